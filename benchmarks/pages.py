@@ -46,7 +46,9 @@ def enlarge(results, size):
             work = sha256(notebook).hexdigest()
             book.rows("REPLACE INTO contents VALUES (?, ?)", work, notebook)
             book.rows("REPLACE INTO works VALUES (?1, 'a.ipynb', ?1, '{}')", work)
-            book.rows("INSERT INTO submissions VALUES (?, '', '', '', 'a', ?, NULL, 0, 0, 0)", student, work)
+            book.rows(
+                "INSERT INTO submissions VALUES (?, '', '', '', 'a', ?, NULL, 0, 0, 0, '[]')", student, work
+            )
             receiving.enrol(book, student)
             receiving.record(book, replace(marked, student=student), work, fingerprint, confined=True)
         for student in book.students():

@@ -55,6 +55,7 @@ def grade(
     sandbox: bool = True,
     cluster: str | None = None,
     groups: str | Path | None = None,
+    python: str | Path | None = None,
     redraw: bool = False,
     progress: Progress | None = None,
 ) -> Report:
@@ -83,7 +84,7 @@ def grade(
             warnings += share_marks(book, teams)
             due = receiving.unmarked(book, confined=sandbox)
             private = [*sources, *ours]
-            with closing(_marked(book, due, jobs, sandbox, private, cluster, progress)) as results:
+            with closing(_marked(book, due, jobs, sandbox, private, cluster, python, progress)) as results:
                 for each in results:
                     receiving.record(book, each, due[each.student], assignment.fingerprint, confined=sandbox)
             return Report(out, write_outputs(book), len(due), warnings)
@@ -95,7 +96,7 @@ def replay(results: str | Path, student: str, *, sandbox: bool = True) -> Submis
         record = book.student(student)
         if not book.work(student).notebook:
             return book.submission(student)
-        [submission] = _marked(book, {student: record.work}, 1, sandbox, [book.folder], None, None)
+        [submission] = _marked(book, {student: record.work}, 1, sandbox, [book.folder], None, None, None)
     return submission
 
 
@@ -147,6 +148,7 @@ def _marked(
     confined: bool,
     private: Sequence[Path],
     cluster: str | None,
+    python: str | Path | None,
     progress: Progress | None,
 ) -> Generator[Submission, None, None]:
     if not works:
@@ -165,7 +167,13 @@ def _marked(
     if not cluster:
         workers = min(workers or usable_cores(), len(works))
     results = mark_all(
-        book.deck(), jobs(), workers=workers, confined=confined, private=private, cluster=cluster
+        book.deck(),
+        jobs(),
+        workers=workers,
+        confined=confined,
+        private=private,
+        cluster=cluster,
+        python=python,
     )
     with closing(results):
         for done, submission in enumerate(results, 1):

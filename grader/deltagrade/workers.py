@@ -28,6 +28,7 @@ def mark_all(
     confined: bool = True,
     private: Sequence[Path] = (),
     cluster: str | None = None,
+    python: str | Path | None = None,
 ) -> Generator[Submission, None, None]:
     """Yields results as they finish, and reads only a few jobs ahead. Close it to stop the workers.
 

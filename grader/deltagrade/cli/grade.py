@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 @click.option("--jobs", type=int, help="Notebooks marked at once. Default: all cores.")
 @click.option("--groups", type=PATH, help="A CSV file of partners, who share a mark.")
 @click.option("--cluster", help="The address of a Dask scheduler to mark on.")
+@click.option("--python", type=PATH, help="The interpreter that runs notebooks, to match the students' own.")
 @click.option("--redraw", is_flag=True, help="Replace the kept deck with this version's, and regrade.")
 @click.option("--no-sandbox", is_flag=True, help="Run students' code unconfined, with all your rights.")
 def command(
@@ -32,6 +33,7 @@ def command(
     jobs: int | None,
     groups: Path | None,
     cluster: str | None,
+    python: Path | None,
     redraw: bool,
     no_sandbox: bool,
 ) -> None:
@@ -50,6 +52,7 @@ def command(
             sandbox=not no_sandbox,
             cluster=cluster,
             groups=groups,
+            python=python,
             redraw=redraw,
             progress=progress,
         )

@@ -17,7 +17,7 @@ from deltagrade.errors import InputError, suggestion
 from deltagrade.gradebook import database
 from deltagrade.gradebook.records import Entry, Kind, Outline, Standing, Student, Work
 from deltagrade.intake.files import ROUTINE
-from deltagrade.marking.results import Submission
+from deltagrade.marking.results import Hold, Submission
 
 if TYPE_CHECKING:
     from deltagrade.marking.deck import Deck
@@ -31,9 +31,10 @@ _JOINED = """FROM people p JOIN submissions s ON s.student = coalesce(p.submitte
     LEFT JOIN markings m ON m.id = s.marking AND m.work = s.work AND m.fingerprint = :fingerprint"""
 _STUDENTS = f"""SELECT p.id, coalesce((SELECT name FROM submissions WHERE student = p.id), ''), p.file, s.lms,
     s.student, s.source, s.work, s.submitted, s.flagged_late, m.status, m.score, m.scores, m.message,
-    m.proposal, m.confined {_JOINED}"""
+    m.proposal, m.confined, s.holds, m.holds {_JOINED}"""
 _DETAILS = f"SELECT p.id, s.student, d.json {_JOINED} LEFT JOIN details d ON d.marking = m.id"
 _SCORES = msgspec.json.Decoder(dict[str, float])
+_HOLDS = msgspec.json.Decoder(list[Hold])
 _ENTRY = msgspec.json.Decoder(Entry)
 _SUBMISSION = msgspec.json.Decoder(Submission)
 
@@ -293,11 +294,11 @@ def login() -> str:
 
 
 def _student(*row: Any) -> Student:
-    id, name, file, lms, submitter, source, work, at, late, status, score, scores, message, proposal, safe = (
-        row
-    )
+    id, name, file, lms, submitter, source, work, at, late, *marking = row
+    status, score, scores, message, proposal, confined, arrival_holds, marking_holds = marking
+    holds = _HOLDS.decode(arrival_holds) + _HOLDS.decode(marking_holds or b"[]")
     submitted = datetime.fromisoformat(at) if at else None
     sent = (id, name, file, lms, submitter, source, work, submitted, bool(late))
     if status is None:
-        return Student(*sent, "grader-fault", None, {}, NOT_YET_MARKED, "", True)
-    return Student(*sent, status, score, _SCORES.decode(scores), message, proposal, bool(safe))
+        return Student(*sent, "grader-fault", None, {}, NOT_YET_MARKED, "", True, holds)
+    return Student(*sent, status, score, _SCORES.decode(scores), message, proposal, bool(confined), holds)

@@ -8,7 +8,6 @@ from pathlib import Path
 from deltagrade.errors import InputError
 
 FILE = "gradebook.sqlite"
-SCHEMA_VERSION = 1
 _APPLICATION_ID = 0x44475244
 _LOCK = ".grading.lock"
 _LEFT_BY_FILE_BROWSERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -36,8 +35,16 @@ _SCHEMA = (
     "CREATE TABLE files (path TEXT PRIMARY KEY, student TEXT NOT NULL, outcome TEXT, reason TEXT)",
     "CREATE INDEX files_by_student ON files (student)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {SCHEMA_VERSION}",
+    "PRAGMA user_version = 1",
 )
+# A new file starts at version 1 too, so that every gradebook has been through the same steps.
+_MIGRATIONS = {
+    2: (
+        "ALTER TABLE submissions ADD COLUMN holds BLOB NOT NULL DEFAULT '[]'",
+        "ALTER TABLE markings ADD COLUMN holds BLOB NOT NULL DEFAULT '[]'",
+    ),
+}
+SCHEMA_VERSION = max(_MIGRATIONS)
 
 
 def refuse_foreign_folder(folder: Path) -> None:
@@ -85,6 +92,20 @@ def _prepare(database: sqlite3.Connection, path: Path, *, create: bool) -> None:
         raise InputError(f"{path} is another program's database, so it is left alone.")
     if version > SCHEMA_VERSION:
         raise InputError(f"{path} was written by a newer deltagrade (schema {version}). Upgrade to open it.")
+    if version < SCHEMA_VERSION:
+        _migrate(database)
+
+
+def _migrate(database: sqlite3.Connection) -> None:
+    database.execute("BEGIN IMMEDIATE")
+    with database:
+        (version,) = database.execute(
+            "PRAGMA user_version"
+        ).fetchone()  # Another process may have been first.
+        for step in range(version + 1, SCHEMA_VERSION + 1):
+            for statement in _MIGRATIONS[step]:
+                database.execute(statement)
+        database.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
 
 
 @contextmanager

@@ -98,6 +98,8 @@ class _Rules:
             mark.held = f"{student.status}: {student.message}"
         else:
             self.add_automatic(mark, student.score, entries)
+        if student.holds and not mark.held:
+            mark.held = " ".join(f"{hold.cause} {hold.remedy}" for hold in student.holds)
         self.add_manual(mark, entries)
         if entry := entries.get(("override", "")):
             points = _in_proportion(entry, self.out_of)

@@ -96,7 +96,7 @@ def receive(book: Gradebook, sender: Sender, choice: Choice, stamp: str, before:
         submitted = choice.time and choice.time.isoformat()
         book.rows(
             """REPLACE INTO submissions VALUES (
-            ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT marking FROM submissions WHERE student = ?1))""",
+            ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT marking FROM submissions WHERE student = ?1), '[]')""",
             *(student, sender.name, sender.lms, stamp, choice.path, work),
             *(submitted, choice.late, choice.order),
         )
@@ -193,11 +193,11 @@ def record(book: Gradebook, submission: Submission, work: str, fingerprint: str,
     proposal = sha256(submission.evidence.encode() + scores).hexdigest()[:32] if submission.proposal else ""
     with book.transaction():
         marking = book.database.execute(
-            "INSERT INTO markings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO markings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(submission.student, work, fingerprint, datetime.now(UTC).isoformat(), confined),
                 *(submission.status, submission.score, scores, submission.message, proposal),
-                bool(submission.flags),
+                *(bool(submission.flags), msgspec.json.encode(submission.holds)),
             ),
         ).lastrowid
         book.rows("INSERT INTO details VALUES (?, ?)", marking, json)

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from deltagrade.errors import InputError, suggestion
-from deltagrade.marking.results import SubmissionStatus
+from deltagrade.marking.results import Hold, SubmissionStatus
 
 
 class Check(Struct, frozen=True):
@@ -73,6 +73,8 @@ class Student(Struct, frozen=True):
     proposal: str
     """Empty, unless the marks need confirming. Then it identifies what was proposed."""
     confined: bool
+    holds: list[Hold]
+    """From how the work arrived, then from how it was marked."""
 
     @property
     def label(self) -> str:

@@ -43,6 +43,16 @@ class CheckResult:
     """Equal for two students whose function fails this check with the same values."""
 
 
+@dataclass(frozen=True)
+class Hold:
+    """A reason why the right mark is not known. The mark is not given out until that is settled."""
+
+    kind: str
+    """A short name that holds with the same sort of cause share, such as `blank`."""
+    cause: str
+    remedy: str
+
+
 @dataclass
 class Submission:
     student: str
@@ -55,6 +65,8 @@ class Submission:
     """What went wrong in the notebook without costing marks."""
     flags: list[str] = field(default_factory=list)
     """For the instructor's eyes: attempts to reach what is off limits."""
+    holds: list[Hold] = field(default_factory=list)
+    """Why `score` may not be the right mark."""
     conventions: dict[str, str] = field(default_factory=dict)
     """The student's choices, where the assignment leaves them open."""
     proposal: bool = False
