@@ -22,7 +22,8 @@ SIGN = ".deltagrade-demo"
 def command(out: Path) -> None:
     """Make a sample class, grade it for real and show the outcome."""
     from deltagrade.assignment.loading import shipped_folder
-    from deltagrade.cli.grade import progress_bar, summarise
+    from deltagrade.cli.grade import progress_bar
+    from deltagrade.cli.summary import summarise
     from deltagrade.demo.sample_class import write_class
     from deltagrade.grading import grade
     from deltagrade.marking.findings import finding_as_text, findings
