@@ -10,7 +10,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from deltagrade.errors import InputError
-from deltagrade.intake import blackboard, files, nbgrader, plain
+from deltagrade.intake import blackboard, files, mixed, nbgrader, plain, sakai
 from deltagrade.intake.definitions import is_notebook, is_script, stem_of
 from deltagrade.intake.files import Fate, File, Folder, is_zip, readable_name
 from deltagrade.intake.identities import settle_ids
@@ -40,11 +40,14 @@ def open_download(
 ) -> Iterator[Download]:
     """Sorts everything under `paths` by sender. The files can be read until the context ends.
 
+    Raises InputError if a plain folder or zip could as well hold several students as one.
     `earlier` gives, by id, where the plain files of earlier runs were. A repair comes after what it repairs.
     """
     with ExitStack() as archives:
         sorter = _Sorter(assignment, functions, archives)
         sorter.add_paths(paths, {str(folder.resolve()) for folder in skip})
+        if sorter.doubtful:
+            raise mixed.refusal(sorter.doubtful)
         senders = sorted(sorter.mail.senders.values(), key=lambda sender: not sender.lms)
         yield Download(senders, sorter.mail.strays, settle_ids(senders, earlier or {}))
 
@@ -53,14 +56,18 @@ class _Sorter:
     def __init__(self, assignment: str, functions: Sequence[str], archives: ExitStack) -> None:
         self.assignment, self.functions, self.archives = assignment, functions, archives
         self.mail = Mail()
+        self.doubtful: dict[str, list[str]] = {}
 
     def add_paths(self, paths: Sequence[Path], skip: Collection[str]) -> None:
         singles: dict[str, dict[str, File]] = defaultdict(dict)
         several_zips = sum(is_zip(path.name) for path in paths) > MAX_DOWNLOADS_IN_A_FOLDER
+        # What is given as a path of its own is read once, and not again as part of the folder around it.
+        own_paths = {str(path.resolve()) for path in paths if is_zip(path.name) or path.is_dir()}
         for path in {os.path.abspath(path): path for path in paths}.values():
             shown, name = readable_name(os.path.normpath(path)), readable_name(path.name)
             if path.is_dir():
-                self.sort(files.disk_folder(str(path.resolve()), shown, self.mail.strays, skip), shown)
+                tree = files.disk_folder(str(path.resolve()), shown, self.mail.strays, skip, apart=own_paths)
+                self.sort(tree, shown)
             elif not path.is_file():
                 raise InputError(f"{path} does not exist. Give the LMS's zip, a folder or notebook files.")
             elif several_zips or not is_zip(name) or labels_of([name]) or not self.add_zip(path, shown):
@@ -91,6 +98,7 @@ class _Sorter:
         tops = {entry.partition("/")[0] for entry in archive.namelist()}
         students = {label.student for label in labels_of(tops).values()}
         a_class = len(students) > 1 or (bool(students) and name.startswith(("submissions", "gradebook_")))
+        a_class = a_class or sakai.is_archive(archive.namelist())
         return self.add_archive(archive, file.path, file.size, a_class=a_class)
 
     def add_archive(self, archive: ZipFile, origin: str, size: int, *, a_class: bool) -> bool:
@@ -120,14 +128,25 @@ class _Sorter:
         for name, inner in list(folders.items()):
             if plain.holds_a_class(name, inner, alone=alone, zipped=zipped):
                 self.sort(folders.pop(name), f"{origin}/{name}")
+        if sakai.is_download(dict(folders)):
+            for name in [name for name, inner in folders.items() if sakai.is_student(name, inner)]:
+                sakai.add_student(self.mail, name, folders.pop(name), origin)
+            self.mail.ignore(loose.pop("grades.csv", {}), files.LMS_RECORD)
+        possibly_mixed = {}
         if nbgrader.is_tree(folders, origin):
             nbgrader.add_tree(self.mail, folders, origin, self.assignment, self.functions)
         else:
+            possibly_mixed = dict(folders)
             plain.add_folders(self.mail, folders, origin)
         zips = [] if ".zip/" in origin.lower() else list(filter(is_zip, loose))  # Nesting has to end.
         for name in zips if len(zips) <= MAX_DOWNLOADS_IN_A_FOLDER else ():
             if self.add_if_download(name, loose[name]):
                 del loose[name]
+        zips = list(filter(is_zip, loose))
+        if len(zips) <= MAX_DOWNLOADS_IN_A_FOLDER:
+            possibly_mixed |= {name: mixed.opened(loose[name]) for name in zips}
+        for name, answers in mixed.doubtful(possibly_mixed, self.assignment, self.functions).items():
+            self.doubtful[f"{origin}/{name}"] = answers
         plain.add_files(self.mail, loose, origin, self.functions)
 
     def add_labelled(self, folder: Folder, labels: dict[str, Label], origin: str) -> None:

@@ -106,13 +106,24 @@ def _read_from_disk(location: str) -> bytes:
     return Path(location).read_bytes()
 
 
-def disk_folder(location: str, path: str, fates: list[Fate], skip: Collection[str], depth: int = 0) -> Folder:
-    """The tree under `location`, which is a resolved path, without the folders in `skip`."""
+def disk_folder(
+    location: str,
+    path: str,
+    fates: list[Fate],
+    skip: Collection[str],
+    depth: int = 0,
+    apart: Collection[str] = (),
+) -> Folder:
+    """The tree under `location`, a resolved path, without what is in `skip` or is read `apart` from it."""
     folder: Folder = {}
     with os.scandir(location) as scan:
         entries = sorted(scan, key=lambda entry: entry.name)
     for entry in entries:
+        if entry.path in apart:
+            continue
         name = readable_name(entry.name)
+        while name in folder:  # The escape for an undecodable byte can also be typed.
+            name = f"_{name}"
         shown = f"{path}/{name}"
         try:
             if _is_clutter(name):
@@ -128,7 +139,7 @@ def disk_folder(location: str, path: str, fates: list[Fate], skip: Collection[st
                 reason = "not an ordinary file"
             elif depth >= MAX_DEPTH:
                 reason = f"more than {MAX_DEPTH} folders deep"
-            elif inner := disk_folder(entry.path, shown, fates, skip, depth + 1):
+            elif inner := disk_folder(entry.path, shown, fates, skip, depth + 1, apart):
                 folder[name] = inner
                 continue
             else:

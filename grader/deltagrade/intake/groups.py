@@ -1,12 +1,13 @@
 """A groups file: a row for each student with a group's name, or a row for each group with its members."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 from deltagrade.errors import InputError
-from deltagrade.intake.people import Person, PersonColumns, name_words
+from deltagrade.intake.people import Person, PersonColumns
 from deltagrade.intake.tables import HEADER_WITHIN, Row, Table, heading_key, read_table
 
 MAX_GROUP_SIZE = 20
@@ -49,7 +50,7 @@ def groups_in(table: Table) -> list[Group]:
             named: dict[str, tuple[str, list[Person]]] = defaultdict(lambda: ("", []))
             for row in rows:
                 if row[name] and str(person := columns.read(row)):
-                    key = " ".join(name_words(row[name], accents=True)) or row[name]
+                    key = " ".join(unicodedata.normalize("NFC", row[name]).casefold().split())
                     named[key] = row[name], [*named[key][1][: MAX_GROUP_SIZE + 1], person]
             return [Group(*group) for group in named.values()]
     if PersonColumns(table.rows[0]):

@@ -1,6 +1,7 @@
 """Ids for work that no LMS has numbered: never one for two people, and the same one in every run."""
 
 import os
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -9,6 +10,8 @@ from functools import cache
 from deltagrade.intake.definitions import stem_of
 from deltagrade.intake.plain import is_section
 from deltagrade.intake.senders import Sender
+
+_NUMBERED = re.compile(r"(.*) \(\d+\)", re.DOTALL)
 
 
 def settle_ids(senders: list[Sender], earlier: Mapping[str, str]) -> list[str]:
@@ -21,13 +24,17 @@ def settle_ids(senders: list[Sender], earlier: Mapping[str, str]) -> list[str]:
         sender.name = unicodedata.normalize("NFC", sender.name)
     crowds = Counter(sender.origin for sender in senders)
     alone = {origin for origin, count in crowds.items() if count == 1}
-    return _keep_apart(senders, alone, _recognise(senders, alone, earlier))
+    return _keep_apart(senders, alone, _recognise(senders, alone, earlier), earlier)
 
 
 def _recognise(senders: list[Sender], alone: set[str], earlier: Mapping[str, str]) -> set[int]:
     """Those whose id an earlier run has settled, whichever other paths are given this time."""
     settled: set[int] = set()
     patterns = cache(lambda: _patterns(earlier))
+    numbered = defaultdict(list)
+    for each in earlier:
+        if match := _NUMBERED.fullmatch(each):
+            numbered[match[1]].append(each)
     for sender in senders if earlier else ():
         if sender.lms:
             continue
@@ -36,7 +43,9 @@ def _recognise(senders: list[Sender], alone: set[str], earlier: Mapping[str, str
             f"{file.path}/" for attempt in sender.attempts.values() for file in attempt.files.values()
         )
         own_folder = sender.origin in alone and not is_section(folder)
-        options = (stem, f"{folder}/{stem}", *[folder] * own_folder)
+        options = [stem, f"{folder}/{stem}", *numbered[f"{folder}/{stem}"]]
+        if own_folder:
+            options += [folder, *numbered[folder]]
         student = next((each for each in options if f"{earlier.get(each, '')}/".startswith(paths)), None)
         parent = os.path.dirname(sender.origin)
         if (
@@ -47,7 +56,7 @@ def _recognise(senders: list[Sender], alone: set[str], earlier: Mapping[str, str
         ):
             student = folder  # A late arrival, laid out as its classmates were.
         if student:
-            sender.student, sender.name = student, stem if student == f"{folder}/{stem}" else ""
+            sender.student, sender.name = student, stem if student.startswith(f"{folder}/{stem}") else ""
             settled.add(id(sender))
     return settled
 
@@ -62,7 +71,9 @@ def _patterns(earlier: Mapping[str, str]) -> set[tuple[str, str]]:
     }
 
 
-def _keep_apart(senders: list[Sender], alone: set[str], settled: set[int]) -> list[str]:
+def _keep_apart(
+    senders: list[Sender], alone: set[str], settled: set[int], earlier: Mapping[str, str]
+) -> list[str]:
     by_id = defaultdict(list)
     for sender in senders:
         by_id[sender.student].append(sender)
@@ -79,8 +90,10 @@ def _keep_apart(senders: list[Sender], alone: set[str], settled: set[int]) -> li
             else:
                 sender.student = f"{sender.name or _folder(sender)}/{student}"
                 sender.name = sender.name or student
-            if sender.student in taken:
-                sender.student += f" ({len(taken)})"
+            wanted, number = sender.student, 1
+            while sender.student in taken or (number > 1 and sender.student in earlier):
+                number += 1
+                sender.student = f"{wanted} ({number})"
             taken.add(sender.student)
         ids = ", ".join(sender.student for sender in namesakes[:5]) + (", …" if len(namesakes) > 5 else "")
         warnings.append(f"{len(namesakes)} submissions have the id {student}, and are kept apart as {ids}.")

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from deltagrade.intake.versions import could_be_several_people, is_about_work
+
 
 class Label(NamedTuple):
     lms: str
@@ -71,7 +73,8 @@ def labels_of(names: Iterable[str]) -> dict[str, Label]:
     """The labels among the names in one folder.
 
     Ordinary names such as `hw_1_2_ann.ipynb` look like Canvas's. They give themselves away by sharing an
-    id between two names, or an attachment id between two files.
+    id between two names or an attachment id between two files, or by a name like a piece of work's in front
+    of notebooks named like different people's.
     """
     labels = {name: label for name in names if (label := label_of(name))}
     canvas = [label for label in labels.values() if label.lms == "canvas"]
@@ -81,6 +84,12 @@ def labels_of(names: Iterable[str]) -> dict[str, Label]:
     uploads = Counter((label.student, label.upload) for label in canvas if label.upload)
     false = {student for student, known_as in people.items() if len(known_as) > 1}
     false |= {student for (student, _), count in uploads.items() if count > 1}
+    notebooks = defaultdict(list)
+    for label in canvas:
+        if label.file.endswith(".ipynb") and (is_about_work(label.name) or re.search(r"\d", label.name)):
+            number = f"_{label.upload}" if is_about_work(label.name) else ""  # As with `hw_1_<number>_final`.
+            notebooks[label.student].append(label.file.removesuffix(".ipynb") + number)
+    false |= {student for student, stems in notebooks.items() if could_be_several_people(stems)}
     if len(people) == 1 and sum(label.file.endswith(".ipynb") for label in canvas) > 2:
         false = set(people)  # As with `hw_1_<student number>_final.ipynb`.
     if len(false) * 2 <= len(people):  # The rest vouch for them.

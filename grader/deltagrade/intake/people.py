@@ -67,9 +67,11 @@ def name_keys(name: str, *, accents: bool = False) -> set[str]:
 
 
 def name_words(name: str, *, accents: bool = False) -> list[str]:
-    letters = unicodedata.normalize("NFKC" if accents else "NFKD", name)
-    plain = "".join(char for char in letters if not unicodedata.combining(char) and char not in "'’")
-    return re.findall(r"[^\W_]+", plain.casefold())[:12]
+    """In folded case. Only accents are ever dropped: in other scripts a mark is a vowel or another letter."""
+    letters = unicodedata.normalize("NFKC" if accents else "NFKD", name).casefold()
+    letters = re.sub("['’]" if accents else "['’\u0300-\u036f]", "", letters)
+    spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in letters)
+    return spaced.split()[:12]
 
 
 def group_key(name: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from deltagrade.intake import sakai
 from deltagrade.intake.definitions import (
     code_in,
     coverage,
@@ -44,7 +45,7 @@ def is_alone(folders: dict[str, Folder], loose: dict[str, File]) -> bool:
 def holds_a_class(name: str, folder: Folder, *, alone: bool, zipped: bool) -> bool:
     """Whether a sub-folder wraps several students' work, where it would else be one student's."""
     labelled = {label.student for label in labels_of(folder).values()}
-    if len(labelled) > 1 or is_section(name):
+    if len(labelled) > 1 or is_section(name) or sakai.is_download(folder):
         return True
     if not alone:
         return False

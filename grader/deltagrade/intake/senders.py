@@ -36,7 +36,7 @@ class Sender:
     student: str
     name: str
     lms: str
-    """`canvas`, `moodle`, `blackboard`, `brightspace`, `nbgrader`, or empty for plain files."""
+    """`canvas`, `moodle`, `blackboard`, `brightspace`, `sakai`, `nbgrader`, or empty for plain files."""
     origin: str
     attempts: dict[str, Attempt] = field(default_factory=dict)
     shared: dict[str, File] = field(default_factory=dict)

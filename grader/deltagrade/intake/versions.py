@@ -1,0 +1,69 @@
+"""Telling one student's versions of a notebook from several students' notebooks, by their names."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+
+_WORD = re.compile(r"[^\s\d_/.,+()\[\]-]+\d*|\d+")
+_SEPARATORS = " _.,+()[]-"
+_WORD_AND_GAP = re.compile(rf"({_WORD.pattern})[{re.escape(_SEPARATORS)}]*")
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_DATE = re.compile(r"(?<!\d)20\d\d([-_.]?)[01]\d\1[0-3]\d(?:[T _-]\d\d[\d_.:-]+)?(?!\d)")
+_WORK = re.compile(
+    r"(hw|homework|lab|ps|pset|problems?|set|assign(ment)?|ex(ercises?)?|task|project|part|q|question|week|"
+    r"notebooks?|nb|code|src|main|(my)?work|my|mine|answers?|solutions?|solved|submissions?|submit(ted)?|"
+    r"report|rule|learning|adaline|madaline|perceptron|hebb(ian)?|backprop(agation)?|mcculloch|pitts|delta)\d*"
+)
+_VERSION = re.compile(
+    r"(v|ver|version|rev|revised|copy|of|the|and|with|old(er)?|new(er|est)?|draft|backup|bak|scratch|untitled|"
+    r"checkpoint|template|handout|starter|blank|original|orig|final|(un|bug)?fix(ed)?|corrected|updated?|"
+    r"edited|clean|complete(d)?|finished|done|latest|last|first|second|third|attempt|try|test(ing)?|te?mp|wip|"
+    r"working|broken|good|bad|right|wrong|best|better|worse|real|late|resubmission|experiments?|colab|export)\d*"
+)
+
+
+def is_about_work(word: str) -> bool:
+    """Whether a word, such as `hw3`, names a piece of work and so not a person."""
+    return bool(_WORK.fullmatch(word.casefold()))
+
+
+def words_in(name: str) -> set[str]:
+    """The words and numbers of a file's name in folded case, without its dates."""
+    return set(map(_folded, _WORD.findall(_spaced(name))))
+
+
+def could_be_several_people(stems: Iterable[str], common: Collection[str] = ()) -> bool:
+    """Whether paths without their suffixes differ in more than what marks a version, such as `v2` or `final`.
+
+    `common` has other words that name nobody, in folded case.
+    """
+    owners = {tuple(filter(None, (_owner(part, common) for part in stem.split("/")))) for stem in stems}
+    return len(owners - {()}) > 1
+
+
+def _owner(name: str, common: Collection[str]) -> str:
+    """The part of a name that could say whose work it is, exactly as it is spelled."""
+    spaced = _spaced(name)
+    if not any(_is_common(word, common) for word in _WORD.findall(spaced)):
+        return spaced.strip(_SEPARATORS)  # `ann (1)` may be a second Ann, and `1` a student's number.
+
+    def kept(match: re.Match[str]) -> str:
+        small_number = match[1].isdecimal() and len(match[1]) < 3
+        return "" if small_number or _is_common(match[1], common) else match[0]
+
+    return _WORD_AND_GAP.sub(kept, spaced).strip(_SEPARATORS)
+
+
+def _is_common(word: str, common: Collection[str]) -> bool:
+    folded = _folded(word)
+    if re.search(r"\d{4}", word):  # As long as a student's number.
+        return folded in common
+    return folded in common or is_about_work(word) or bool(_VERSION.fullmatch(folded))
+
+
+def _spaced(name: str) -> str:
+    return _CAMEL_CASE.sub(" ", _DATE.sub(" ", name))
+
+
+def _folded(word: str) -> str:
+    return unicodedata.normalize("NFC", word).casefold()
