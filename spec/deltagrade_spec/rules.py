@@ -25,8 +25,6 @@ class Mistake:
     """The misunderstanding, addressed to the student, without the code that mends it."""
     models: tuple[type[Model], ...]
     """The ways in which the mistake behaves."""
-    number: int | None
-    """Its place in the catalogue of documented mistakes."""
     symptom: str | None
     """If set, it is also recognised when every miss of a function has this symptom."""
 
@@ -73,13 +71,12 @@ class Rule:
         name: str,
         explanation: str,
         *forms: Methods,
-        number: int | None = None,
         symptom: str | None = None,
         **methods: Callable[..., Any],
     ) -> None:
         """Declare a mistake as the methods that it replaces. `forms` are further ways of making it."""
         models = tuple(self.model.but(**form) for form in (methods, *forms) if form)
-        self.mistakes[name] = Mistake(name, explanation, models, number, symptom)
+        self.mistakes[name] = Mistake(name, explanation, models, symptom)
 
     def variant(self, name: str, **methods: Callable[..., Any]) -> None:
         """Declare another way of being right, which every law must accept."""

@@ -50,8 +50,3 @@ def test_every_law_rejects_a_named_mistake_and_every_mistake_breaks_a_law(name):
     assert forms - set().union(*caught.values()) == set()
     for judge in {case.judge for law in rule.laws for case in cases_of(name, law)} - {expect}:
         assert "deltagrade" not in judge_source(judge)
-
-
-def test_all_89_documented_mistakes_are_covered():
-    numbers = {mistake.number for rule in RULES.values() for mistake in rule.mistakes.values()}
-    assert set(range(1, 90)) - numbers == set()

@@ -21,14 +21,12 @@ rule.mistake(
     "error-squares-the-sum",
     "You add the gaps and then square, so misses in opposite directions cancel. Square each gap first.",
     erring(lambda t, a: np.sum(t - a) ** 2),
-    number=45,
 )
 rule.mistake(
     "error-of-absolute-gaps",
     "You add up the sizes of the gaps. This error squares them, which is what gives it a smooth slope.",
     erring(lambda t, a: np.abs(t - a).sum()),
     erring(lambda t, a: 2 * np.abs(t - a).sum()),
-    number=46,
 )
 rule.mistake(
     "error-of-classes",
@@ -36,13 +34,11 @@ rule.mistake(
     "compare them with the net inputs, before the threshold.",
     erring(lambda t, a: np.sum((t - sign(a)) ** 2)),
     erring(lambda t, a: np.sum((t - np.sign(a)) ** 2)),
-    number=47,
 )
 rule.mistake(
     "error-of-last-row",
     "Only the last row counts in your error. Each row's share should be added to the total, not replace it.",
     erring(lambda t, a: (t - a)[-1] ** 2),
-    number=48,
 )
 rule.mistake(
     "error-square-root",
@@ -51,7 +47,6 @@ rule.mistake(
     erring(lambda t, a: 2 * np.linalg.norm(t - a)),
     erring(lambda t, a: np.sqrt(2) * np.linalg.norm(t - a)),
     erring(lambda t, a: 2 * np.sqrt(np.mean((t - a) ** 2))),
-    number=49,
 )
 rule.mistake(
     "error-averaged",
@@ -70,38 +65,32 @@ rule.mistake(
     "A net input of exactly zero gives you 0, which is not a class. That is what a plain sign function does; "
     "a tie has to go to one side.",
     predict=lambda m, w, X: np.sign(net_input(w, X)),
-    number=50,
 )
 rule.mistake(
     "opposite-tie",
     "You send a net input that is exactly on the threshold to the wrong class. Check the assignment's rule "
     "for ties against your comparison.",
     predict=lambda m, w, X: Adaline({**m.conventions, "tie": OTHER_TIE[m.conventions["tie"]]}).predict(w, X),
-    number=51,
 )
 rule.mistake(
     "binary-classes",
     "You return 0 (or False) for the negative class. Here the classes are −1 and +1.",
     {"predict": lambda m, w, X: net_input(w, X) >= 0},
     {"predict": lambda m, w, X: net_input(w, X) > 0},
-    number=52,
 )
 rule.mistake(
     "threshold-at-half",
     "Your threshold is at 0.5, which suits targets of 0 and 1. For −1 and +1, half-way is zero.",
     {"predict": lambda m, w, X: sign(net_input(w, X) - 0.5)},
     {"predict": lambda m, w, X: -sign(0.5 - net_input(w, X))},
-    number=53,
 )
 rule.mistake(
     "no-threshold",
     "You return the net input itself. A prediction is a class, so the threshold is still to be applied.",
     predict=lambda m, w, X: net_input(w, X),
-    number=54,
 )
 rule.mistake(
     "prediction-without-bias",
     "Your prediction leaves out the bias, so the boundary is stuck passing through the origin.",
     predict=lambda m, w, X: m.classify(X @ w[1:]),
-    number=55,
 )

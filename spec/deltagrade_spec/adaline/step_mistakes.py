@@ -60,14 +60,12 @@ rule.mistake(
     changing(lambda w, x, t, a, eta: eta * (t + sign(-a)) * x),
     changing(lambda w, x, t, a, eta: eta * t * x * (sign(a) != t)),
     changing(lambda w, x, t, a, eta: eta * (t - (a >= 0)) * x),
-    number=1,
 )
 rule.mistake(
     "reversed-error",
     "Your step has the right size but goes uphill, so the error grows. Check which of the target and the "
     "net input you subtract from the other, and whether you then add or subtract.",
     changing(lambda w, x, t, a, eta: eta * (a - t) * x),
-    number=2,
 )
 rule.mistake(
     "updates-only-mistakes",
@@ -76,7 +74,6 @@ rule.mistake(
     changing(lambda w, x, t, a, eta: eta * (t - a) * x * (sign(a) != t)),
     changing(lambda w, x, t, a, eta: eta * (t - a) * x * (t * a <= 0)),
     changing(lambda w, x, t, a, eta: eta * (t - a) * x * (t * a < 0)),
-    number=3,
 )
 rule.mistake(
     "squared-error-in-update",
@@ -84,34 +81,29 @@ rule.mistake(
     "which is linear in the gap and keeps its sign.",
     changing(lambda w, x, t, a, eta: eta * (t - a) ** 2 * x),
     changing(lambda w, x, t, a, eta: eta * (t - a) ** 2 / 2 * x),
-    number=4,
 )
 rule.mistake(
     "absolute-error-in-update",
     "You move the same way whether the net input is too high or too low. The gap's sign says which way to go.",
     changing(lambda w, x, t, a, eta: eta * abs(t - a) * x),
-    number=5,
 )
 rule.mistake(
     "sign-of-error",
     "Your step is the same size however large the gap is. A bigger miss should make a bigger correction.",
     changing(lambda w, x, t, a, eta: eta * np.sign(t - a) * x),
     changing(lambda w, x, t, a, eta: eta * sign(t - a) * x),
-    number=6,
 )
 rule.mistake(
     "squashed-output",
     "You squash the net input before comparing it with the target. While it learns, Adaline is purely linear.",
     changing(lambda w, x, t, a, eta: eta * (t - np.tanh(a)) * x),
     changing(lambda w, x, t, a, eta: eta * (t - 1 / (1 + np.exp(-a))) * x),
-    number=7,
 )
 rule.mistake(
     "doubled-step",
     "Your step is exactly twice as large as it should be. Some books write 2η because their error has no ½ "
     "in front; here the ½ cancels the 2 that comes from differentiating.",
     changing(lambda w, x, t, a, eta: 2 * eta * (t - a) * x),
-    number=8,
 )
 rule.mistake(
     "normalised-step",
@@ -119,26 +111,22 @@ rule.mistake(
     "delta rule that is asked for here.",
     changing(lambda w, x, t, a, eta: eta * (t - a) * x / (x @ x)),
     changing(lambda w, x, t, a, eta: eta * (t - a) * x / (x[1:] @ x[1:])),
-    number=9,
 )
 rule.mistake(
     "hebbian-step",
     "Your step ignores what the unit outputs; that is Hebb's rule. The delta rule learns from the gap "
     "between the target and the net input, so it slows down as the gap closes.",
     changing(lambda w, x, t, a, eta: eta * t * x),
-    number=10,
 )
 rule.mistake(
     "clipped-error",
     "Your step is right for small gaps but stops growing beyond 1. The delta rule does not limit the gap.",
     changing(lambda w, x, t, a, eta: eta * np.clip(t - a, -1, 1) * x),
-    number=11,
 )
 rule.mistake(
     "targets-recoded",
     "You turn the target −1 into 0. With a threshold at zero, the targets must stay −1 and +1.",
     changing(lambda w, x, t, a, eta: eta * ((t + 1) / 2 - a) * x),
-    number=12,
 )
 rule.mistake(
     "output-recomputed",
@@ -148,14 +136,12 @@ rule.mistake(
     one_weight_at_a_time(lambda size: [*range(1, size), 0]),
     changing(lambda w, x, t, a, eta: eta * (t - a) * np.concatenate([[1], (1 - eta) * x[1:]])),
     changing(lambda w, x, t, a, eta: eta * (t - a) * bias_times(1 - eta * float(x[1:] @ x[1:]), x)),
-    number=13,
 )
 rule.mistake(
     "input-factor-missing",
     "All your weights move by the same amount. Each should move in proportion to its own input, since that "
     "is its share of the blame.",
     changing(lambda w, x, t, a, eta: eta * (t - a) * np.ones_like(x)),
-    number=14,
 )
 rule.mistake(
     "weights-for-inputs",
@@ -163,39 +149,33 @@ rule.mistake(
     "the weight multiplies.",
     changing(lambda w, x, t, a, eta: eta * (t - a) * w),
     changing(lambda w, x, t, a, eta: eta * (t - a) * np.concatenate([[1], w[1:]])),
-    number=15,
 )
 rule.mistake(
     "sign-of-input",
     "You use only the sign of each input. That happens to work on ±1 data, but inputs can be any real number.",
     changing(lambda w, x, t, a, eta: eta * (t - a) * np.sign(x)),
     changing(lambda w, x, t, a, eta: eta * (t - a) * sign(x)),
-    number=16,
 )
 rule.mistake(
     "bias-not-updated",
     "Your bias never changes. It is a weight like the others, on an input that is always 1.",
     changing(lambda w, x, t, a, eta: eta * (t - a) * bias_times(0, x)),
-    number=17,
 )
 rule.mistake(
     "bias-without-rate",
     "Your bias moves by the whole gap. The learning rate applies to the bias as it does to the other weights.",
     changing(lambda w, x, t, a, eta: eta * (t - a) * bias_times(1 / eta, x)),
-    number=18,
 )
 rule.mistake(
     "bias-wrong-sign",
     "Your bias moves the wrong way. It is added to the net input, unlike a threshold, which is subtracted.",
     changing(lambda w, x, t, a, eta: eta * (t - a) * bias_times(-1, x)),
-    number=19,
 )
 rule.mistake(
     "bias-left-out",
     "Your net input leaves out the bias, so the boundary is stuck passing through the origin.",
     {**changing(lambda w, x, t, a, eta: eta * (t - a + w[0]) * x), "net_input": lambda m, w, X: X @ w[1:]},
     {"error": lambda m, w, X, t: Adaline.error(m, bias_times(0, w), X, t)},
-    number=20,
 )
 rule.mistake(
     "bias-taken-last",
@@ -211,7 +191,6 @@ rule.mistake(
     "Your step is right only when the learning rate is 0.1. Use the rate that you are given, not a fixed "
     "number or a variable from elsewhere in the notebook.",
     changing(lambda w, x, t, a, eta: 0.1 * (t - a) * x),
-    number=21,
 )
 rule.mistake(
     "rate-left-out",
@@ -223,13 +202,11 @@ rule.mistake(
     "Your code is right for two inputs only. Let the length of the weights or of the row decide how many "
     "there are.",
     changing(lambda w, x, t, a, eta: eta * (t - w[:3] @ x[[0, 1, 2]]) * x * (np.arange(len(x)) < 3)),
-    number=22,
 )
 rule.mistake(
     "change-replaces-weights",
     "You return the change alone, so all that was learned before is lost. The change is added to the weights.",
     afterwards(lambda old, new: new - old),
-    number=23,
 )
 rule.mistake(
     "rounded-weights",
@@ -237,7 +214,6 @@ rule.mistake(
     afterwards(lambda old, new: new.round(3)),
     afterwards(lambda old, new: new.round(2)),
     afterwards(lambda old, new: new.round(4)),
-    number=24,
 )
 rule.mistake(
     "integer-weights",
@@ -246,7 +222,6 @@ rule.mistake(
     afterwards(lambda old, new: np.trunc(new)),
     changing(lambda w, x, t, a, eta: np.trunc(np.trunc(w) + eta * (t - np.trunc(w) @ x) * x) - w),
     changing(lambda w, x, t, a, eta: np.trunc(eta * (t - a) * x)),
-    number=25,
 )
 
 rule.mistake(
@@ -269,33 +244,28 @@ rule.mistake(
             w[:, None] + eta * with_bias(X).T @ (t[:, None] - net_input(w, X))
         )
     },
-    number=40,
 )
 rule.mistake(
     "batch-bias-averaged",
     "You average the bias's step over the rows but add up the others. All the weights follow the same error.",
     learn_batch=lambda m, w, X, t, eta: w + bias_times(1 / len(X), reference.batch_step(w, X, t, eta) - w),
-    number=41,
 )
 rule.mistake(
     "batch-keeps-last-row",
     "Only the last row affects your step. Each row's share should be added to the total, not replace it.",
     learn_batch=lambda m, w, X, t, eta: reference.delta_step(w, X[-1], t[-1], eta),
-    number=42,
 )
 rule.mistake(
     "batch-moves-during-pass",
     "Your weights move after each row, which is online learning. In a batch step, every row is measured "
     "with the same weights, and they move once.",
     learn_batch=lambda m, w, X, t, eta: reference.train(w, X, t, eta, 1),
-    number=43,
 )
 rule.mistake(
     "batch-divided-by-weights",
     "You divide the step by the number of weights or inputs. Look again at what the error adds up over.",
     {"learn_batch": lambda m, w, X, t, eta: reference.batch_step(w, X, t, eta / len(w))},
     {"learn_batch": lambda m, w, X, t, eta: reference.batch_step(w, X, t, eta / X.shape[1])},
-    number=44,
 )
 rule.mistake(
     "batch-averaged",

@@ -28,38 +28,32 @@ rule.mistake(
     "start-overwritten",
     "Training changes the caller's array, so the starting weights are gone afterwards. Work on a copy.",
     start_afterwards=Adaline.epochs,
-    number=26,
 )
 rule.mistake(
     "start-ignored",
     "You always start from zero. Training should carry on from the weights that it is given.",
     train=lambda m, w, X, t, eta, epochs: m.epochs(np.zeros_like(w), X, t, eta, epochs),
-    number=27,
 )
 rule.mistake(
     "solves-instead-of-learning",
     "You jump straight to the least-squares solution. The exercise is the route there, one small step at a "
     "time, which depends on the start, the rate and the number of epochs.",
     train=lambda m, w, X, t, eta, epochs: reference.least_squares(X, t),
-    number=28,
 )
 rule.mistake(
     "constant-answer",
     "You return the weights for AND whatever the data. They have to be learned from the rows that you are given.",
     train=lambda m, w, X, t, eta, epochs: np.array([-0.5, 0.5, 0.5]),
-    number=29,
 )
 rule.mistake(
     "second-fit-continues",
     "A second training run carries on from the first. Each run should begin from the start again.",
     retrain=lambda m, w, X, t, eta, epochs: m.epochs(w, X, t, eta, 2 * epochs),
-    number=30,
 )
 rule.mistake(
     "one-epoch-short",
     "You make one pass fewer than asked for. Check where your count of epochs starts and stops.",
     train=lambda m, w, X, t, eta, epochs: m.epochs(w, X, t, eta, epochs - 1),
-    number=31,
 )
 rule.mistake(
     "one-epoch-extra",
@@ -70,13 +64,11 @@ rule.mistake(
     "reset-each-epoch",
     "Each epoch throws away what the one before it learned. The weights are set once, before the first epoch.",
     train=lambda m, w, X, t, eta, epochs: m.epochs(w * (epochs == 0), X, t, eta, min(epochs, 1)),
-    number=32,
 )
 rule.mistake(
     "last-row-skipped",
     "The last row never gets its turn. Check where your loop over the rows stops.",
     train=lambda m, w, X, t, eta, epochs: m.epochs(w, X[:-1], t[:-1], eta, epochs),
-    number=33,
 )
 rule.mistake(
     "first-row-skipped",
@@ -89,21 +81,18 @@ rule.mistake(
     {"train": lambda m, w, X, t, eta, epochs: m.epochs(w, X, np.roll(t, 1), eta, epochs)},
     {"train": lambda m, w, X, t, eta, epochs: m.epochs(w, X, np.roll(t, -1), eta, epochs)},
     {"train": lambda m, w, X, t, eta, epochs: m.epochs(w, X, t[::-1], eta, epochs)},
-    number=34,
 )
 rule.mistake(
     "batch-for-online",
     "You update once for each epoch, from all the rows together. Here the weights move after every row, so "
     "each row meets the weights that the row before it left.",
     train=in_batches,
-    number=35,
 )
 rule.mistake(
     "update-outside-row-loop",
     "Only the last row of each epoch changes your weights. Look at the indentation: the update belongs "
     "inside the loop over the rows.",
     train=lambda m, w, X, t, eta, epochs: m.epochs(w, X[-1:], t[-1:], eta, epochs),
-    number=36,
 )
 rule.mistake(
     "loops-swapped",
@@ -116,7 +105,6 @@ rule.mistake(
     "Every entry of your history is the final weights. You stored the same array each time and went on "
     "changing it; store a copy.",
     history=lambda m, w, X, t, eta, epochs: [m.epochs(w, X, t, eta, epochs)] * epochs,
-    number=37,
 )
 rule.mistake(
     "stops-when-all-correct",
@@ -124,7 +112,6 @@ rule.mistake(
     "its error, so make every pass that is asked for.",
     until_all_correct(looks_first=False),
     until_all_correct(looks_first=True),
-    number=38,
 )
 rule.mistake(
     "one-epoch-only",
@@ -133,5 +120,4 @@ rule.mistake(
     {"train": lambda m, w, X, t, eta, epochs: m.epochs(w, X, t, eta, min(epochs, 1))},
     {"train": lambda m, w, X, t, eta, epochs: m.epochs(w, X, t, eta, 1) if epochs else None},
     {"train": lambda m, w, X, t, eta, epochs: m.epochs(w, X, t, eta, 1)},
-    number=39,
 )

@@ -42,7 +42,6 @@ rule.mistake(
     "end, and a roll wraps round. Before a signal starts, it is zero.",
     {"delay_line": lambda m, x, taps: np.column_stack([np.roll(x, back) for back in range(taps)])},
     {"delayed": lambda m, x, delay: np.roll(x, delay)},
-    number=74,
 )
 rule.mistake(
     "oldest-sample-first",
@@ -65,14 +64,12 @@ rule.mistake(
     "You return the filter's output, which is its estimate of the noise. What is wanted is the part that it "
     "could not predict: the error is the cleaned signal.",
     reporting(lambda e, w, U, d: d - e),
-    number=75,
 )
 rule.mistake(
     "error-after-update",
     "You record each error after the weights have learned from that very sample, so it looks too good. "
     "Record the error that drives the update.",
     adapt=error_afterwards,
-    number=76,
 )
 rule.mistake(
     "errors-from-final-weights",

@@ -49,7 +49,6 @@ rule.mistake(
     "You square each input but never multiply two different ones. The squares give circles; XOR depends on "
     "whether two inputs agree, which only their product can tell.",
     multiplying(lambda columns: zip(columns, columns, strict=True)),
-    number=73,
 )
 rule.mistake(
     "squares-missing",

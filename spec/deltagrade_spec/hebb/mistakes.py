@@ -24,7 +24,6 @@ rule.mistake(
     adding(lambda t, a: sign(a)),
     adding(lambda t, a: np.sign(a)),
     adding(lambda t, a: a),
-    number=70,
 )
 rule.mistake(
     "learns-from-mistakes-only",
@@ -33,13 +32,11 @@ rule.mistake(
     adding(lambda t, a: t * (sign(a) != t)),
     adding(lambda t, a: t * (t * a <= 0)),
     adding(lambda t, a: t - sign(a)),
-    number=71,
 )
 rule.mistake(
     "bias-never-learns",
     "Your bias never changes. It is a weight like the others, with an input that is always 1.",
     learn=lambda m, w, x, t, eta: w + eta * t * np.array([0.0, *x]),
-    number=72,
 )
 rule.mistake(
     "linear-error",

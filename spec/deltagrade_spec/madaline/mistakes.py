@@ -36,7 +36,6 @@ rule.mistake(
     "You change weights even when the gate's output is right. MRI disturbs as little as it can, so a right "
     "answer is left alone, whatever single units voted.",
     mri(lambda W, a, t, needed: dissenters(a, t)[: max(needed, 1)], rests=False),
-    number=77,
     symptom="restless",
 )
 rule.mistake(
@@ -44,7 +43,6 @@ rule.mistake(
     "You adapt the wrong voter that is furthest from zero. The one nearest to zero is the cheapest to "
     "reverse, so it disturbs the least of what has been learned.",
     *ranked_by(lambda W, a: -np.abs(a)),
-    number=78,
 )
 rule.mistake(
     "ranks-by-signed-output",
@@ -52,27 +50,23 @@ rule.mistake(
     "is the distance from zero, on either side.",
     *ranked_by(lambda W, a: a),
     *ranked_by(lambda W, a: -a),
-    number=79,
 )
 rule.mistake(
     "first-wrong-unit",
     "You adapt the first wrong voter that you come to. The choice should go by confidence, not by position.",
     *ranked_by(lambda W, a: np.arange(len(a))),
-    number=80,
 )
 rule.mistake(
     "adapts-every-wrong-voter",
     "You adapt every unit that voted wrongly, even when fewer would correct the gate. Units that all learn "
     "the same rows become alike, and the network is no better than one unit.",
     mri(lambda W, a, t, needed: dissenters(a, t)),
-    number=81,
 )
 rule.mistake(
     "adapts-every-unit",
     "You adapt every unit, including those that voted rightly. MRI changes as few as will correct the gate.",
     mri(lambda W, a, t, needed: range(len(a)), ALWAYS_MOVES),
     mri(lambda W, a, t, needed: range(len(a))),
-    number=82,
 )
 rule.mistake(
     "ranks-by-distance",
@@ -80,7 +74,6 @@ rule.mistake(
     "net input itself.",
     *ranked_by(lambda W, a: np.abs(a) / np.linalg.norm(W, axis=1)),
     *ranked_by(lambda W, a: np.abs(a) / np.linalg.norm(W[:, 1:], axis=1)),
-    number=83,
 )
 rule.mistake(
     "zero-counted-as-wrong",
@@ -108,7 +101,6 @@ rule.mistake(
     "moves-away",
     "You choose the right unit but push it further the wrong way. Check the sign of the change.",
     mri(move=lambda w, x, t, eta: delta_step(w, x, t, -eta)),
-    number=84,
     symptom="away",
 )
 rule.mistake(
@@ -116,21 +108,18 @@ rule.mistake(
     "You negate the whole unit, which reverses its vote on every row and undoes all that it has learned. "
     "The smallest change that reverses it on this row lies along the input.",
     mri(move=lambda w, x, t, eta: -w),
-    number=85,
     symptom="negates",
 )
 rule.mistake(
     "moves-only-the-bias",
     "You change only the bias, which shifts the unit on every row alike. Move all its weights, along the input.",
     mri(move=lambda w, x, t, eta: w + (t - net_input(w, x)) * (np.arange(len(w)) == 0)),
-    number=86,
     symptom="bias-only",
 )
 rule.mistake(
     "bias-left-behind",
     "The unit's bias never changes. It is a weight like the others, on an input that is always 1.",
     mri(move=lambda w, x, t, eta: np.concatenate([w[:1], delta_step(w, x, t, eta)[1:]])),
-    number=87,
     symptom="bias-stays",
 )
 rule.mistake(
@@ -138,14 +127,12 @@ rule.mistake(
     "Your step goes so far past the target that the unit ends further from it than it began. A move along "
     "the input changes the net input by the step times the input's squared length.",
     mri(move=undivided),
-    number=88,
     symptom="overshoots",
 )
 rule.mistake(
     "stops-at-zero",
     "You move the net input to exactly zero, which still votes +1. To vote −1, a unit has to go past zero.",
     mri(move=to_output(0.0)),
-    number=89,
     symptom="lands-on-zero",
 )
 rule.mistake(

@@ -79,7 +79,6 @@ rule.mistake(
     "Your weights move even when the row is classified correctly; that is Hebb's rule. A perceptron looks "
     "at its own output first, and learns only from a mistake.",
     correcting_if(lambda margin: True),
-    number=56,
 )
 rule.mistake(
     "linear-error",
@@ -88,7 +87,6 @@ rule.mistake(
     adding(lambda t, a: t - a),
     adding(lambda t, a: (t - a) / 2),
     adding(lambda t, a: (t - a) * (sign(a) != side_of(t))),
-    number=57,
 )
 rule.mistake(
     "follows-own-output",
@@ -97,21 +95,18 @@ rule.mistake(
     {"learn": adds_the_output},
     spoiling(lambda change, t: -change),
     spoiling(lambda change, t: -2 * change),
-    number=58,
 )
 rule.mistake(
     "tie-never-teaches",
     "You treat a net input of exactly zero as correct for both classes. Starting from zero weights, every "
     "row is such a tie, so learning never begins.",
     correcting_if(lambda margin: margin < 0),
-    number=59,
 )
 rule.mistake(
     "corrects-positives-only",
     "You correct a positive row that was missed, but not a negative row that was let in. Both are mistakes, "
     "and they pull in opposite directions.",
     spoiling(lambda change, t: change * (t != -1)),
-    number=60,
 )
 rule.mistake(
     "codings-mixed",
@@ -120,21 +115,18 @@ rule.mistake(
     with_binary_output(lambda t, y: t - y),
     with_binary_output(lambda t, y: (t - y) / 2),
     with_binary_output(lambda t, y: t * (t != y)),
-    number=61,
 )
 rule.mistake(
     "zero-target-teaches-nothing",
     "A row whose target is 0 never changes your weights, as happens if you multiply the row by the target. "
     "With 0/1 labels, the direction has to come from the difference between the target and the output.",
     spoiling(lambda change, t: change * (t != 0)),
-    number=62,
 )
 rule.mistake(
     "bias-never-learns",
     "Your bias never changes, so the boundary can turn but not shift. The bias is a weight like the others, "
     "with an input that is always 1.",
     spoiling(lambda change, t: np.array([0.0, *change[1:]])),
-    number=63,
 )
 rule.mistake(
     "step-doubled",
@@ -180,14 +172,12 @@ rule.mistake(
     pooling(lambda t, y: np.sum(t - y) / 2),
     pooling(lambda t, y: np.sum(t - y)),
     pooling(lambda t, y: np.mean(t - y) / 2),
-    number=68,
 )
 rule.mistake(
     "divides-by-squared-length",
     "You divide by the squared length of the row, so long rows now count for less than short ones. Dividing "
     "by the length itself makes every correction equally long.",
     dividing_by(lambda x: 1 + x @ x),
-    number=69,
 )
 rule.mistake(
     "length-without-bias-input",

@@ -60,14 +60,12 @@ rule.mistake(
     "Once you have seen a mistake, you never notice a clean pass. Whatever records the mistakes has to be "
     "reset at the start of each pass.",
     reporting(lambda counts, limit: (1, True) if counts == [0] else (limit, False)),
-    number=64,
 )
 rule.mistake(
     "stop-sees-last-row-only",
     "You stop as soon as the last row of a pass is right, though earlier rows were wrong. A pass is clean "
     "only if no row in it was a mistake.",
     passes=watching_the_last_row,
-    number=65,
 )
 rule.mistake(
     "single-pass",
@@ -76,14 +74,12 @@ rule.mistake(
     {"passes": lambda m, w, X, t, eta, epochs: right_passes(m, w, X, t, eta, min(epochs, 1))},
     {"passes": lambda m, w, X, t, eta, epochs: right_passes(m, w, X, t, eta, 1)},
     {"train": lambda m, w, X, t, eta, epochs: m.passes(w, X, t, eta, 1)[0] if epochs else None},
-    number=66,
 )
 rule.mistake(
     "success-at-the-limit",
     "You report success when the epochs have merely run out. Only a pass without a mistake shows that the "
     "rows are separated.",
     reporting(lambda counts, limit: (len(counts), True)),
-    number=67,
 )
 rule.mistake(
     "unchanged-taken-for-clean",
