@@ -4,9 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from deltagrade import InputError, release
+from deltagrade.assignment.decks import hidden_deck
+from deltagrade.assignment.loading import load_assignment
 from deltagrade.jobs import Job, mark_job
 from deltagrade.marking.findings import findings
 from deltagrade.marking.marker import Marker
+from support.authoring import assignment, solved
 from support.marking import deck_of, lost, mark, messages, named, notebook, nursery, solution
 
 NO_BIAS = "def net_input(w, X): return X @ w[1:]"
@@ -74,3 +78,70 @@ def test_an_assignment_can_turn_it_off():
     submission = mark_job(marker, nursery(), Job("s", "s.ipynb", notebook(solution(), NO_BIAS)))
     assert lost(submission) == {"net_input", "predict", "error", "batch_step"}
     assert "Fix `net_input` first" in messages(submission)
+
+
+COLUMN = "def net_input(w, X): return (w[0] + X @ w[1:])[:, None]"
+
+
+def test_a_helper_that_passes_but_breaks_right_callers_is_the_one_that_pays():
+    submission = mark(solution(), COLUMN)
+    assert (submission.score, lost(submission), named(submission)) == (
+        90,
+        {"net_input"},
+        {"breaks-its-callers"},
+    )
+    assert findings(submission)[0].function == "net_input"
+
+
+def test_the_blame_passes_down_a_chain_of_right_callers():
+    step = "def delta_step(w, x, t, eta): return w + eta * (t - net_input(w, x[None])) * np.r_[1, x]"
+    spoils = "def net_input(w, X):\n    a = w[0] + X @ w[1:]\n    w *= 0\n    return a"
+    submission = mark(solution(), step, spoils)
+    assert (submission.score, lost(submission)) == (90, {"net_input"})
+    assert {name for check in submission.checks for name in check.fix_first} == {"net_input"}
+
+
+def test_a_column_that_its_callers_cope_with_costs_nothing():
+    coping = solution().replace("t - net_input(w, X)", "t - net_input(w, X).ravel()")
+    assert mark(coping, COLUMN).score == 100
+
+
+def test_a_wrong_caller_does_not_blame_a_helper_that_passes():
+    submission = mark(solution(), "def error(w, X, t): return np.sum(t - net_input(w, X)) ** 2 / 2")
+    assert (lost(submission), named(submission)) == ({"error"}, {"error-squares-the-sum"})
+
+
+SETTINGS = """
+rule = "adaline"
+seed = 3
+roles.net_input.laws = { net-input-is-weighted-sum = 10 }
+roles.error = { builds_on = ["net_input"], laws = { error-is-sum-of-squares = 90 } }
+"""
+ERROR = solved("error(w, X, t)", "return np.sum((t - net_input(w, X)) ** 2) / 2")
+
+
+def lab_with(folder, constants):
+    helper = solved("net_input(w, X)", "return ONE * w[0] + X @ w[1:]")
+    return assignment(folder / "lab", SETTINGS, constants, helper, ERROR)
+
+
+@pytest.mark.parametrize(
+    "constants",
+    [
+        "ONE: float = 1.0",
+        "ONE = 0\nfor _ in range(4):\n    ONE += 0.25",
+        "try:\n    from math import cos\nexcept ImportError:\n    cos = None\nONE = cos(0)",
+        "from math import *\nONE = exp(0)",
+        "table = {}\ntable['one'] = 1\nONE = table['one']",
+        "def set_up():\n    global ONE\n    ONE = 1\nset_up()",
+    ],
+)
+def test_helpers_work_whatever_form_the_masters_constants_take(tmp_path, constants):
+    marker = Marker(hidden_deck(load_assignment(lab_with(tmp_path, constants))))
+    work = notebook("import numpy as np", NO_BIAS, ERROR)
+    assert mark_job(marker, nursery(), Job("s", "s.ipynb", work)).score == 90
+
+
+def test_release_refuses_a_helper_that_cannot_stand_in(tmp_path):
+    with pytest.raises(InputError, match="With `net_input` taken out"):
+        release(lab_with(tmp_path, "globals()['ONE'] = 1"), tmp_path / "out")

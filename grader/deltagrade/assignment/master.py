@@ -1,7 +1,6 @@
 """The master notebook: the instructor's solution, and what is left of it for students."""
 
 import ast
-import symtable
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import Any
 from deltagrade.errors import InputError
 from deltagrade.notebook.markers import CODE_STUB, TEXT_STUB, without_solutions
 from deltagrade.notebook.reading import Cell, cell_of, raw_cells
+from deltagrade.notebook.slicing import Slicer
 from deltagrade.running.names import bound_by
 
 
@@ -88,18 +88,11 @@ class Master:
 
     def helper_source(self, name: str, graded: Collection[str]) -> str:
         """One function of the solution with what it needs, but no other graded function."""
-        steps = [step for cell in self.cells for step in cell.statements]
-        needed: set[int] = set()
-        waiting = [name]
-        while waiting:
-            wanted = waiting.pop()
-            binders = [place for place, step in enumerate(steps) if wanted in bound_by(step)]
-            # A later `error = 0.3` in an experiment is not the definition.
-            definitions = [place for place in binders if not isinstance(steps[place], ast.Assign)]
-            for place in set(definitions[-1:] or binders[:1]) - needed:
-                needed.add(place)
-                waiting += globals_read(steps[place]) - set(graded)
-        return "\n".join(ast.unparse(steps[place]) for place in sorted(needed))
+        return self.slicer.source(self.slicer.needed([name], given=graded))
+
+    @cached_property
+    def slicer(self) -> Slicer:
+        return Slicer([step for cell in self.cells for step in cell.statements])
 
 
 def _master_cell(raw: dict[str, Any], where: str) -> MasterCell:
@@ -129,15 +122,3 @@ def _statements(source: str) -> list[ast.stmt]:
 
 def _is_import(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Import | ast.ImportFrom)
-
-
-def globals_read(statement: ast.stmt) -> set[str]:
-    def read(table: symtable.SymbolTable) -> set[str]:
-        own = {
-            symbol.get_name()
-            for symbol in table.get_symbols()
-            if symbol.is_global() and symbol.is_referenced()
-        }
-        return own.union(*map(read, table.get_children()))
-
-    return read(symtable.symtable(ast.unparse(statement), "<master>", "exec"))

@@ -1,11 +1,12 @@
 """The master's code without its experiments, and the mutants of each part that students write."""
 
 import ast
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from deltagrade.assignment.master import Master, globals_read
+from deltagrade.assignment.master import Master
 from deltagrade.audit.mutants import Mutant, mutants
+from deltagrade.notebook.slicing import Slicer
 from deltagrade.running.names import bound_by
 
 
@@ -43,7 +44,8 @@ class Program:
             for step in cell.statements
         ]
         self._sources = {part: ast.unparse(part.statement) for part in self.parts}
-        self.needs = {function: set(self._needed(function)) for function in functions}
+        slicer = Slicer([part.statement for part in self.parts])
+        self.needs = {name: {self.parts[index] for index in slicer.needed([name])} for name in functions}
         """The parts that each graded function rests on, its own among them."""
         self._kept = set().union(*self.needs.values())
 
@@ -57,15 +59,3 @@ class Program:
             for part in self.parts
             if part in self._kept or part is changed
         )
-
-    def _needed(self, function: str) -> Iterator[Part]:
-        waiting, seen = [function], {function}
-        while waiting:
-            name = waiting.pop()
-            binders = [part for part in self.parts if name in part.names]
-            # The last definition stands, and a later `error = 0.3` in an experiment is none.
-            for part in [part for part in binders if part.is_definition][-1:] or binders:
-                yield part
-                new = globals_read(part.statement) - seen
-                seen |= new
-                waiting += new

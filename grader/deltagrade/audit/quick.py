@@ -8,7 +8,9 @@ from deltagrade.assignment.decks import hidden_deck, public_deck
 from deltagrade.assignment.handout import handout_text
 from deltagrade.assignment.loading import SETTINGS_FILE, Assignment
 from deltagrade.assignment.master import Master
+from deltagrade.audit.helpers import helpers_can_stand_in
 from deltagrade.audit.leaks import leaks
+from deltagrade.audit.program import Program
 from deltagrade.audit.report import Assurance, Audit, assurance_as_text
 from deltagrade.errors import InputError
 from deltagrade.jobs import Job, mark_job
@@ -53,6 +55,9 @@ def quick_audit(assignment: Assignment, nursery: Nursery) -> Audit:
         Assurance("The blank handout gets zero.", _earnings(blank)),
         Assurance("Nothing of the solution is in the handout.", leaks(assignment, master, public, cells)),
     ]
+    if not assurances[0].problems:
+        program = Program(master, hidden.functions).source()
+        assurances.append(helpers_can_stand_in(hidden, program, nursery))
     notes = [f"In the solution: {note}" for note in (*solved.notes, *solved.flags)]
     if not assignment.settings.seed:
         notes.append(

@@ -26,6 +26,7 @@ class Runner:
     def __init__(self, deck: Deck) -> None:
         self._load = Load([], deck.functions, deck.prelude, tuple(deck.forbidden))
         self._files = {name: base64.b64decode(content) for name, content in deck.files.items()}
+        self._helpers = deck.helpers
         self._full = self.limits = deck.limits
 
     def hurry(self, seconds: float | None) -> None:
@@ -33,7 +34,9 @@ class Runner:
         self.limits = replace(self._full, call_seconds=seconds or self._full.call_seconds)
 
     def load(self, nursery: Nursery, source: str) -> SandboxedNotebook:
-        return SandboxedNotebook(nursery, [Cell("code", source)], self._files, self.limits, self._load)
+        return SandboxedNotebook(
+            nursery, [Cell("code", source)], self._files, self.limits, self._load, self._helpers
+        )
 
     def start(self, nursery: Nursery, source: str) -> Player:
         return Player(self.load(nursery, source))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 import pickle
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from deltagrade.marking.deck import Role
+from deltagrade.marking.untagging import untagged
 from deltagrade.running.calls import Invocation
 from deltagrade_spec.judging import Array, Call, Miss, as_array, as_parts, show
 
@@ -54,8 +56,8 @@ class Binding:
 
     def reply(self, call: Call, value: Any) -> Any:
         """The student's result in the law's layout, or a Miss if it cannot be read."""
-        kinds = self.roles[call.role].result
-        if self.bias in ("first", "column") or not any(kinds):
+        kinds, value = self.roles[call.role].result, untagged(value)
+        if self.bias in ("first", "column") or not any(kinds) or isinstance(value, Miss):
             return value
         try:
             if len(kinds) == 1:
@@ -117,7 +119,13 @@ class Binding:
 
 def _literal(value: Any) -> str:
     if isinstance(value, np.ndarray):
-        return f"np.array({value.tolist()})" if value.size else f"np.zeros({value.shape})"
+        return f"np.array({_literal(value.tolist())})" if value.size else f"np.zeros({value.shape})"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_literal(key)}: {_literal(part)}' for key, part in value.items())}}}"
+    if isinstance(value, set) and value:
+        return f"{{{', '.join(sorted(map(_literal, value)))}}}"
+    if isinstance(value, float) and not math.isfinite(value):
+        return f"float('{value}')"
     if isinstance(value, tuple):
         return f"({''.join(f'{_literal(part)}, ' for part in value).rstrip()})"
     if isinstance(value, list):

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-FORMAT = 1
+FORMAT = 2
 FREE_FORM_RULES = ("adaline", "perceptron", "hebb", "madaline")
 
 

@@ -49,6 +49,10 @@ def _by_symptom(deck: Deck, verdicts: list[Verdict]) -> set[str]:
     return {name for name, known in deck.mistakes.items() if known.symptom and symptoms == {known.symptom}}
 
 
+def _is_real(value: Any) -> bool:
+    return isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f")
+
+
 def _argument(role: Role, verdict: Verdict, kinds: Sequence[str]) -> Any:
     pairs = zip(role.parameters.values(), verdict.case.calls[0].args, strict=False)
     return next((value for kind, value in pairs if kind in kinds), None)
@@ -57,7 +61,7 @@ def _argument(role: Role, verdict: Verdict, kinds: Sequence[str]) -> Any:
 def _rounded(role: Role, verdicts: list[Verdict]) -> Diagnosis | None:
     """Traces miss this one, because which way a half rounds depends on the order of the arithmetic."""
     misses = [verdict.miss for verdict in verdicts if verdict.miss]
-    if len(misses) < 5 or not all(isinstance(miss.got, np.ndarray) and not miss.symptom for miss in misses):
+    if len(misses) < 5 or not all(_is_real(miss.got) and not miss.symptom for miss in misses):
         return None
     got, due = (np.concatenate([np.ravel(getattr(miss, side)) for miss in misses]) for side in ("got", "due"))
     for places in range(1, 5):
@@ -74,8 +78,8 @@ def _by_proportion(role: Role, verdicts: list[Verdict]) -> Diagnosis | None:
     weights = role.result[0] in WEIGHT_KINDS
     pairs: list[tuple[Any, Array]] = []
     for verdict in verdicts:
-        due = verdict.case.data.get("due")
-        if not isinstance(due, np.ndarray | float) or "tolerance" in verdict.case.data:
+        due: Any = verdict.case.data.get("due")
+        if not _is_real(due) or "tolerance" in verdict.case.data:
             continue
         if verdict.miss and (verdict.miss.got is None or verdict.miss.symptom):
             return None

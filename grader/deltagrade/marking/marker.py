@@ -22,6 +22,9 @@ from deltagrade_spec.judging import Call, Miss, show
 WithHelpers = Callable[[Collection[str]], Answers]
 """The same answers in a throwaway process, with correct versions of exactly these functions."""
 
+Retry = Callable[[str, list[str]], tuple[dict[str, CheckResult], dict[str, Play]]]
+"""Marks one role again, with correct versions of these functions."""
+
 _FATES = {"failed": "is wrong", "error": "fails with an error", "timeout": "runs too long"}
 
 
@@ -43,24 +46,22 @@ class Marker:
         conventions, plays = self._best_reading(checks, Player(answers))
         results = self._results(checks, plays)
         failed = {result.function for result in results.values() if result.status != "passed"}
-        broken: dict[str, list[str]] = {}
-        for check in checks:
-            if check.function in failed:
-                used = answers.uses(check.function)
-                upstream = self.deck.roles[check.role].upstream
-                broken[check.role] = [name for name in upstream if name in failed and name in used]
+        called = {
+            check.role: [name for name in self.deck.roles[check.role].upstream if name in used]
+            for check in checks
+            if check.function in failed and (used := answers.uses(check.function))
+        }
         for check in checks:
             if results[check.id].status != "passed":
-                results[check.id].fix_first = broken[check.role]
+                results[check.id].fix_first = [name for name in called.get(check.role, []) if name in failed]
         if with_helpers and self.deck.helpers:
-            for role in sorted(
-                (role for role in broken if broken[role]), key=lambda r: len(self.deck.roles[r].upstream)
-            ):
-                helpers = [name for name in self.deck.roles[role].upstream if name in failed]
-                again = [check for check in checks if check.role == role]
-                results |= self._follow_through(
-                    again, results, conventions, Player(with_helpers(helpers)), broken[role]
-                )
+
+            def retry(role: str, helpers: list[str]) -> tuple[dict[str, CheckResult], dict[str, Play]]:
+                player, own = Player(with_helpers(helpers)), [c for c in checks if c.role == role]
+                again = {check.id: player.play(check, self._dealer.deal(check, conventions)) for check in own}
+                return self._results(own, again), again
+
+            self._follow_through(checks, results, called, retry)
         for result in results.values():
             result.message = _message(result)
         chosen = {
@@ -87,25 +88,34 @@ class Marker:
         return best[1], best[2]
 
     def _follow_through(
-        self,
-        checks: list[Check],
-        ordinary: dict[str, CheckResult],
-        conventions: dict[str, str],
-        player: Player,
-        helpers: list[str],
-    ) -> dict[str, CheckResult]:
-        plays = {check.id: player.play(check, self._dealer.deal(check, conventions)) for check in checks}
-        results = {
-            name: new
-            for name, new in self._results(checks, plays).items()
-            if ordinary[name].status != "passed"
-        }
-        for name, result in results.items():
-            if result.status == "passed":
-                result.fix_first = helpers
-            elif result.example:
-                _keep_only_the_verdict(result, plays[name], helpers)
-        return results
+        self, checks: list[Check], results: dict[str, CheckResult], called: dict[str, list[str]], retry: Retry
+    ) -> None:
+        """Gives back the marks that were lost through a helper. `called` has each failed role's helpers."""
+        failed = {result.function for result in results.values() if result.status != "passed"}
+        broken_by: dict[str, list[CheckResult]] = {}
+        for role in sorted(called, key=lambda role: len(self.deck.roles[role].upstream)):
+            own = [check.id for check in checks if check.role == role]
+            wrong = [name for name in self.deck.roles[role].upstream if name in failed]
+            if named := [name for name in called[role] if name in failed]:
+                again, plays = retry(role, wrong)
+                for result in _in_place_of_failures(results, again):
+                    if result.status == "passed":
+                        result.fix_first = named
+                    elif result.example:
+                        _keep_only_the_verdict(result, plays[result.id], named)
+            # A hang is not tried again for a helper that passes, so that it costs one time limit.
+            if any(results[each].status in ("failed", "error") for each in own):
+                suspects = [name for name in called[role] if name not in failed]
+                culprits, again = _helpers_that_break(role, suspects, wrong, retry)
+                for result in _in_place_of_failures(results, again):
+                    result.fix_first = [*named, *culprits]
+                    broken_by.setdefault(culprits[0], []).append(result)
+        for helper, callers in broken_by.items():
+            cleared = {result.function for result in callers}
+            for result in results.values():
+                blamed = (helper if name in cleared else name for name in result.fix_first)
+                result.fix_first = list(dict.fromkeys(blamed))
+            _charge_helper([each for each in results.values() if each.function == helper], callers)
 
     def _results(self, checks: Sequence[Check], plays: dict[str, Play]) -> dict[str, CheckResult]:
         earning = _earning(checks, plays)
@@ -120,6 +130,45 @@ class Marker:
             check.id: _result(check, plays[check.id], check.id in earning, diagnoses.get(check.role))
             for check in checks
         }
+
+
+def _in_place_of_failures(
+    results: dict[str, CheckResult], again: dict[str, CheckResult]
+) -> list[CheckResult]:
+    """Puts new results where `results` has failures, and returns those."""
+    new = [result for result in again.values() if results[result.id].status != "passed"]
+    results |= {result.id: result for result in new}
+    return new
+
+
+def _helpers_that_break(
+    role: str, suspects: list[str], wrong: list[str], retry: Retry
+) -> tuple[list[str], dict[str, CheckResult]]:
+    """The helpers that pass their own checks but make a right caller fail, and its results without them."""
+
+    def passing(helpers: list[str]) -> dict[str, CheckResult]:
+        again = retry(role, [*wrong, *helpers])[0]
+        return again if all(result.status == "passed" for result in again.values()) else {}
+
+    again = passing(suspects) if suspects else {}
+    if again and len(suspects) > 1:
+        suspects = next(([name] for name in suspects if passing([name])), suspects)
+    return suspects, again
+
+
+def _charge_helper(own: list[CheckResult], callers: list[CheckResult]) -> None:
+    """It costs the helper's main check, and never more than the callers would have lost."""
+    main = max(own, key=lambda result: result.max_score, default=None)
+    if main is None:
+        return
+    main.status, main.mistake = "failed", "breaks-its-callers"
+    main.score = max(0, main.score - sum(result.max_score for result in callers))
+    main.hint = (
+        f"`{main.function}` gives the right values here, but it breaks "
+        f"{listed(list(dict.fromkeys(result.function for result in callers)))}, which works with a correct "
+        f"`{main.function}`. Check the shape and type of what it returns, such as a column where a flat "
+        "array is due, and whether it changes its arguments."
+    )
 
 
 def _earning(checks: Sequence[Check], plays: dict[str, Play]) -> set[str]:
@@ -187,6 +236,12 @@ def _plain(value: Any) -> Any:
         value = value.tolist()
     if isinstance(value, list | tuple):
         return [_plain(part) for part in value]
+    if isinstance(value, dict):
+        return {key if isinstance(key, str) else show(key): _plain(part) for key, part in value.items()}
+    if not isinstance(value, str | int | float | None) or (
+        isinstance(value, int) and value.bit_length() > 63
+    ):
+        return show(value)
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 

@@ -37,12 +37,14 @@ def is_library_namesake(value: Any, name: str) -> bool:
 def bound_by(statement: ast.stmt) -> list[str]:
     """The names that a top-level definition, import or assignment sets."""
     match statement:
-        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
             return [name]
         case ast.Import(names) | ast.ImportFrom(names=names):
             return [(alias.asname or alias.name).partition(".")[0] for alias in names]
         case ast.Assign(targets):
             return [node.id for target in targets for node in ast.walk(target) if isinstance(node, ast.Name)]
+        case ast.AnnAssign(ast.Name(name)):
+            return [name]
     return []
 
 

@@ -1,10 +1,10 @@
-"""What comes out of a call: plain numbers, and nothing else."""
+"""What comes out of a call: plain data, in which no method of the student's can take part in judging."""
 
 from __future__ import annotations
 
 import numbers
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, KeysView, Mapping, ValuesView
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,19 @@ from deltagrade.running.fault import text
 
 MAX_NUMBERS = 20_000
 MAX_DEPTH = 8
+CHARACTERS_PER_NUMBER = 8
+"""Text counts towards MAX_NUMBERS at this rate."""
+
+# What a message has no type for travels as {TAG: [kind, ...]}. A reply that holds any is itself tagged.
+TAG = "\x00"
 
 
 class TooLarge(Exception):
-    pass
+    """The value is far larger, or more deeply nested, than any answer."""
 
 
 def plain(value: Any) -> Any:
-    """The value as nested lists of numbers, so that no method of the student's takes part in judging."""
+    """The value as numbers, text, lists and dicts."""
     if (
         type(value) is np.ndarray
         and value.dtype.kind == "f"
@@ -28,32 +33,68 @@ def plain(value: Any) -> Any:
         and value.itemsize <= 8
     ):
         return value.tolist()
-    return _plain(value, 0, [MAX_NUMBERS])
+    copier = _Copier()
+    copied = copier.copy(value, 0)
+    return {TAG: ["reply", copied]} if copier.has_tags else copied
 
 
-def _plain(value: Any, depth: int, budget: list[int]) -> Any:
-    budget[0] -= 1
-    if budget[0] < 0 or depth > MAX_DEPTH:
-        raise TooLarge
-    if value is None or isinstance(value, bool):
-        return value
-    if isinstance(value, str):
-        return text(value)
-    if isinstance(value, np.bool_):
-        return bool(value)
-    if isinstance(value, numbers.Real):
-        return float(value)
-    if isinstance(value, complex | np.complexfloating):  # As from `np.linalg.eig`.
-        return float(value.real) if value.imag == 0 else "<a complex number>"
-    if isinstance(value, dict):
-        return {text(str(key)): _plain(part, depth + 1, budget) for key, part in value.items()}
-    if isinstance(value, list | tuple | range | deque | Iterator):
-        return [_plain(part, depth + 1, budget) for part in value]
-    if hasattr(type(value), "__array__") or hasattr(type(value), "tolist"):
-        array = np.asarray(value.detach() if hasattr(type(value), "detach") else value)
-        if array.size > budget[0]:
+class _Copier:
+    def __init__(self) -> None:
+        self.has_tags = False
+        self._budget = MAX_NUMBERS
+
+    def copy(self, value: Any, depth: int) -> Any:
+        self._spend(1)
+        if depth > MAX_DEPTH:
             raise TooLarge
-        return _plain(array.tolist(), depth + (array.ndim == 0), budget)
-    if hasattr(type(value), "__float__"):
-        return float(value)
-    return f"<{text(type(value).__name__)} object>"
+        if value is None or isinstance(value, bool | np.bool_ | numbers.Complex):
+            return self._scalar(value)
+        if isinstance(value, str):
+            self._spend(len(value) // CHARACTERS_PER_NUMBER)
+            return text(value, len(value))
+        if isinstance(value, Mapping):
+            pairs = [[self.copy(key, depth + 1), self.copy(part, depth + 1)] for key, part in value.items()]
+            if all(isinstance(key, str) and key != TAG for key, _ in pairs):
+                return dict(pairs)
+            return self._tagged("dict", *pairs)
+        if isinstance(value, set | frozenset):
+            return self._tagged("set", *(self.copy(part, depth + 1) for part in value))
+        if isinstance(value, list | tuple | range | deque | Iterator | KeysView | ValuesView):
+            return [self.copy(part, depth + 1) for part in value]
+        return self._other(value, depth)
+
+    def _scalar(self, value: Any) -> Any:
+        if value is None or isinstance(value, bool | np.bool_):
+            return None if value is None else bool(value)
+        if isinstance(value, numbers.Integral):
+            whole = int(value)
+            self._spend(whole.bit_length() // 32)
+            return whole if whole.bit_length() < 64 else self._tagged("int", hex(whole))
+        if isinstance(value, numbers.Real) or value.imag == 0:  # As from `np.linalg.eig`.
+            return float(value.real)
+        return self._tagged("complex", float(value.real), float(value.imag))
+
+    def _other(self, value: Any, depth: int) -> Any:
+        kind = type(value)
+        if hasattr(kind, "__array__") or hasattr(kind, "tolist"):
+            array = np.asarray(value.detach() if hasattr(kind, "detach") else value)
+            if array.size > self._budget:
+                raise TooLarge
+            values = self.copy(array.tolist(), depth + (array.ndim == 0))
+            if kind.__module__.startswith("pandas") and hasattr(kind, "axes"):
+                return self._tagged("table", values, *(self.copy(list(axis), depth) for axis in value.axes))
+            return values
+        if hasattr(kind, "__float__"):
+            return float(value)
+        if kind.__module__ == "datetime" or kind.__name__ in ("Timestamp", "Timedelta", "Interval", "bytes"):
+            return text(str(value))
+        return f"<{text(kind.__name__)} object>"
+
+    def _spend(self, count: int) -> None:
+        self._budget -= count
+        if self._budget < 0:
+            raise TooLarge
+
+    def _tagged(self, kind: str, *parts: Any) -> Any:
+        self.has_tags = True
+        return {TAG: [kind, *parts]}

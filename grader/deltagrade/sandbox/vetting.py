@@ -5,12 +5,11 @@ Without this, two megabytes of reply could make numpy allocate terabytes in the 
 
 from typing import Any
 
-from deltagrade.running.replies import MAX_DEPTH, MAX_NUMBERS
+from deltagrade.running.replies import CHARACTERS_PER_NUMBER, MAX_DEPTH, MAX_NUMBERS
 
 MAX_VALUES_PER_BATCH = 250_000
-MAX_TEXT = 320
 
-_SCALARS = frozenset((float, bool, type(None)))
+_SCALARS = frozenset((float, int, bool, type(None)))
 _TOO_MANY = MAX_VALUES_PER_BATCH + 1
 
 
@@ -22,14 +21,16 @@ def are_plain(values: list[Any]) -> bool:
 
 def _size(value: Any, depth: int) -> int:
     kind = type(value)
-    if kind in _SCALARS or (kind is str and len(value) <= MAX_TEXT):
+    if kind in _SCALARS:
         return 1
+    if kind is str:
+        return 1 + len(value) // CHARACTERS_PER_NUMBER
     if kind is dict:
         value = [*value, *value.values()]
     elif kind is not list:
         return _TOO_MANY
     if _SCALARS.issuperset(map(type, value)):
         return 1 + len(value)
-    if depth > 2 * MAX_DEPTH or len(value) > 2 * MAX_NUMBERS:
+    if depth > 3 * (MAX_DEPTH + 2) or len(value) > 2 * MAX_NUMBERS:
         return _TOO_MANY
     return 1 + sum([_size(part, depth + 1) for part in value])

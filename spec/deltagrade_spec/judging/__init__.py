@@ -1,14 +1,15 @@
 """The judging half of every law. It needs numpy alone, so handouts and decks can carry it."""
 
 from deltagrade_spec.judging.cases import Call, Case, Rounds, call, together
+from deltagrade_spec.judging.comparing import expect
 from deltagrade_spec.judging.values import (
     KNOCK_ON,
     Array,
     Miss,
+    Table,
     as_array,
     as_parts,
     close,
-    expect,
     require,
     show,
 )
@@ -20,6 +21,7 @@ __all__ = [
     "Case",
     "Miss",
     "Rounds",
+    "Table",
     "as_array",
     "as_parts",
     "call",

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any
 
-from deltagrade_spec.judging.values import expect
+from deltagrade_spec.judging.comparing import expect
 
 Rounds = Generator["Call", Any, None]
 """A judge that needs further calls yields each one, and is sent its reply."""

@@ -10,7 +10,16 @@ import numpy as np
 
 from deltagrade_spec import judging
 from deltagrade_spec.judging.cases import Call, Case, Judge
-from deltagrade_spec.judging.values import expect
+from deltagrade_spec.judging.comparing import expect
+from deltagrade_spec.judging.values import Table
+
+_CONTAINERS: dict[str, Any] = {
+    "tuple": tuple,
+    "list": list,
+    "set": set,
+    "frozenset": frozenset,
+    "items": dict,
+}
 
 
 def pack(value: Any) -> Any:
@@ -18,13 +27,22 @@ def pack(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         if value.dtype.kind == "f" and value.size:
             return value.tolist()
-        return {"array": value.tolist(), "shape": list(value.shape), "dtype": value.dtype.name}
+        return {"array": pack(value.ravel().tolist()), "shape": list(value.shape), "dtype": value.dtype.str}
     if isinstance(value, np.generic):
-        return value.item()
+        return pack(value.item())
+    if isinstance(value, Table):
+        return {"table": pack([list(value), value.rows, value.columns])}
+    if isinstance(value, set | frozenset):
+        members = sorted(map(pack, value), key=repr)
+        return {"set" if isinstance(value, set) else "frozenset": members}
+    if isinstance(value, complex):
+        return {"complex": [value.real, value.imag]}
     if isinstance(value, list | tuple):
         return {"tuple" if isinstance(value, tuple) else "list": [pack(part) for part in value]}
-    if isinstance(value, dict):
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {"dict": {key: pack(part) for key, part in value.items()}}
+    if isinstance(value, dict):  # JSON would turn its keys into text.
+        return {"items": [pack(pair) for pair in value.items()]}
     if value is None or isinstance(value, str | int | float):
         return value
     raise TypeError(f"A case holds plain data only, not {type(value).__name__}.")
@@ -36,10 +54,17 @@ def unpack(stored: Any) -> Any:
     if not isinstance(stored, dict):
         return stored
     if "array" in stored:
-        return np.array(stored["array"], dtype=stored["dtype"]).reshape(stored["shape"])
+        values = stored["array"]
+        values = unpack(values) if isinstance(values, dict) else values
+        return np.array(values, dtype=stored["dtype"]).reshape(stored["shape"])
     if "dict" in stored:
         return {key: unpack(part) for key, part in stored["dict"].items()}
-    return tuple(map(unpack, stored["tuple"])) if "tuple" in stored else list(map(unpack, stored["list"]))
+    if "table" in stored:
+        return Table(*unpack(stored["table"]))
+    if "complex" in stored:
+        return complex(*stored["complex"])
+    ((kind, parts),) = stored.items()
+    return _CONTAINERS[kind](map(unpack, parts))
 
 
 def pack_case(case: Case, name_of: Callable[[Judge], str]) -> list[Any]:

@@ -45,6 +45,14 @@ class Miss(Exception):
         return self.problem or f"returned {show(self.got)}; it should be {show(self.due)}"
 
 
+class Table(list[Any]):
+    """A pandas Series or DataFrame as a judge sees it: a list of its rows, with their labels."""
+
+    def __init__(self, values: list[Any], rows: list[Any], columns: list[Any] | None = None) -> None:
+        super().__init__(values)
+        self.rows, self.columns = rows, columns
+
+
 def require(condition: object, problem: str, *, symptom: str | None = None) -> None:
     if not condition:
         raise Miss(problem, symptom=symptom)
@@ -56,6 +64,8 @@ def as_array(value: Any, shape: tuple[int, ...] | None = None, *, finite: bool =
         array = np.asarray(value)
     except ValueError:
         raise Miss(f"returned {show(value)}, whose parts differ in size", symptom="shape") from None
+    if array.dtype.kind == "O" and all(isinstance(x, int | float) and abs(x) < 1e300 for x in array.flat):
+        array = array.astype(float)  # Whole numbers that 64 bits do not hold.
     if array.dtype.kind not in "biuf":
         due = "numbers" if shape is None else _describe(shape)
         raise Miss(f"returned {show(value)} instead of {due}", symptom="not-numbers")
@@ -86,43 +96,34 @@ def close(got: Any, due: Any, tolerance: float | None = None) -> bool:
     return all(abs(a - b) <= tolerance for a, b in zip(theirs, ours, strict=True))
 
 
-def expect(value: Any, due: Any, tolerance: float | None = None) -> None:
-    """The judge of `returns`. A tuple or list that is due is compared part by part."""
-    got = _read_like(value, due)
-    if not _agrees(got, due, tolerance):
-        raise Miss(got=got, due=due, symptom=None if _finite(got) else "not-finite")
-
-
-def _read_like(value: Any, due: Any) -> Any:
-    if isinstance(due, tuple | list):
-        return type(due)(_read_like(*pair) for pair in zip(as_parts(value, len(due)), due, strict=True))
-    return as_array(value, getattr(due, "shape", ()), finite=False)
-
-
-def _agrees(got: Any, due: Any, tolerance: float | None) -> bool:
-    if isinstance(due, tuple | list):
-        return all(_agrees(part, ours, tolerance) for part, ours in zip(got, due, strict=True))
-    return close(got, due, tolerance)
-
-
-def _finite(got: Any) -> bool:
-    return all(map(_finite, got)) if isinstance(got, tuple | list) else bool(np.isfinite(got).all())
-
-
 def show(value: Any, depth: int = 0) -> str:
     """A short rendering, with enough digits to tell a miss from what was due."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
-    if isinstance(value, list | tuple):
-        limit = (24, 12, 9, 3, 0)[depth]
-        parts = [show(part, depth + 1) for part in value[:limit]] + ["…"] * (len(value) > limit)
-        return ("({})" if isinstance(value, tuple) else "[{}]").format(", ".join(parts)[:600])
+    if isinstance(value, list | tuple | dict | set | frozenset):
+        return _show_parts(value, depth)
     if isinstance(value, float):
         return f"{round(value, 12) + 0.0:.6g}"
-    if isinstance(value, dict):
-        return "a dict"
+    if isinstance(value, int) and value.bit_length() > 1000:
+        return f"a whole number of about {value.bit_length() * 0.30103:.0f} digits"
     text = value if isinstance(value, str) and value.startswith("<") else repr(value)
     return text[:100]
+
+
+def _show_parts(value: Any, depth: int) -> str:
+    limit = (24, 12, 9, 3, 0)[depth]
+    if isinstance(value, Table) and value.columns is None:
+        value = dict(zip(map(show, value.rows), value, strict=False))
+    if isinstance(value, dict):
+        parts = [f"{show(key, depth + 1)}: {show(value[key], depth + 1)}" for key in list(value)[:limit]]
+    elif isinstance(value, list | tuple):
+        parts = [show(part, depth + 1) for part in value[:limit]]
+    else:
+        parts = sorted(show(part, depth + 1) for part in value)[:limit] if limit else []
+    if len(value) > limit:
+        parts.append("…")
+    brackets = "[]" if isinstance(value, list) else "()" if isinstance(value, tuple) else "{}"
+    return f"{brackets[0]}{', '.join(parts)[:600]}{brackets[1]}"
 
 
 def _describe(shape: tuple[int, ...]) -> str:

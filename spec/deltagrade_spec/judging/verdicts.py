@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from deltagrade_spec.judging.cases import Call, Case, Rounds
-from deltagrade_spec.judging.values import Miss
+from deltagrade_spec.judging.values import Miss, show
 
 Runner = Callable[[list[Call]], list[Any]]
 """Gives each call's reply, or a Miss where the call gave none."""
@@ -88,6 +89,14 @@ def same_trace(ours: Trace, theirs: Trace) -> bool:
 def _numbers(value: Any, depth: int = 0) -> list[float]:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
+    if isinstance(value, dict):
+        value = sorted(value.items(), key=lambda pair: show(pair[0]))
+    if isinstance(value, set | frozenset):
+        value = sorted(map(show, value))
+    if isinstance(value, str) and not value.startswith("<"):
+        return [zlib.crc32(value.encode(errors="replace")) % 9973]
+    if isinstance(value, int) and value.bit_length() > 63:
+        return [value % 9973]
     if isinstance(value, list | tuple) and depth < 8:
         return [number for part in value for number in _numbers(part, depth + 1)]
     return [float(value)] if isinstance(value, int | float) else []

@@ -41,9 +41,11 @@ class NotebookCaller(Caller):
 
     def substitute(self, helpers: dict[str, str]) -> Ran:
         """Put correct helpers in place of the student's, for follow-through marks."""
-        scope = {name: self.namespace.get(name) for name in self._notebook.request.graded}
         for name, source in helpers.items():
+            graded = {each: self.namespace.get(each) for each in self._notebook.request.graded}
+            scope = {"__name__": "__main__", **graded}
             exec(source, scope)
+            scope |= graded | {name: scope[name]}  # A star import may have taken their names.
             if type(old := self.namespace.get(name)) is FunctionType and not old.__closure__:
                 # Aliases and default arguments still hold the old function, so it must forward.
                 old.__code__, old.__kwdefaults__ = _forward.__code__, {"correct": scope[name]}
