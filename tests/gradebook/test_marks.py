@@ -72,15 +72,15 @@ def test_a_day_late_ends_at_the_deadlines_hour_when_the_clocks_change():
     assert [policy.periods_late(time, policy.due) for time in submitted] == [0, 1, 2]
 
 
-def test_a_canvas_flag_costs_nothing_until_a_time_is_given_for_that_work(tmp_path):
+def test_a_canvas_flag_holds_the_mark_until_a_time_is_given_for_that_work(tmp_path):
     results = fill(tmp_path / "r", put(tmp_path / "a.zip", {"ann_LATE_1_10_hw.ipynb": worth(60, 40)}))
     assert "1 (ann)" in run("deadline", results, *DUE)
-    assert totals(results) == {"1": 100}
+    assert totals(results) == {"1": None}
     (tmp_path / "times.csv").write_text("ID,submitted\n1,2024-09-20T22:30:00Z\n9,2024-09-20\n")
     assert "9 has no submission" in run("deadline", results, "--times", tmp_path / "times.csv")
     assert totals(results) == {"1": 90}
     fill(results, put(tmp_path / "b.zip", {"ann_LATE_1_11_hw.ipynb": worth(60, 39)}))
-    assert totals(results) == {"1": 99}
+    assert totals(results) == {"1": None}
 
 
 def test_a_bad_file_of_extensions_changes_nothing(results, tmp_path):
@@ -122,12 +122,13 @@ def test_manual_marks_survive_new_work_and_are_flagged(tmp_path):
         return fill(tmp_path / "r", put(tmp_path / "in", {"ann.ipynb": data}), questions=["why"])
 
     with Gradebook.open(send(worth(60, 0))) as book:
-        assert final_mark(book, "ann").held == "manual marking is unfinished (why)"
+        assert final_mark(book, "ann").held == "unmarked: Manual marking is unfinished (why)."
         entry = book.mark_question("ann", "why", 7, comment="Good.", author="ta")
         send(worth(60, 0))
         assert (final_mark(book, "ann").total, final_mark(book, "ann").stale) == (67, [])
         send(worth(60, 40))
-        assert (final_mark(book, "ann").total, final_mark(book, "ann").stale) == (107, [entry])
+        assert (final_mark(book, "ann").total, final_mark(book, "ann").stale) == (None, [entry])
+        assert final_mark(book, "ann").so_far == 107
         assert book.work_by_digest(entry.work).notebook == worth(60, 0)
 
 
@@ -218,7 +219,7 @@ def test_a_worksheets_times_go_to_groups_and_outlast_a_repair(tmp_path):
     fill(results, put(tmp_path / "fixed", {"2.ipynb": worth(60, 30)}))
     assert totals(results) == {"1": 100, "2": 80}
     fill(results, put(tmp_path / "b.zip", {name("Owls_2"): worth(60, 35)}))
-    assert "until --times says when (1):\n  2 (Owls)" in run("deadline", results)
+    assert "Held: late (1)\n  2 (Owls)" in run("deadline", results)
 
 
 def test_a_group_marked_again_after_another_partner_resubmits_has_one_mark(tmp_path):

@@ -60,7 +60,7 @@ def test_the_class_page_counts_and_links(page, results):
     assert first.locator("a").all_text_contents() == ["s07", "s08"]
     assert page.locator(".alike a").all_text_contents() == ["s03", "s04"]
     assert "71%" in page.locator("#laws tr", has_text="delta-rule-is-gradient").inner_text()
-    assert "is a PDF" in page.inner_text("#unreadable")
+    assert "is a PDF" in page.inner_text("#held-unreadable")
     assert "tried to read" in page.inner_text("#flagged")
     page.click("#flagged a")
     assert page.title().endswith("feedback for s08")
@@ -118,7 +118,7 @@ def test_the_lines_add_up_to_the_exported_mark(page, tmp_path):
     assert "The idea is there." in page.inner_text(".ledger")
     assert re.search(r"3\.5/5.*vanishes", page.locator("section", has_text="why-linear").inner_text(), re.S)
     assert "No mark yet" in html_of(results, "s01")
-    assert "manual marking is unfinished" in (results / "class.html").read_text(encoding="utf-8")
+    assert "Manual marking is unfinished" in (results / "class.html").read_text(encoding="utf-8")
 
 
 def test_what_is_not_settled_is_not_shown(tmp_path):

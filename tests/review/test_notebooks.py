@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deltagrade.gradebook import Work
+from deltagrade.gradebook.locating import answer_cells
 from deltagrade.marking.deck import Question
 from deltagrade.notebook.reading import Cell
-from deltagrade.review.locating import answer_cells
 from deltagrade.review.markup import markdown
 from deltagrade.review.notebooks import shown_cells
 from support.sample_class import PIXEL

@@ -21,6 +21,7 @@ COMMANDS = (
     "grade",
     "feedback",
     "review",
+    "accept",
     "share",
     "merge",
     "export",

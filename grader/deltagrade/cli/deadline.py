@@ -4,6 +4,7 @@ from typing import Literal
 import click
 
 from deltagrade.cli.common import PATH, list_some, results_argument
+from deltagrade.cli.summary import list_holds
 from deltagrade.errors import InputError
 from deltagrade.terminal import say
 
@@ -37,7 +38,7 @@ def command(
     from msgspec.structs import asdict
 
     from deltagrade.gradebook import Gradebook, adjusting, final_marks, write_outputs
-    from deltagrade.gradebook.lateness import LatePolicy
+    from deltagrade.gradebook.lateness import Lateness, LatePolicy
     from deltagrade.intake.times import parse_moment, read_times, zone_named
 
     warnings = []
@@ -67,8 +68,9 @@ def command(
     list_some("Marks that change", adjusting.changes(before, marks))
     late = [f"{m.student.label}: {line.label}" for m in marks for line in m.lines if line.kind == "lateness"]
     list_some("Late", late)
-    unknown = [mark.student.label for mark in marks if mark.late == "late, time unknown"]
-    list_some("Late, with nothing deducted until --times says when", unknown)
+    unknown = [mark.student.label for mark in marks if mark.late is Lateness.TIME_UNKNOWN and not mark.holds]
+    list_some("Late at an unknown time, with nothing deducted", unknown)
+    list_holds([mark for mark in marks if mark.late is Lateness.TIME_UNKNOWN], results)
     if policy and (untimed := sum(not mark.submitted and mark.student.lms != "canvas" for mark in marks)):
         warnings.append(f"{untimed:,} submissions came without a time, and lose nothing. See --times.")
     list_some("Please check", warnings)

@@ -38,13 +38,17 @@ def command(results: Path, student: str, replay: bool, no_sandbox: bool) -> None
 def show_mark(mark: "Mark") -> None:
     from deltagrade.gradebook.marks import number
 
-    outcome = f"held, because {mark.held}" if mark.held else f"{number(mark.total)}/{number(mark.out_of)}"
+    outcome = "held" if mark.holds else f"{number(mark.total)}/{number(mark.out_of)}"
     say(f"{mark.student.label}: {outcome}", style="bold")
     if mark.student.source:
         say(f"  from {mark.student.source}")
     for line in mark.lines:
         say(f"  {number(line.points):>8}  {line.label}{line.note and f' ({line.note})'}")
-    if mark.stale:
+    for hold in mark.holds:
+        say(f"Held ({hold.kind}): {hold.cause} {hold.remedy}", style="yellow")
+    for hold in mark.accepted:
+        say(f"Accepted ({hold.kind}): {hold.cause}")
+    if mark.stale and not mark.holds:
         say("The work changed after it was marked by hand.", style="yellow")
 
 

@@ -13,6 +13,7 @@ from deltagrade.gradebook import Gradebook, Mark, final_marks
 from deltagrade.gradebook.adjusting import student_meant
 from deltagrade.gradebook.database import FILE
 from deltagrade.gradebook.disk import replacing
+from deltagrade.gradebook.lateness import Lateness
 from deltagrade.gradebook.marks import number
 from deltagrade.gradebook.records import Scale
 from deltagrade.intake.tables import Row, read_table
@@ -117,7 +118,7 @@ def _grade(sheet: Sheet, seat: Seat, column: Column, mark: Mark, report: ExportR
         return None
     if mark.stale:
         report.cautions.append(f"{label}: the work changed after it was marked by hand")
-    if mark.late == "late, time unknown":
+    if mark.late is Lateness.TIME_UNKNOWN:
         report.cautions.append(f"{label}: late, but no time is known, so nothing is deducted")
     if sheet.number(cell) == grade:
         report.unchanged += 1

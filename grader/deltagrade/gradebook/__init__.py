@@ -11,10 +11,12 @@ from deltagrade.gradebook.disk import file_name
 from deltagrade.gradebook.marks import Line, Mark, final_mark, final_marks
 from deltagrade.gradebook.outputs import write_outputs
 from deltagrade.gradebook.records import Entry, Outline, Student, Work
+from deltagrade.marking.results import Hold
 
 __all__ = [
     "Entry",
     "Gradebook",
+    "Hold",
     "Line",
     "Mark",
     "Outline",

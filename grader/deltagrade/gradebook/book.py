@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 NOT_YET_MARKED = "Not yet marked, because grading was interrupted. Run `deltagrade grade` again."
+PREDATES_HOLDS = "predates-holds"
+"""The setting by which the migration from schema 1 asks for its marks to be kept."""
 
 # A marking counts only while it is of the present work and the present deck.
 _JOINED = """FROM people p JOIN submissions s ON s.student = coalesce(p.submitter, p.id)
@@ -54,7 +56,12 @@ class Gradebook:
         connection = database.connect(folder, create=create)
         try:
             with database.explained(folder):
-                yield cls(folder, connection)
+                book = cls(folder, connection)
+                if book.setting(PREDATES_HOLDS, bool):
+                    from deltagrade.gradebook.accepting import keep_earlier_marks
+
+                    keep_earlier_marks(book)
+                yield book
         finally:
             connection.close()
 
@@ -222,6 +229,7 @@ class Gradebook:
         text: str = "",
         author: str | None = None,
         withdrawn: bool = False,
+        grounds: str = "",
     ) -> Entry:
         if points is not None and out_of is not None and not 0 <= points <= out_of + 1e-9:
             raise InputError(f"{points:g} is not a mark between 0 and {out_of:g}.")
@@ -240,6 +248,7 @@ class Gradebook:
                 at=datetime.now(UTC),
                 work=work,
                 withdrawn=withdrawn,
+                grounds=grounds,
             )
             self.add_entries([entry])
         return entry

@@ -42,6 +42,8 @@ _MIGRATIONS = {
     2: (
         "ALTER TABLE submissions ADD COLUMN holds BLOB NOT NULL DEFAULT '[]'",
         "ALTER TABLE markings ADD COLUMN holds BLOB NOT NULL DEFAULT '[]'",
+        # Gradebook.open acts on this, since marks can be worked out only once the schema is the latest.
+        "INSERT INTO settings SELECT 'predates-holds', CAST('true' AS BLOB) FROM settings WHERE key = 'outline'",
     ),
 }
 SCHEMA_VERSION = max(_MIGRATIONS)

@@ -1,6 +1,7 @@
 """The deadline and what missing it costs. Applied when marks are read, so a change needs no regrade."""
 
 from datetime import UTC, datetime, timedelta
+from enum import StrEnum
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -8,6 +9,14 @@ from msgspec import Struct
 
 Period = Literal["day", "hour"]
 _LENGTHS = {"day": timedelta(days=1), "hour": timedelta(hours=1)}
+
+
+class Lateness(StrEnum):
+    """The values are those of the `late` column in grades.csv."""
+
+    NOT_LATE = ""
+    LATE = "late"
+    TIME_UNKNOWN = "late, time unknown"
 
 
 class LatePolicy(Struct, frozen=True):
@@ -21,6 +30,10 @@ class LatePolicy(Struct, frozen=True):
     cap: float = 100
     """The most that is deducted, in percent."""
     grace_minutes: float = 0
+
+    @property
+    def deducts(self) -> bool:
+        return bool(self.percent and self.cap)
 
     def instant(self, moment: datetime) -> datetime:
         """In UTC, because Python subtracts two times of one zone by the clock face."""

@@ -5,13 +5,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
+from deltagrade.gradebook import holds
+from deltagrade.gradebook.answers import Answers
 from deltagrade.gradebook.book import Gradebook, in_force
 from deltagrade.gradebook.conflicts import open_conflicts
-from deltagrade.gradebook.lateness import LatePolicy
+from deltagrade.gradebook.lateness import Lateness, LatePolicy
 from deltagrade.gradebook.records import Entry, Scale, Standing, Student
+from deltagrade.marking.results import Hold
 
 
 class Line(NamedTuple):
@@ -21,6 +24,8 @@ class Line(NamedTuple):
     """What the line adds, so that the lines sum to the total. For `scale`, the exported mark itself."""
     note: str = ""
     """The marker's comment or reason."""
+    item: str = ""
+    """For `manual`, the question."""
 
 
 @dataclass
@@ -29,8 +34,12 @@ class Mark:
     out_of: float
     total: float | None = None
     """None while the mark is held."""
-    held: str = ""
-    """Why there is no mark to give out yet."""
+    holds: list[Hold] = field(default_factory=list)
+    """Every reason why there is no mark to give out yet."""
+    accepted: list[Hold] = field(default_factory=list)
+    """What would hold the mark, had nobody accepted it."""
+    grounds: dict[str, str] = field(default_factory=dict)
+    """For each kind of hold that can be accepted, what identifies its cause. An acceptance must match it."""
     unconfirmed: bool = False
     """The automatic marks are a proposal that nobody has confirmed, even if the total is overridden."""
     exported: float | None = None
@@ -38,9 +47,19 @@ class Mark:
     lines: list[Line] = field(default_factory=list)
     comments: list[Entry] = field(default_factory=list)
     stale: list[Entry] = field(default_factory=list)
-    """Manual marks, overrides and comments that were made on other work. They still count."""
+    """Manual marks, overrides and comments that were made on other work."""
     submitted: datetime | None = None
-    late: Literal["", "late", "late, time unknown"] = ""
+    late: Lateness = Lateness.NOT_LATE
+
+    @property
+    def held(self) -> str:
+        """The holds' kinds and causes in words. Empty if the mark is final."""
+        return " ".join(f"{hold.kind}: {hold.cause}" for hold in self.holds)
+
+    @property
+    def so_far(self) -> float:
+        """The total that the lines come to, held or not."""
+        return rounded(max(0, sum(line.points for line in self.lines if line.kind != "scale")))
 
     def scaled(self, points: float) -> float | None:
         if self.total is None:
@@ -77,7 +96,7 @@ def final_marks(book: Gradebook, *, weights: Mapping[str, float] | None = None) 
 
 class _Rules:
     def __init__(self, book: Gradebook, weights: Mapping[str, float] | None = None) -> None:
-        self.outline = book.outline()
+        self.book, self.outline = book, book.outline()
         self.worth = book.worth() | dict(weights or {})
         self.out_of = sum(self.worth.values())
         self.automatic = f"Automatic checks, out of {number(sum(c.points for c in self.outline.checks))}"
@@ -89,33 +108,36 @@ class _Rules:
         for conflict in open_conflicts(book):
             # What is dropped cannot change a mark.
             if conflict.bears_on_the_mark and self.worth.get(conflict.standing.item, 1):
-                self.disputed[conflict.standing.student].append(conflict.standing.item or "the total")
+                self.disputed[conflict.standing.student].append(conflict.standing.item)
+
+    @cached_property
+    def answers(self) -> Answers:
+        return Answers(self.book)
 
     def mark(self, student: Student, of_submitter: Standing, own: Standing) -> Mark:
         entries = own if student.submitter == student.id else _with_partner(student, of_submitter, own)
         mark = Mark(student, self.out_of, submitted=student.submitted)
-        if student.score is None:
-            mark.held = f"{student.status}: {student.message}"
-        else:
+        if student.score is not None:
             self.add_automatic(mark, student.score, entries)
-        if student.holds and not mark.held:
-            mark.held = " ".join(f"{hold.cause} {hold.remedy}" for hold in student.holds)
         self.add_manual(mark, entries)
-        if entry := entries.get(("override", "")):
-            points = _in_proportion(entry, self.out_of)
+        if override := entries.get(("override", "")):
+            points = _in_proportion(override, self.out_of)
             change = points - sum(line.points for line in mark.lines)
-            mark.lines.append(Line("override", f"Total set to {number(points)}", change, entry.text))
-            mark.held = ""
-        if self.disputed:
-            self.hold_if_disputed(mark, overridden=bool(entry))
+            mark.lines.append(Line("override", f"Total set to {number(points)}", change, override.text))
         self.add_lateness(mark, entries, [of_submitter, own])
         for entry in entries.values():
             if entry.kind == "comment":
                 mark.comments.append(entry)
             if entry.kind in ("manual", "override", "comment") and entry.work != student.work:
                 mark.stale.append(entry)
-        if not mark.held:
-            mark.total = rounded(max(0, sum(line.points for line in mark.lines)))
+        if student.score is None and not override:
+            mark.holds = [holds.no_score(student), *student.holds]
+        else:
+            self.add_holds(mark, override)
+            if mark.grounds:
+                _set_aside_accepted(mark, [of_submitter, own])
+        if not mark.holds:
+            mark.total = mark.so_far
         if self.scale and (exported := mark.scaled(self.scale.points)) is not None:
             mark.exported = exported
             label = (
@@ -124,10 +146,40 @@ class _Rules:
             mark.lines.append(Line("scale", label, exported, self.scale.column))
         return mark
 
-    def hold_if_disputed(self, mark: Mark, *, overridden: bool) -> None:
-        items = {*self.disputed[mark.student.submitter], *self.disputed[mark.student.id]}
-        if items := items & {"the total"} if overridden else items:
-            mark.held = mark.held or f"markers disagree, and it is not settled ({', '.join(sorted(items))})"
+    def add_holds(self, mark: Mark, override: Entry | None) -> None:
+        """An override of the total stands in for every other part of the mark but lateness."""
+        student = mark.student
+        disputed = {*self.disputed.get(student.submitter, ()), *self.disputed.get(student.id, ())}
+        if override:
+            disputed &= {"", holds.LATE, holds.OLD_OVERRIDE}
+            overrides = [override] if override.work != student.work else []
+        else:
+            counted = [entry for entry in mark.stale if self.worth.get(entry.item)]
+            overrides = [entry for entry in counted if entry.kind == "override"]
+            for hold in student.holds:
+                causes = sorted({each.cause for each in student.holds if each.kind == hold.kind})
+                _hold(mark, hold, "\n".join(causes))
+            if mark.unconfirmed:
+                _hold(mark, holds.UNCONFIRMED, student.proposal)
+            self.hold_for_questions(mark, [entry for entry in counted if entry.kind == "manual"])
+        if overrides:
+            settings = [
+                f"{each.item or 'the total'} set to {number(each.points)}/{number(each.out_of)}"
+                for each in overrides
+            ]
+            _hold(mark, holds.old_override(settings, number(student.score)), _identity(overrides))
+        if disputed:
+            mark.holds.append(holds.conflict(disputed))
+        if mark.late is Lateness.TIME_UNKNOWN and self.policy and self.policy.deducts:
+            _hold(mark, holds.UNTIMED, "")
+
+    def hold_for_questions(self, mark: Mark, on_earlier_work: list[Entry]) -> None:
+        marked = {line.item for line in mark.lines if line.kind == "manual"}
+        if unmarked := [q.id for q in self.outline.questions if self.worth[q.id] and q.id not in marked]:
+            mark.holds.append(holds.unmarked(unmarked))
+        work = mark.student.work
+        if changed := [e for e in on_earlier_work if e.item not in self.answers.unchanged(e.work, work)]:
+            _hold(mark, holds.changed_answer([entry.item for entry in changed]), _identity(changed))
 
     def add_automatic(self, mark: Mark, score: float, entries: Standing) -> None:
         student = mark.student
@@ -151,20 +203,16 @@ class _Rules:
             student.work,
             student.proposal,
         )
-        if student.proposal and not confirmed:
-            mark.held, mark.unconfirmed = "the proposed marks are not confirmed", True
+        mark.unconfirmed = bool(student.proposal) and not confirmed
 
     def add_manual(self, mark: Mark, entries: Standing) -> None:
-        unmarked = []
         for question in self.outline.questions:
             worth, entry = self.worth[question.id], entries.get(("manual", question.id))
             if entry and entry.points is not None:
                 label = f"{question.id}, out of {number(worth)}"
-                mark.lines.append(Line("manual", label, _in_proportion(entry, worth), entry.text))
-            elif worth:
-                unmarked.append(question.id)
-        if unmarked and not mark.held:
-            mark.held = f"manual marking is unfinished ({', '.join(unmarked)})"
+                mark.lines.append(
+                    Line("manual", label, _in_proportion(entry, worth), entry.text, question.id)
+                )
 
     def add_lateness(self, mark: Mark, entries: Standing, partners: list[Standing]) -> None:
         student, policy = mark.student, self.policy
@@ -174,24 +222,47 @@ class _Rules:
         elif time:  # Of work since replaced, which this cannot have come before.
             earlier = datetime.fromisoformat(time.text)
         if student.flagged_late and not mark.submitted:
-            mark.late = "late, time unknown"
+            mark.late = Lateness.TIME_UNKNOWN
             return
         if not policy or not (submitted := mark.submitted or earlier):
-            mark.late = "late" if student.flagged_late else ""
+            mark.late = Lateness.LATE if student.flagged_late else Lateness.NOT_LATE
             return
         granted = [each["extension", ""] for each in partners if ("extension", "") in each]
         due = max(map(policy.instant, [policy.due, *(datetime.fromisoformat(e.text) for e in granted)]))
         periods = policy.periods_late(submitted, due)
         if periods and not mark.submitted:
-            mark.late = "late, time unknown"
+            mark.late = Lateness.TIME_UNKNOWN
         elif periods:
-            mark.late = "late"
+            mark.late = Lateness.LATE
             earned, percent = sum(line.points for line in mark.lines), policy.percent_off(periods)
             penalty = min(earned, percent / 100 * (self.out_of if policy.of == "maximum" else earned))
             label = f"{periods} {policy.per}{'s' if periods > 1 else ''} late: {percent:g}% of the "
             label += "maximum" if policy.of == "maximum" else "mark"
             note = f"Submitted {policy.shown(submitted)}; due {policy.shown(due)}."
             mark.lines.append(Line("lateness", label, 0.0 - penalty, note))
+
+
+def _hold(mark: Mark, hold: Hold, grounds: str) -> None:
+    """Adds a hold that can be accepted."""
+    mark.holds.append(hold)
+    mark.grounds[hold.kind] = grounds
+
+
+def _identity(entries: list[Entry]) -> str:
+    """Not by id, which changes when merging repeats an entry."""
+    return "\n".join(sorted(f"{entry.item} {entry.at.isoformat()}" for entry in entries))
+
+
+def _set_aside_accepted(mark: Mark, partners: list[Standing]) -> None:
+    accepted = {
+        kind
+        for kind, grounds in mark.grounds.items()
+        for standing in partners
+        if (entry := standing.get(("acceptance", kind)))
+        and (entry.work, entry.grounds) == (mark.student.work, grounds)
+    }
+    mark.accepted = [hold for hold in mark.holds if hold.kind in accepted]
+    mark.holds = [hold for hold in mark.holds if hold.kind not in accepted]
 
 
 def _with_partner(student: Student, of_submitter: Standing, own: Standing) -> Standing:

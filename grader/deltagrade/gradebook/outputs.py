@@ -9,6 +9,7 @@ import msgspec
 
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.disk import PARTIAL, replacing
+from deltagrade.gradebook.holds import held_for
 from deltagrade.gradebook.marks import Mark, final_marks, number
 
 FORMAT = 1
@@ -52,7 +53,9 @@ def _write_results(book: Gradebook, *, confined: bool) -> None:
 
 def _row(mark: Mark, checks: Sequence[str], max_score: str) -> list[str]:
     student = mark.student
-    notes = [mark.held]
+    notes = [f"{held.kind}: {held.cause} {held.remedy}" for held in held_for(mark)]
+    if mark.accepted:
+        notes.append(f"accepted: {', '.join(dict.fromkeys(hold.kind for hold in mark.accepted))}")
     if student.submitter != student.id:
         notes.append(f"submitted by {student.submitter}")
     if mark.stale:
@@ -64,7 +67,7 @@ def _row(mark: Mark, checks: Sequence[str], max_score: str) -> list[str]:
         *(number(mark.points_for("manual")), number(mark.points_for("weight", "override"))),
         *(number(-mark.points_for("lateness")), number(mark.total), number(mark.out_of)),
         *(mark.submitted.isoformat(" ", "seconds") if mark.submitted else "", mark.late),
-        inert("; ".join(filter(None, notes))),
+        inert("; ".join(notes)),
         *map(number, map(student.scores.get, checks)),
     ]
 

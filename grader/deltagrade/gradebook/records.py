@@ -81,7 +81,7 @@ class Student(Struct, frozen=True):
         return f"{self.id} ({self.name})" if self.name else self.id
 
 
-Kind = Literal["manual", "override", "comment", "confirmation", "extension", "time", "weight"]
+Kind = Literal["manual", "override", "comment", "confirmation", "acceptance", "extension", "time", "weight"]
 
 
 class Entry(Struct, frozen=True):
@@ -93,17 +93,19 @@ class Entry(Struct, frozen=True):
     """Empty for a weight, which concerns everyone."""
     kind: Kind
     item: str
-    """A question's or check's id, or empty for the submission as a whole."""
+    """A question's or check's id, or empty for the submission as a whole. For an acceptance, a kind of hold."""
     points: float | None
     out_of: float | None
     """What the item was worth at the time. If that changes, the points keep their proportion."""
     text: str
-    """The comment or reason; for an extension or a time, the moment in ISO form."""
+    """The comment or reason; for an extension or a time, the moment in ISO form; for an acceptance, the cause."""
     author: str
     at: datetime
     work: str
     """The digest of the work that it was about."""
     withdrawn: bool
+    grounds: str = ""
+    """For an acceptance, what identifies the cause. See `Mark.grounds`."""
 
 
 Standing = dict[tuple[Kind, str], Entry]

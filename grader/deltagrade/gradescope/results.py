@@ -20,6 +20,13 @@ def as_results(submission: Submission, visibility: Visibility) -> dict[str, Any]
     if submission.status == "unreadable":
         advice = "Nothing could be marked. Submit your notebook, as a .ipynb file, again."
         return results | {"score": 0} | _output([submission.message, advice])
+    if submission.holds:
+        # Gradescope would add up the tests' scores, so those are left out too.
+        advice = (
+            "Check that you submitted your own work for this assignment, with every module that it imports, "
+            "and that the self-check warns of nothing. If all is in order, tell your instructor."
+        )
+        return results | _output(["This submission is held for your instructor. This is not a mark.", advice])
     tests = [_test(check, finding) for finding in findings(submission) for check in finding.checks]
     return (
         results

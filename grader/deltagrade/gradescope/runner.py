@@ -64,7 +64,10 @@ def run(root: Path) -> None:
     with replacing(root / "results" / "results.json") as stream:
         stream.write(json.dumps(results, allow_nan=False).encode())
     # Only instructors see what is printed.
-    for line in (f"Confinement: {mechanism}", submission.message, *submission.flags):
+    held = [f"Held ({hold.kind}): {hold.cause} {hold.remedy}" for hold in submission.holds]
+    if held and submission.score is not None:
+        held.append(f"As it stands, it earns {submission.score:g} of {submission.max_score:g}.")
+    for line in (f"Confinement: {mechanism}", submission.message, *held, *submission.flags):
         print(printable(line).encode("ascii", "backslashreplace").decode())
 
 

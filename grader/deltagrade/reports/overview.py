@@ -6,6 +6,8 @@ from statistics import mean, median
 from typing import NamedTuple
 
 from deltagrade.gradebook import Mark, Student
+from deltagrade.gradebook.holds import by_kind, common_remedy
+from deltagrade.gradebook.lateness import Lateness
 from deltagrade.marking.findings import findings
 from deltagrade.marking.results import Submission
 
@@ -34,6 +36,13 @@ class Group(NamedTuple):
     students: list[Link]
 
 
+class HeldAlike(NamedTuple):
+    kind: str
+    remedy: str
+    """Empty if it differs between the students, whose notes then hold it."""
+    students: list[Link]
+
+
 @dataclass
 class Overview:
     everyone: list[Link] = field(default_factory=list)
@@ -44,8 +53,7 @@ class Overview:
     out_of: float = 0
     passes: Counter[str] = field(default_factory=Counter)
     flagged: list[Link] = field(default_factory=list)
-    unreadable: list[Link] = field(default_factory=list)
-    held: list[Link] = field(default_factory=list)
+    held: list[Mark] = field(default_factory=list)
     stale: list[Link] = field(default_factory=list)
     late: list[Link] = field(default_factory=list)
     unconfined: int = 0
@@ -60,18 +68,16 @@ class Overview:
         self.unconfined += not student.confined
         if submission.flags:
             self.flagged.append(_link(student, " ".join(submission.flags)))
-        if mark.held and student.status == "unreadable":
-            self.unreadable.append(_link(student, student.message))
-        elif mark.held:
-            self.held.append(_link(student, mark.held))
-        if mark.stale:
+        if mark.holds:
+            self.held.append(mark)
+        elif mark.stale:
             self.stale.append(_link(student, ", ".join(entry.item or entry.kind for entry in mark.stale)))
-        if mark.late == "late, time unknown":
+        if mark.late is Lateness.TIME_UNKNOWN and not mark.holds:
             self.late.append(_link(student, ""))
         if mark.total is not None:
             self.totals.append(mark.total)
         elif student.score is not None:
-            self.totals.append(mark.points_for("automatic", "weight", "override", "manual", "lateness"))
+            self.totals.append(mark.so_far)
             self.provisional += 1
         if submission.status == "graded":
             self.graded += 1
@@ -91,6 +97,15 @@ class Overview:
             # Partners share one notebook, so that they fail alike says nothing.
             if behaviour and own and not any(check.mistake for check in failures):
                 self._alike[finding.function, behaviour].append(link)
+
+    @property
+    def holds(self) -> list[HeldAlike]:
+        kinds = []
+        for kind, group in by_kind(self.held).items():
+            remedy = common_remedy(group)
+            links = [_link(h.mark.student, h.cause if remedy else f"{h.cause} {h.remedy}") for h in group]
+            kinds.append(HeldAlike(kind, remedy, links))
+        return kinds
 
     @property
     def misconceptions(self) -> list[Misconception]:

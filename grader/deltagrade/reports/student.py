@@ -54,5 +54,5 @@ class Answer(NamedTuple):
 
 def answers(book: Gradebook, deck: Deck, mark: Mark) -> list[Answer]:
     worth = book.worth() if deck.questions else {}
-    lines = {line.label.rpartition(", out of ")[0]: line for line in mark.lines if line.kind == "manual"}
+    lines = {line.item: line for line in mark.lines if line.kind == "manual"}
     return [Answer(question, worth[question.id], lines.get(question.id)) for question in deck.questions]

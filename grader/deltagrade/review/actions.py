@@ -8,8 +8,9 @@ from typing import cast
 from flask import Blueprint, abort, request
 
 from deltagrade.errors import InputError
-from deltagrade.gradebook import Student
+from deltagrade.gradebook import Student, accepting, final_marks
 from deltagrade.gradebook.conflicts import settle
+from deltagrade.gradebook.holds import held_for
 from deltagrade.gradebook.records import Kind
 from deltagrade.review.state import Remark, changing
 from deltagrade.review.views import current_desk, next_due, question_numbered
@@ -90,12 +91,14 @@ def comment(handle: str) -> dict[str, str]:
 def revisit(handle: str, verb: str) -> dict[str, str]:
     """Takes an entry back, or says that it holds for the present work too."""
     desk, kind, item = current_desk(), cast(Kind, request.form["kind"]), request.form["item"]
-    if kind not in ("manual", "override", "comment", "confirmation"):
+    if kind not in ("manual", "override", "comment", "confirmation", "acceptance"):
         abort(400)
     with _deciding_on(handle) as student:
         if verb == "withdraw":
             desk.book.withdraw(student.id, kind, item, author=desk.author)
-        elif kind != "confirmation" and (old := desk.book.standing(student.id).get((kind, item))):
+        elif kind not in ("confirmation", "acceptance") and (
+            old := desk.book.standing(student.id).get((kind, item))
+        ):
             desk.book.enter(student.id, kind, item, old.points, old.out_of, text=old.text, author=desk.author)
     return RELOAD
 
@@ -113,6 +116,20 @@ def confirm() -> dict[str, str]:
             raise Outdated("Nothing was confirmed: some of this work has been graded again. Reload the page.")
         for key in chosen:
             desk.book.confirm(present[key], author=desk.author)
+    return RELOAD
+
+
+@actions.post("/holds")
+def accept() -> dict[str, str]:
+    """All that were chosen, or none if any is not what the page showed."""
+    desk, chosen = current_desk(), set(request.form.getlist("hold"))
+    if not chosen:
+        raise InputError("Tick the holds to accept.")
+    with desk.deciding():
+        present = {desk.hold_key(held): held for mark in final_marks(desk.book) for held in held_for(mark)}
+        if not chosen <= present.keys():
+            raise Outdated("Nothing was accepted: some of these marks have changed. Reload the page.")
+        accepting.accept(desk.book, [present[key] for key in present if key in chosen], author=desk.author)
     return RELOAD
 
 

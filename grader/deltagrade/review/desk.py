@@ -15,6 +15,7 @@ from deltagrade.gradebook import Entry, Gradebook, Student, write_outputs
 from deltagrade.gradebook.book import as_text, in_force, login
 from deltagrade.gradebook.conflicts import latest
 from deltagrade.gradebook.database import explained
+from deltagrade.gradebook.holds import Held
 from deltagrade.marking.deck import Deck, Question
 from deltagrade.review.state import State, changing, state_of
 from deltagrade.terminal import say
@@ -95,6 +96,12 @@ class Desk:
 
     def proposal_key(self, student: Student) -> str:
         return f"{self.handle(student.id)} {student.work} {student.proposal}"
+
+    def hold_key(self, held: Held) -> str:
+        """Differs once the work, the cause or the mark does, so that nothing is accepted unseen."""
+        student = held.mark.student
+        facts = (student.id, student.work, held.kind, held.mark.grounds.get(held.kind), held.mark.so_far)
+        return self.handle(repr(facts))
 
     @contextmanager
     def deciding(self) -> Iterator[None]:

@@ -25,7 +25,7 @@ from deltagrade.gradebook.conflicts import (
 from deltagrade.gradebook.database import FILE
 from deltagrade.review.state import State, changing, state_of
 
-_MARKING = ("manual", "override", "comment", "confirmation")
+_MARKING = ("manual", "override", "comment", "confirmation", "acceptance")
 
 
 class Returned(NamedTuple):
@@ -105,10 +105,18 @@ def _take(book: Gradebook, share: Returned, conflicts: dict[Subject, Conflict], 
         ours, theirs = standing.get(subject), entries[-1]
         earlier = conflicts.pop(subject, None)
         if ours is None or ours.id in there:  # They saw what stands here, so theirs is a correction.
-            merged.overrides += [theirs] * (theirs.kind == "override")
+            if theirs.kind == "override":
+                merged.overrides.append(theirs)
             continue
         rivals = [rival for rival in earlier.rivals if rival.id not in there] if earlier else []
-        rivals += [theirs] * ((verdict(theirs), theirs.text) != (verdict(ours), ours.text))
+        if _differ(ours, theirs):
+            rivals.append(theirs)
         book.add_entries([kept := restated(ours)])
         if rivals:
             conflicts[subject] = Conflict(kept, rivals)
+
+
+def _differ(ours: Entry, theirs: Entry) -> bool:
+    if ours.kind == "acceptance":  # One of other work, or for another cause, says nothing against ours.
+        return ours.work == theirs.work and ours.withdrawn != theirs.withdrawn
+    return (verdict(theirs), theirs.text) != (verdict(ours), ours.text)

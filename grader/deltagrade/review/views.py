@@ -12,12 +12,13 @@ from werkzeug.wrappers import Response as AnyResponse
 from deltagrade.gradebook import Mark, Student, final_mark, final_marks
 from deltagrade.gradebook.conflicts import open_conflicts
 from deltagrade.gradebook.disk import folded
+from deltagrade.gradebook.holds import NAMING_NOBODY, PROPOSAL, by_kind, common_remedy, held_for
+from deltagrade.gradebook.locating import answer_cells
 from deltagrade.marking.deck import Question
 from deltagrade.notebook.reading import Unreadable
 from deltagrade.reports.rendering import encoded
 from deltagrade.reports.student import cards
 from deltagrade.review.desk import Desk, Turn, without_names
-from deltagrade.review.locating import answer_cells
 from deltagrade.review.notebooks import ShownCell, drawing, shown_cells
 
 ROWS_PER_PAGE = 200
@@ -63,6 +64,8 @@ def render(template: str, **values: object) -> bytes:
             desk=desk,
             hidden=hidden,
             url=url_for,
+            held_for=held_for,
+            NAMING_NOBODY=NAMING_NOBODY,
             args=request.args,
             name=lambda student: desk.alias(student.id) if hidden else student.label,
             veil=lambda *students, caller: without_names(caller(), students) if hidden else Markup(caller()),
@@ -79,7 +82,8 @@ def roll() -> bytes:
     disputed = {conflict.standing.student for conflict in open_conflicts(desk.book)}
     tests: dict[str, Callable[[Mark], object]] = {
         "everyone": lambda mark: True,
-        "held": lambda mark: mark.held,
+        "held": lambda mark: mark.holds,
+        "accepted": lambda mark: mark.accepted,
         "to confirm": _to_confirm,
         "changed since marking": lambda mark: mark.stale,
         "in conflict": lambda mark: mark.student.id in disputed,
@@ -143,6 +147,7 @@ def answer(number: int, handle: str) -> bytes:
     version = desk.version(record)
     queue, notebook = desk.queues()[number - 1], _notebook(record)
     cells = [shown.cell for shown in notebook["cells"]]
+    questions = {each.id: each for each in desk.book.outline().questions}
     remarks = [remark for remark in desk.state.remarks if remark.question == asked.id]
     return render(
         "answer.html",
@@ -155,7 +160,7 @@ def answer(number: int, handle: str) -> bytes:
         done=sum(not turn.due for turn in queue),
         total=len(queue),
         remarks=zip(remarks, [*REMARK_KEYS, *[""] * len(remarks)], strict=False),
-        answer=answer_cells(cells, asked, desk.deck.questions, desk.deck.handout),
+        answer=answer_cells(cells, questions[asked.id], list(questions.values()), desk.deck.handout),
         neighbours=_neighbours(
             [turn.student for turn in queue], record, partial(url_for, ".answer", number=number)
         ),
@@ -169,6 +174,15 @@ def proposals() -> bytes:
     waiting = [mark.student for mark in final_marks(desk.book) if _to_confirm(mark)]
     page = _page(desk.in_order([each for each in waiting if each.submitter == each.id]))
     return render("proposals.html", page=page, submissions=[desk.book.submission(e.id) for e in page.rows])
+
+
+@views.get("/holds")
+def held() -> bytes:
+    desk = current_desk()
+    marks = {mark.student.id: mark for mark in final_marks(desk.book) if mark.holds}
+    kinds = by_kind(marks[each.id] for each in desk.in_order([mark.student for mark in marks.values()]))
+    rows = kinds.get(request.args.get("show", "")) or [each for group in kinds.values() for each in group]
+    return render("holds.html", page=_page(rows), kinds=kinds, common_remedy=common_remedy)
 
 
 @views.get("/conflicts")
@@ -190,7 +204,7 @@ def saved_drawing(handle: str, cell: int, output: int) -> Response:
 
 def _to_confirm(mark: Mark) -> bool:
     """An override of the total settles a proposal too."""
-    return mark.unconfirmed and bool(mark.held)
+    return any(hold.kind == PROPOSAL for hold in mark.holds)
 
 
 def _notebook(student: Student) -> dict[str, Any]:

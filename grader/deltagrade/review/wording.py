@@ -10,6 +10,8 @@ def topic(entry: Entry) -> str:
         return entry.item
     if entry.kind == "override":
         return f"override of {entry.item or 'the total'}"
+    if entry.kind == "acceptance":
+        return f"{entry.item} hold"
     return f"{entry.kind} on {entry.item}" if entry.item else entry.kind
 
 
@@ -19,5 +21,7 @@ def decision(entry: Entry) -> str:
         return "withdrawn"
     if entry.kind == "confirmation":
         return "confirmed"
+    if entry.kind == "acceptance":
+        return "accepted"
     points = "" if entry.points is None else f"{number(entry.points)}/{number(entry.out_of)}"
     return " ".join(filter(None, (points, entry.text and f"“{entry.text}”")))

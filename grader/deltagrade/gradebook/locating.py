@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from deltagrade.marking.deck import Question
+from deltagrade.gradebook.records import Question
 from deltagrade.notebook.reading import Cell
 
 _LIKELY = 0.45
@@ -16,10 +16,10 @@ def answer_cells(
     cells: Sequence[Cell], question: Question, questions: Sequence[Question], handout: Sequence[str]
 ) -> range:
     """From the cell that asks to the last before the handout resumes or a new part begins. May be empty."""
-    start = _asking_cell(cells, question)
+    start = asking_cell(cells, question)
     if start is None:
         return range(0)
-    others = {_asking_cell(cells, other) for other in questions}
+    others = {asking_cell(cells, other) for other in questions}
     given = {source.strip() for source in handout if "YOUR ANSWER HERE" not in source}
     end = start + 1
     while end < min(len(cells), start + _MOST_CELLS) and end not in others:
@@ -30,7 +30,8 @@ def answer_cells(
     return range(start, end)
 
 
-def _asking_cell(cells: Sequence[Cell], question: Question) -> int | None:
+def asking_cell(cells: Sequence[Cell], question: Question) -> int | None:
+    """The place of the cell that is most like the question, if any is like it."""
     scores = [_likeness(cell, question) for cell in cells]
     return scores.index(max(scores)) if scores and max(scores) >= _LIKELY else None
 

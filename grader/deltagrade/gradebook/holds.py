@@ -1,0 +1,106 @@
+"""The holds that the gradebook itself finds, and a class's holds by kind. Intake and marking add others."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from deltagrade.gradebook.records import Student
+from deltagrade.marking.results import Hold
+
+if TYPE_CHECKING:
+    from deltagrade.gradebook.marks import Mark
+
+PROPOSAL, UNMARKED, CONFLICT = "proposal", "unmarked", "conflict"
+LATE, OLD_OVERRIDE, CHANGED_ANSWER = "late", "old-override", "changed-answer"
+
+NAMING_NOBODY = (PROPOSAL, UNMARKED, CONFLICT, LATE, OLD_OVERRIDE, CHANGED_ANSWER)
+"""The words of any other kind may quote a name, or a file's."""
+
+UNCONFIRMED = Hold(
+    PROPOSAL,
+    "The proposed marks are not confirmed.",
+    "Read the evidence in `deltagrade review`, then confirm them or override the total.",
+)
+UNTIMED = Hold(
+    LATE,
+    "The work is late, but its time is unknown, so the penalty is too.",
+    "Give the time with `deltagrade deadline --times`, or accept the mark with nothing deducted.",
+)
+_WITHOUT_A_SCORE = {
+    "unreadable": "Grade a repaired file, or set the total with `deltagrade override`.",
+    "grader-fault": "Remove the cause and grade again, or set the total with `deltagrade override`.",
+}
+
+
+def no_score(student: Student) -> Hold:
+    """For work that is unreadable, or that the grader could not mark."""
+    return Hold(student.status, student.message, _WITHOUT_A_SCORE[student.status])
+
+
+def unmarked(questions: Sequence[str]) -> Hold:
+    """For questions that nobody has marked."""
+    cause = f"Manual marking is unfinished ({', '.join(questions)})."
+    return Hold(UNMARKED, cause, "Mark the questions in `deltagrade review`.")
+
+
+def conflict(items: Iterable[str]) -> Hold:
+    """For checks and questions on which markers differ. An empty item is the total."""
+    cause = f"Markers disagree ({', '.join(sorted(item or 'the total' for item in items))})."
+    return Hold(CONFLICT, cause, "Choose under Settle conflicts in `deltagrade review`.")
+
+
+def old_override(settings: Sequence[str], earned: str) -> Hold:
+    """For overrides of earlier work. `earned` is the present work's automatic score, if it has one."""
+    now = f"earns {earned} automatically" if earned else "has no automatic score"
+    return Hold(
+        OLD_OVERRIDE,
+        f"An override was made on earlier work ({', '.join(settings)}). The new work {now}.",
+        "Accept to keep the override, or change or withdraw it with `deltagrade override`.",
+    )
+
+
+def changed_answer(questions: Sequence[str]) -> Hold:
+    """For manual marks on answers that are not known to be the present ones."""
+    return Hold(
+        CHANGED_ANSWER,
+        f"New work may have changed an answer that was already marked ({', '.join(questions)}).",
+        "Mark it again in `deltagrade review`, or accept to keep the earlier points.",
+    )
+
+
+class Held(NamedTuple):
+    """One student's holds of one kind, which are accepted together."""
+
+    mark: "Mark"
+    kind: str
+    cause: str
+    remedy: str
+
+    @property
+    def acceptable(self) -> bool:
+        return self.kind in self.mark.grounds
+
+
+def held_for(mark: "Mark") -> list[Held]:
+    """A mark's holds, with those of one kind put together."""
+    found = []
+    for kind in dict.fromkeys(hold.kind for hold in mark.holds):
+        alike = [hold for hold in mark.holds if hold.kind == kind]
+        cause = " ".join(dict.fromkeys(hold.cause for hold in alike))
+        remedy = " ".join(dict.fromkeys(hold.remedy for hold in alike))
+        found.append(Held(mark, kind, cause, remedy))
+    return found
+
+
+def by_kind(marks: Iterable["Mark"]) -> dict[str, list[Held]]:
+    """The rarest kind first, so that a class waiting to be marked does not bury it."""
+    kinds = defaultdict(list)
+    for mark in marks:
+        for held in held_for(mark):
+            kinds[held.kind].append(held)
+    return dict(sorted(kinds.items(), key=lambda pair: (len(pair[1]), pair[0])))
+
+
+def common_remedy(group: Sequence[Held]) -> str:
+    """The remedy, if it is the same for all. If not, each has to be shown with its own."""
+    return group[0].remedy if len({held.remedy for held in group}) == 1 else ""
