@@ -5,12 +5,13 @@ import csv
 import pytest
 from playwright.sync_api import expect
 
-from deltagrade.gradebook import Gradebook, final_mark
+from deltagrade.gradebook import Gradebook, Hold, final_mark
+from deltagrade.gradebook.adjusting import reweight
 from deltagrade.review.merging import merge
 from deltagrade.review.server import serving
 from deltagrade.review.sharing import write_shares
 from support.browser import chromium, overflows, watched_page
-from support.sample_class import amend, resubmit, results_in, written
+from support.sample_class import QUESTIONS, amend, resubmit, results_in, written
 
 expect.set_options(timeout=20_000)
 
@@ -226,3 +227,43 @@ def test_an_assistant_marks_a_share_and_a_conflict_is_settled(browser, page, sit
     click(page, "Take this")
     assert "There are none" in page.inner_text("main")
     assert final_mark(site.desk.book, "s01").points_for("manual") == 9
+
+
+def test_holds_are_accepted_singly_and_in_bulk_and_taken_back(page, site, results):
+    def totals():
+        return [final_mark(site.desk.book, student).total for student in ("s02", "s03", "s04")]
+
+    def hold(student, cause):
+        amend(results, student, holds=[Hold("module", cause, "Ask for the file.")])
+
+    for question in QUESTIONS:
+        reweight(site.desk.book, question.id, 0, apply=True)
+    scores = totals()
+    for student in ("s02", "s03", "s04"):
+        hold(student, f"<b>{student}_tools.py</b> is missing.")
+    visit(page, site, "s02")
+    expect(page.locator(".hold")).to_contain_text("<b>s02_tools.py</b> is missing. Ask for the file.")
+    click(page, "Accept")
+    assert totals() == [scores[0], None, None]
+    click(page, "Withdraw")
+    assert totals() == [None, None, None]
+    page.goto(site.url)
+    with page.expect_navigation():
+        page.click("text=Settle or accept held marks")
+    unreadable = page.locator(".holds", has_text="unreadable")
+    assert "Grade a repaired file" in unreadable.inner_text()
+    assert unreadable.get_by_role("checkbox").count() == 0
+    hold("s04", "Another cause.")
+    write(page, "ay")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was accepted")
+    assert totals() == [None, None, None]
+    click(page, "Hide names")
+    assert not any(student in page.content() for student in ("s02", "s03", "s05"))
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert not overflows(page)
+    page.keyboard.press("a")
+    press(page, "y")
+    assert totals() == scores
+    assert site.desk.book.history()[-1].author == "marker-1"
+    visit(page, site, "s03")
+    assert "s03" not in page.content()

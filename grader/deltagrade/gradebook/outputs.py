@@ -53,15 +53,17 @@ def _write_results(book: Gradebook, *, confined: bool) -> None:
 
 def _row(mark: Mark, checks: Sequence[str], max_score: str) -> list[str]:
     student = mark.student
-    notes = [f"{held.kind}: {held.cause} {held.remedy}" for held in held_for(mark)]
+    notes = []
     if mark.accepted:
         notes.append(f"accepted: {', '.join(dict.fromkeys(hold.kind for hold in mark.accepted))}")
     if student.submitter != student.id:
         notes.append(f"submitted by {student.submitter}")
-    if mark.stale:
+    if mark.stale and not mark.holds:
         notes.append("the work changed after it was marked by hand")
     if not student.confined:
         notes.append("graded without the sandbox")
+    if mark.holds:
+        notes.append(" ".join(f"{held.kind}: {held.cause} {held.remedy}" for held in held_for(mark)))
     return [
         *(inert(student.id), inert(student.name), student.status, number(student.score), max_score),
         *(number(mark.points_for("manual")), number(mark.points_for("weight", "override"))),
