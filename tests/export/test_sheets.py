@@ -133,7 +133,7 @@ def test_a_moodle_groups_number_is_not_taken_for_a_participants(exported, tmp_pa
     put(tmp_path / "r/feedback", {"1.html": "page"})
     zip_feedback(tmp_path / "r", tmp_path / "pages.zip")
     with zipfile.ZipFile(tmp_path / "pages.zip") as archive:
-        assert [name.split("_")[1] for name in archive.namelist()] == ["2", "3", "4"]
+        assert archive.namelist() == ["Blue_1_assignsubmission_file/feedback.html"]
 
 
 def test_the_worksheet_of_another_assignment_matches_nobody(exported):
@@ -171,7 +171,7 @@ def test_canvas_feedback_goes_up_under_the_ids_it_came_down_with(exported, tmp_p
     put(tmp_path / "r/feedback", {"3.html": "Ann's", "5.html": "Cy's"})
     assert zip_feedback(tmp_path / "r", tmp_path / "pages.zip")[0] == 1
     with zipfile.ZipFile(tmp_path / "pages.zip") as archive:
-        assert archive.read("leeann_3_30_feedback.html") == b"Ann's"
+        assert b"Ann's" in archive.read("leeann_3_30_feedback.ipynb")
 
 
 PIECES = [b",", b";", b'"', b"\n", b"\r", b"\0", b"\xff\xfe", b"\xe9", b"|7", b"1.2.3,4", "²٣".encode(), b""]
@@ -196,13 +196,18 @@ def test_a_damaged_sheet_is_refused_or_written_back_cell_for_cell(text, edits):
     assert list(csv.reader(io.StringIO(written, newline=""), delimiter=table.separator)) == rows
 
 
-def test_moodle_feedback_waits_for_the_worksheet_because_any_name_may_be_a_groups(tmp_path):
-    fill(
-        tmp_path / "r", put(tmp_path / "in.zip", {"Red Pandas_2_assignsubmission_file/a.ipynb": worth(1, 1)})
+def test_plain_files_get_moodle_feedback_only_where_a_number_is_a_participants(exported, tmp_path):
+    put(
+        fill(tmp_path / "r", put(tmp_path / "in.zip", {"br.ipynb": worth(1, 1)})) / "feedback",
+        {"br.html": "page"},
     )
-    put(tmp_path / "r/feedback", {"2.html": "page"})
-    with pytest.raises(InputError, match="grading worksheet"):
+    exported({}, MOODLE)
+    with pytest.raises(InputError, match="no feedback to upload"):
         zip_feedback(tmp_path / "r", tmp_path / "pages.zip")
+    exported({}, MOODLE.replace("Group", "Department"))
+    zip_feedback(tmp_path / "r", tmp_path / "pages.zip")
+    with zipfile.ZipFile(tmp_path / "pages.zip") as archive:
+        assert archive.namelist() == ["Participant_2_assignsubmission_file_/feedback.html"]
 
 
 @pytest.mark.parametrize(("group", "rows"), [("C", ["Participant 1"]), ("Team 2", [])])

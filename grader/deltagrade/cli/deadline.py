@@ -37,9 +37,12 @@ def command(
     """Show or change the deadline and the late policy. Nothing is graded again."""
     from msgspec.structs import asdict
 
+    from deltagrade.export.destinations import remember_input
+    from deltagrade.export.worksheet import grant_extensions
     from deltagrade.gradebook import Gradebook, adjusting, final_marks, write_outputs
     from deltagrade.gradebook.lateness import Lateness, LatePolicy
-    from deltagrade.intake.times import parse_moment, read_times, zone_named
+    from deltagrade.intake.tables import read_table
+    from deltagrade.intake.times import parse_moment, times_in, zone_named
 
     warnings = []
     with Gradebook.open(results) as book:
@@ -58,11 +61,14 @@ def command(
             policy = LatePolicy(**terms) if terms else None
             adjusting.set_late_policy(book, policy)
             if times:
-                warnings += adjusting.enter_moments(book, "time", read_times(times, terms.get("zone")))
+                table = read_table(times)
+                warnings += adjusting.enter_moments(book, "time", times_in(table, terms.get("zone")))
+                warnings += grant_extensions(book, table)
+                remember_input(book, times)
             if extensions:
-                warnings += adjusting.enter_moments(
-                    book, "extension", read_times(extensions, terms.get("zone"))
-                )
+                deadlines = times_in(read_table(extensions), terms.get("zone"), "extension")
+                warnings += adjusting.enter_moments(book, "extension", deadlines)
+                remember_input(book, extensions)
         marks = write_outputs(book)
     say(policy.in_words() if policy else "There is no deadline.", style="bold")
     list_some("Marks that change", adjusting.changes(before, marks))
@@ -72,5 +78,8 @@ def command(
     list_some("Late at an unknown time, with nothing deducted", unknown)
     list_holds([mark for mark in marks if mark.late is Lateness.TIME_UNKNOWN], results)
     if policy and (untimed := sum(not mark.submitted and mark.student.lms != "canvas" for mark in marks)):
-        warnings.append(f"{untimed:,} submissions came without a time, and lose nothing. See --times.")
+        warnings.append(
+            f"{untimed:,} submissions came without a time, and lose nothing until --times, or "
+            "exporting Moodle's worksheet, gives one."
+        )
     list_some("Please check", warnings)

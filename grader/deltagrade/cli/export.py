@@ -26,16 +26,18 @@ def command(
 ) -> None:
     """Fill in the LMS's own grade sheet, ready to upload."""
     from deltagrade.export import export_sheet, zip_feedback
-    from deltagrade.export.filling import check_destination
+    from deltagrade.export.destinations import check_feedback_destination
+    from deltagrade.gradebook import Gradebook
     from deltagrade.gradebook.marks import number
 
     if bool(sheet) != bool(out) or not (sheet or feedback):
         raise InputError("Give --sheet, the LMS's grade sheet, and --out, the file to write.")
     if any("=" not in pair for pair in match or []):
         raise InputError("Write --match as STUDENT=ROW, such as --match 4711=jdoe2.")
+    if feedback:  # Before anything is written.
+        with Gradebook.open(results) as book:
+            check_feedback_destination(feedback, book, *filter(None, (sheet, out)))
     if sheet and out:
-        if feedback:
-            check_destination(feedback, results, sheet, out)
         rows = {student: row for student, _, row in (pair.rpartition("=") for pair in match or [])}
         report = export_sheet(results, sheet, out, column=column, points=points, rows=rows)
         say(
@@ -45,7 +47,7 @@ def command(
         )
         list_some("Replacing a different grade", report.replaced)
         list_some("Not written: ambiguous; settle each with --match STUDENT=ROW", report.ambiguous)
-        list_some("Not written: no mark yet", report.held)
+        list_some("Not written: held, with no mark yet", report.held)
         list_some("Not written: excused or locked in the LMS", report.protected)
         list_some("Unmatched: graded, but not in the sheet", report.not_in_sheet)
         list_some("Unmatched: in the sheet, with no submission", report.no_submission)

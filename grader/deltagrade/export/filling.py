@@ -7,15 +7,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from deltagrade.errors import InputError
-from deltagrade.export.matching import match
+from deltagrade.export.destinations import check_sheet_destination, remember_input
+from deltagrade.export.matching import Matching, match
 from deltagrade.export.sheets import NUMBER, Column, Seat, Sheet, find_column, read_sheet
-from deltagrade.gradebook import Gradebook, Mark, final_marks
+from deltagrade.export.worksheet import use_dates
+from deltagrade.gradebook import Gradebook, Mark, write_outputs
 from deltagrade.gradebook.adjusting import student_meant
-from deltagrade.gradebook.database import FILE
 from deltagrade.gradebook.disk import replacing
 from deltagrade.gradebook.lateness import Lateness
 from deltagrade.gradebook.marks import number
+from deltagrade.gradebook.partners import filed_as_groups
 from deltagrade.gradebook.records import Scale
+from deltagrade.intake.people import group_key, name_words
 from deltagrade.intake.tables import Row, read_table
 
 # Any other word in a grade's cell (EX, Exempt, N/A, a letter) is someone's decision, and stays.
@@ -58,14 +61,16 @@ def export_sheet(
     """
     sheet, out = Path(sheet), Path(out)
     parsed = read_sheet(read_table(sheet))
-    check_destination(out, Path(results), sheet)
     with Gradebook.open(results) as book:
+        check_sheet_destination(out, book, parsed)
         target = find_column(parsed, column, book.outline().assignment)
         report = ExportReport(parsed.lms, target.title, _maximum(parsed, target, points))
         told = {student_meant(book, student): row for student, row in (rows or {}).items()}
-        marks = {mark.student.id: mark for mark in final_marks(book)}
-        matching = match(parsed, [mark.student for mark in marks.values()], told)
+        matching = match(parsed, book.students(), told)
         report.ambiguous, report.not_in_sheet = matching.ambiguous, matching.unmatched
+        remember_input(book, sheet)
+        report.cautions, untimed = use_dates(book, parsed, matching.students)
+        marks = {mark.student.id: mark for mark in write_outputs(book)}
 
         places = sorted({*parsed.identity, target.place})
         decimal = parsed.decimal_mark or ("," if parsed.table.separator == ";" else ".")
@@ -74,6 +79,8 @@ def export_sheet(
             if (student := matching.students.get(seat.row.line)) is None:
                 if seat.row.line not in matching.in_doubt:
                     report.no_submission.append(str(seat))
+            elif reason := untimed.get(marks[student].student.submitter):
+                report.held.append(f"{marks[student].student.label}: {reason}")
             elif (grade := _grade(parsed, seat, target, marks[student], report)) is not None:
                 report.written[student] = grade
                 lines.append(_cells(seat.row, places))
@@ -82,18 +89,38 @@ def export_sheet(
             stream.write(parsed.table.render(lines))
         book.set_setting("scale", Scale(target.title, report.points))
         if parsed.lms == "moodle":
-            seated = [seat for seat in parsed.seats if seat.row.line in matching.students]
-            book.set_setting("participants", {seat.key: matching.students[seat.row.line] for seat in seated})
+            book.set_setting("individual participants", _individuals(parsed, matching, marks))
+        if parsed.lms == "canvas":
+            report.cautions += _unlisted_groups(parsed, matching, marks, filed_as_groups(book))
     return report
 
 
-def check_destination(out: Path, results: Path, *inputs: Path) -> None:
-    ours = [results / name for name in (FILE, "results.json", "grades.csv", "files.csv")]
-    if out.is_dir() or not out.parent.is_dir():
-        raise InputError(f"Cannot write {out}. Give the name of a file, in a folder that exists.")
-    for path in (*inputs, *ours):
-        if out.samefile(path) if out.exists() and path.exists() else out.resolve() == path.resolve():
-            raise InputError(f"Writing {out} would destroy a sheet or the results. Give a new name.")
+def _individuals(sheet: Sheet, matching: Matching, marks: Mapping[str, Mark]) -> dict[str, str]:
+    """The student of each participant's number, unless Moodle would read those numbers as teams'."""
+    seated = [(seat, student) for seat in sheet.seats if (student := matching.students.get(seat.row.line))]
+    if sheet.head[0].column("Group") is not None or any(
+        seat.group and group_key(seat.group) == group_key(marks[student].student.name)
+        for seat, student in seated
+    ):
+        return {}
+    return {seat.key: student for seat, student in seated}
+
+
+def _unlisted_groups(
+    sheet: Sheet, matching: Matching, marks: Mapping[str, Mark], groups: set[str]
+) -> list[str]:
+    """Canvas's download does not say who is in a group, so without a groups file one member has the mark."""
+    cautions = []
+    for seat in sheet.seats:
+        mark = marks.get(matching.students.get(seat.row.line, ""))
+        if mark and mark.student.lms == "canvas" and mark.student.name and mark.student.id not in groups:
+            words = [word for name in seat.person.names for word in name_words(name)]
+            if words and not any(word in "".join(name_words(mark.student.name)) for word in words):
+                cautions.append(
+                    f"{mark.student.label} is on the row of {seat.person}. If that is a group's work, the other "
+                    "members have no mark until you give `deltagrade grade --groups`."
+                )
+    return cautions
 
 
 def _maximum(sheet: Sheet, column: Column, given: float | None) -> float:

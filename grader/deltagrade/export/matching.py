@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from deltagrade.errors import InputError
 from deltagrade.export.sheets import Seat, Sheet
 from deltagrade.gradebook import Student
-from deltagrade.intake.people import group_key, id_key, name_keys, name_words
+from deltagrade.intake.people import group_key, groups_meant, id_key, name_keys, name_words
 
 
 @dataclass
@@ -47,7 +47,7 @@ def match(sheet: Sheet, students: list[Student], told: Mapping[str, str]) -> Mat
         }
         if not seats:
             matching.unmatched.append(student.label)
-        elif len(seats) > 1 and seats is not rows.group_of(student):
+        elif len(seats) > 1 and not rows.are_one_group(student, seats):
             matching.ambiguous.append(f"{student.label} could be {' or '.join(map(str, seats[:5]))}")
         elif rivals:
             matching.ambiguous.append(f"{student.label} and {min(rivals)} both fit {seats[0]}")
@@ -95,8 +95,13 @@ class _Rows:
         # Moodle's number may be a group's, or from another assignment, so the name has to agree.
         return self.group_of(student) or [seat for seat in seats if self.may_be(student, seat)]
 
-    def group_of(self, student: Student) -> list[Seat] | None:
-        return self.groups.get(group_key(student.name)) if student.lms == "moodle" else None
+    def group_of(self, student: Student) -> list[Seat]:
+        seats = self.groups.get(group_key(student.name), []) if student.lms == "moodle" else []
+        meant = groups_meant(student.name, {seat.group for seat in seats})
+        return [seat for seat in seats if seat.group in meant]
+
+    def are_one_group(self, student: Student, seats: list[Seat]) -> bool:
+        return seats == self.group_of(student) and len({seat.group for seat in seats}) == 1
 
     def may_be(self, student: Student, seat: Seat) -> bool:
         words = {word for word in name_words(student.name) if not word.isdecimal()}

@@ -41,6 +41,8 @@ class Seat:
     person: Person
     group: str = ""
     locked: bool = False
+    submitted: str = ""
+    """When the work was last changed, as Moodle's worksheet writes it."""
 
     def __str__(self) -> str:
         return f"{self.person}, line {self.row.line}".lstrip(", ")
@@ -164,8 +166,20 @@ def _moodle(table: Table, header: Row, rows: list[Row]) -> Sheet | None:
         people.names = [key + 1]
         people.ids = [key, *(at for at in range(key + 2, grade) if any("@" in row[at] for row in rows[:20]))]
         group = grade - 1
+    submitted = header.column("Last modified (submission)")
+    if (
+        not english and len(header.raw) > most + 3
+    ):  # After "Grade can be changed", and before the grade's date.
+        submitted = most + 2
     seats = [
-        Seat(row, re.sub(r"\D", "", row[key]), people.read(row), row[group], row[open_].lower() == "no")
+        Seat(
+            row,
+            re.sub(r"\D", "", row[key]),
+            people.read(row),
+            row[group],
+            row[open_].lower() == "no",
+            row[submitted],
+        )
         for row in rows
     ]
     # The worksheet is about one assignment, and Moodle wants its other columns back.

@@ -1,57 +1,99 @@
 """Feedback pages in a zip, under the names by which Canvas and Moodle hand them to their students."""
 
+import re
 import zipfile
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from deltagrade.errors import InputError
-from deltagrade.export.filling import check_destination
-from deltagrade.gradebook import Gradebook, Student, final_marks
-from deltagrade.gradebook.disk import replacing
-from deltagrade.intake.names import label_of
+from deltagrade.export.attachments import as_file_named, suffix_for
+from deltagrade.export.destinations import FEEDBACK_MARK, check_feedback_destination
+from deltagrade.gradebook import Gradebook, Mark, Student, final_marks
+from deltagrade.gradebook.disk import page_of, replacing
+from deltagrade.gradebook.partners import filed_as_groups
+from deltagrade.intake.names import Label, label_of
 
 _NO_ADDRESS = {
-    "canvas": "Canvas takes feedback only for a student who uploaded a file",
-    "moodle": "is on no exported worksheet, so give Moodle's grading worksheet with --sheet and --out",
+    "canvas": "Canvas takes feedback only for a student who uploaded a notebook, a .py file or a zip",
+    "moodle": "has no numbered folder in the download, and is on no exported grading worksheet",
 }
+_MOODLE_FOLDER = re.compile(r".*?_[0-9]+_assignsubmission_", re.DOTALL)
 
 
 def zip_feedback(results: str | Path, out: str | Path) -> tuple[int, list[str]]:
     """Zips the pages that `write_feedback` wrote. Returns how many went in, and who was left out and why."""
-    check_destination(Path(out), Path(results))
     pages: dict[str, Path] = {}
     left_out = []
     with Gradebook.open(results) as book:
-        on_worksheet = defaultdict(list)
-        for participant, seated in (book.setting("participants", dict[str, str]) or {}).items():
-            on_worksheet[seated].append(f"Participant_{participant}_assignsubmission_file_/feedback.html")
-        for mark in final_marks(book):
-            student = mark.student
-            # Moodle's number may be a group's, which it would read as a stranger's. Only its worksheet tells.
-            names = on_worksheet[student.id] or _canvas_names(book, student)
-            if not names:
-                reason = _NO_ADDRESS.get(student.lms, "only Canvas and Moodle take feedback as a zip")
-                left_out.append(f"{student.label}: {reason}")
+        check_feedback_destination(Path(out), book)
+        marks = list(final_marks(book))
+        names = _names(book, [mark.student for mark in marks])
+        partners = defaultdict(list)
+        for mark in marks:
+            partners[mark.student.submitter].append(mark)
+        groups = filed_as_groups(book)
+        for mark in marks:
+            student, team = mark.student, partners[mark.student.submitter]
+            to_all = any(each.student.id in groups for each in team)
+            if not names[student.id]:
+                if not to_all:
+                    reason = _NO_ADDRESS.get(student.lms, "only Canvas and Moodle take feedback as a zip")
+                    left_out.append(f"{student.label}: {reason}")
             elif mark.held and student.status != "unreadable":
                 left_out.append(f"{student.label}: {mark.held}")
+            elif to_all and not all(_say_the_same(mark, other) for other in team):
+                left_out.append(
+                    f"{student.label}: the LMS shows it to the whole group, whose marks or comments differ. "
+                    f"Send each partner's page from {book.folder / 'feedback'}"
+                )
             else:
-                pages |= dict.fromkeys(names, book.folder / "feedback" / f"{student.file}.html")
+                pages |= dict.fromkeys(names[student.id], page_of(book.folder, student.file))
     if not pages:
         raise InputError(f"There is no feedback to upload. {''.join(left_out[:1])}.")
     if missing := next((page for page in pages.values() if not page.is_file()), None):
         raise InputError(f"{missing} is missing. Run `deltagrade feedback` first.")
     with replacing(Path(out)) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.comment = FEEDBACK_MARK
         for name, page in pages.items():
-            archive.write(page, name)
+            archive.writestr(name, as_file_named(name, page.read_bytes()))
     return len(pages), left_out
 
 
-def _canvas_names(book: Gradebook, student: Student) -> list[str]:
-    """The name with Canvas's own prefix, from the latest file that it delivered for this student, if any."""
+def _say_the_same(mark: Mark, other: Mark) -> bool:
+    return (mark.total, mark.lines, mark.comments) == (other.total, other.lines, other.comments)
+
+
+def _names(book: Gradebook, students: list[Student]) -> dict[str, list[str]]:
+    """The names in the zip that lead to each student."""
+    on_worksheet = defaultdict(list)
+    for participant, seated in (book.setting("individual participants", dict[str, str]) or {}).items():
+        on_worksheet[seated].append(f"Participant_{participant}_assignsubmission_file_/feedback.html")
+    names = {}
+    for student in students:
+        own = (_name_after(part, label) for part, label in _delivered(book, student))
+        name = next(filter(None, own), None)
+        names[student.id] = [name] if name else on_worksheet[student.id]
+    return names
+
+
+def _delivered(book: Gradebook, student: Student) -> Iterator[tuple[str, Label]]:
+    """What the LMS called this student's files or folders, with the graded one first and then the latest."""
     query = "SELECT path FROM files WHERE student = ? ORDER BY outcome = 'graded' DESC, rowid DESC"
-    for (path,) in book.rows(query, student.id) if student.id.isdecimal() else ():
+    for (path,) in book.rows(query, student.id):
         for part in path.split("/"):
-            label = label_of(part)
-            if label and (label.lms, label.student) == ("canvas", student.id) and label.file:
-                return [f"{part.removesuffix(label.file)}feedback.html"]
-    return []
+            # Two who share a number are kept apart as NAME/NUMBER.
+            if (label := label_of(part)) and label.student == student.id.rpartition("/")[2]:
+                yield part, label
+
+
+def _name_after(part: str, label: Label) -> str | None:
+    # Moodle reads the number as a participant's or a team's, just as it wrote it.
+    if label.lms == "moodle" and (folder := _MOODLE_FOLDER.match(part)):
+        return f"{folder[0]}{'file' if part.endswith('_assignsubmission_file') else 'file_'}/feedback.html"
+    if label.lms == "canvas" and label.student.isdecimal() and (suffix := suffix_for(label.file)):
+        # Canvas takes the first two numbers for the ids, and a group may be called `3`.
+        name = label.name.replace("_", "")
+        name = f"group{name}" if name.isdecimal() else name
+        return f"{name}_{label.student}_{label.upload}_feedback{suffix}"
+    return None

@@ -9,6 +9,7 @@ from deltagrade.errors import InputError, suggestion
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.lateness import LatePolicy
 from deltagrade.gradebook.marks import Mark, final_marks, number
+from deltagrade.gradebook.partners import partner_names, times_of_groups
 from deltagrade.intake.people import Person, Roster
 
 
@@ -25,7 +26,7 @@ def set_late_policy(book: Gradebook, policy: LatePolicy | None) -> None:
 
 
 def roster(book: Gradebook) -> Roster:
-    return Roster((student.id, student.name) for student in book.students())
+    return Roster(((student.id, student.name) for student in book.students()), partner_names(book))
 
 
 def student_meant(book: Gradebook, text: str) -> str:
@@ -54,6 +55,8 @@ def enter_moments(
         if kind == "extension" and policy.instant(moment) < policy.instant(policy.due):
             warnings.append(f"The extension for {person} is before the deadline, which stands.")
         latest[student] = max(moment, latest.get(student, moment), key=policy.instant)
+    if kind == "time":
+        latest = times_of_groups(book, latest, policy)
     with book.transaction():
         for student, moment in latest.items():
             before = book.standing(student).get((kind, ""))

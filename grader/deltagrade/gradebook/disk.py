@@ -28,6 +28,16 @@ def file_name(student: str, earlier: Iterable[str] = ()) -> str:
     return f"{readable}~{sha256(student.encode(errors='surrogatepass')).hexdigest()[:16]}"
 
 
+def on_disk(name: str) -> str:
+    """The name by which a file is written in UTF-8 under any locale, as the pages' links expect."""
+    return os.fsdecode(name.encode())
+
+
+def page_of(results: Path, file: str) -> Path:
+    """The feedback page of the student with this `Student.file`."""
+    return results / "feedback" / on_disk(f"{file}.html")
+
+
 def folded(name: str) -> str:
     """Equal for two names that some disk takes for the same."""
     return unicodedata.normalize("NFKD", name.upper()).casefold()

@@ -1,11 +1,14 @@
 """Giving each member of a group the mark of the group's work."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from datetime import datetime
 
 from deltagrade.gradebook.book import Gradebook
+from deltagrade.gradebook.lateness import LatePolicy
 from deltagrade.gradebook.receiving import enrol
 from deltagrade.intake.groups import Group
-from deltagrade.intake.people import Person, Roster
+from deltagrade.intake.membership import Filed, membership
 
 
 def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:
@@ -15,11 +18,11 @@ def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:
     with book.transaction():
         query = "SELECT student, name, work, attempt_order, source != '' FROM submissions"
         sent = {row[0]: row[1:] for row in book.rows(query)}
-        roster = Roster((student, name) for student, (name, *_) in sent.items())
-        found = roster.find_all([member for group in groups for member in group.members])
-        teams = [_members(group, found, roster) for group in groups]
+        filed = {id: Filed(*known) for id, *known in book.rows("SELECT student, name, lms FROM submissions")}
+        members = membership(groups, filed)
+        teams = members.teams
         places = Counter(member for team in teams for member in team)
-        warnings = [
+        warnings = members.warnings + [
             f"{each} is in several groups, and shares no mark." for each in places if places[each] > 1
         ]
         teams = [[member for member in team if places[member] == 1] for team in teams]
@@ -46,15 +49,34 @@ def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:
                     book.rows("UPDATE people SET submitter = ? WHERE id = ?", submitter, member)
         book.set_setting("groups", groups)
         book.set_setting("partners", teams)
+        book.set_setting("partner names", members.names)
+        book.set_setting("filed as groups", members.filed_as_groups)
     return warnings
 
 
-def _members(group: Group, found: dict[Person, str | None], roster: Roster) -> list[str]:
-    """Those who sent nothing keep the id that the file gave. An LMS may file work under the group's name."""
-    members = [found[member] or _unused_id(member, roster) for member in group.members]
-    return list(dict.fromkeys([*members, *roster.named(group.name)[:1]]))
+def partner_names(book: Gradebook) -> dict[str, str]:
+    """By id, the names from the groups file of those whose own name is not in the download."""
+    return book.setting("partner names", dict[str, str]) or {}
 
 
-def _unused_id(member: Person, roster: Roster) -> str:
-    """The file's number for someone who sent nothing may be another student's in the LMS."""
-    return next((each for each in (*member.ids[:1], *member.names) if each not in roster), f"{member} ?")
+def filed_as_groups(book: Gradebook) -> set[str]:
+    """The ids under which the LMS filed a whole group's work."""
+    return set(book.setting("filed as groups", list[str]) or ())
+
+
+def times_of_groups(
+    book: Gradebook, times: Mapping[str, datetime], policy: LatePolicy
+) -> dict[str, datetime]:
+    """Students' times as the time of their group's work, by its submitter, so that partners share a penalty."""
+    own_work = dict(book.rows("SELECT student, work FROM submissions"))
+    submitters = dict(book.rows("SELECT id, submitter FROM people WHERE submitter IS NOT NULL"))
+    of_senders, of_others = defaultdict(list), defaultdict(list)
+    for student, moment in times.items():
+        submitter = submitters.get(student, student)
+        if student not in own_work:
+            of_others[submitter].append(moment)
+        elif own_work[student] == own_work[submitter]:
+            of_senders[submitter].append(moment)
+    # The same work, sent again by a partner, keeps its first time.
+    first = {student: min(moments, key=policy.instant) for student, moments in of_senders.items()}
+    return {student: max(moments, key=policy.instant) for student, moments in of_others.items()} | first

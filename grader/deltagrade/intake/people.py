@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from deltagrade.errors import InputError
@@ -75,22 +75,35 @@ def name_words(name: str, *, accents: bool = False) -> list[str]:
 
 
 def group_key(name: str) -> str:
-    """A Moodle group's name, without what Moodle changes to make a file's name of it."""
+    """A Moodle group's name in folded case, without what Moodle changes to make a file's name of it."""
+    return _as_moodle_files(name).casefold()
+
+
+def groups_meant(filed_as: str, alike: Collection[str]) -> list[str]:
+    """Of the groups whose `group_key` is that of a folder's name, the ones that the folder may belong to."""
+    return [group for group in alike if _as_moodle_files(group) == _as_moodle_files(filed_as)] or list(alike)
+
+
+def _as_moodle_files(name: str) -> str:
     kept = re.sub(r"""[&<>"`|':/\\*?]""", "", unicodedata.normalize("NFC", name))
-    return " ".join(kept.replace("_", " ").casefold().split())
+    return " ".join(kept.replace("_", " ").split())
 
 
 class Roster:
-    """Students by id and by name."""
+    """Students by id and by name. `own_names` has those of students who are filed under a group's, or none."""
 
-    def __init__(self, students: Iterable[tuple[str, str]]) -> None:
-        self._names = dict(students)
+    def __init__(
+        self, students: Iterable[tuple[str, str]], own_names: Mapping[str, str] | None = None
+    ) -> None:
+        self._filed_as = dict(students)
+        self._names = {id: (own_names or {}).get(id, name) for id, name in self._filed_as.items()}
         self._by_id: dict[str, list[str]] = defaultdict(list)
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for student, name in self._names.items():
             self._by_id[id_key(student)].append(student)
-            for key in name_keys(name or ("" if student.isdecimal() else student)):
-                self._by_name[key].append(student)
+            for spelling in {name or ("" if student.isdecimal() else student), self._filed_as[student]}:
+                for key in name_keys(spelling):
+                    self._by_name[key].append(student)
 
     def __contains__(self, student: str) -> bool:
         return student in self._names
@@ -109,12 +122,27 @@ class Roster:
         If the table's first ids are the students' own, they decide alone: whoever they do not find has
         sent nothing, and must not be taken for a namesake, or for someone with that number elsewhere.
         """
-        groups = {person.group for person in people} - {""}
-        filed = {group_key(name): student for student, name in self._names.items()} if groups else {}
-        if any(group_key(group) in filed for group in groups):  # The students' ids are then groups' numbers.
-            return {person: filed.get(group_key(person.group)) if person.group else None for person in people}
+        if teams := self._teams({person.group for person in people} - {""}):
+            # The students' ids are then groups' numbers.
+            return {person: teams.get(person.group) for person in people}
         known = [person for person in people if person.ids and self._with_id(person.ids[0], person)]
         return {person: self._find(person, by_first_id=bool(known and person.ids)) for person in people}
+
+    def _teams(self, groups: set[str]) -> dict[str, str]:
+        """The student under whose id each of a Moodle worksheet's groups is filed."""
+        alike = defaultdict(list)
+        for group in groups:
+            alike[group_key(group)].append(group)
+        teams = {}
+        for student, name in self._filed_as.items() if groups else ():
+            meant = groups_meant(name, alike[group_key(name)])
+            if len(meant) > 1 or (meant and meant[0] in teams):
+                raise InputError(
+                    f"More than one group is called like {name!r} in the download. Give a file with the "
+                    "columns `student` and `time`, and the ids from grades.csv."
+                )
+            teams |= dict.fromkeys(meant, student)
+        return teams
 
     def _find(self, person: Person, *, by_first_id: bool) -> str | None:
         if by_first_id:

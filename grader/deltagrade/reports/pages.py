@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import Environment
 
 from deltagrade.gradebook import Gradebook, Mark, final_marks
-from deltagrade.gradebook.disk import PARTIAL
+from deltagrade.gradebook.disk import PARTIAL, page_of
 from deltagrade.gradebook.marks import number
 from deltagrade.marking.deck import Deck
 from deltagrade.marking.findings import Finding, findings
@@ -24,13 +24,13 @@ def write_feedback(results: Path | str) -> Path:
         folder.mkdir(exist_ok=True)
         for mark in final_marks(book):
             submission = book.submission(mark.student.id)
-            _write(folder / f"{mark.student.file}.html", student_page(jinja, book, deck, mark, submission))
+            _write(page_of(book.folder, mark.student.file), student_page(jinja, book, deck, mark, submission))
             overview.add(mark, submission, "held" if mark.held else number(mark.total))
         # Someone who was taken out of a group must not keep the group's page.
         for file in {file for (file,) in book.rows("SELECT file FROM people")}.difference(
             link.file for link in overview.everyone
         ):
-            (folder / f"{file}.html").unlink(missing_ok=True)
+            page_of(book.folder, file).unlink(missing_ok=True)
         groups = [(group, _sample(book, group)) for group in overview.groups]
         page = jinja.get_template("class.html").render(
             deck=deck, overview=overview, groups=groups, worth=worth
