@@ -7,28 +7,34 @@ for mark in report.marks:
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from deltagrade.assignment.loading import Assignment, load_assignment
+from deltagrade.assignment.loading import Assignment, load_assignment, shipped_folder
 from deltagrade.errors import InputError
-from deltagrade.gradebook import Gradebook, Mark, Outline, receiving, write_outputs
-from deltagrade.gradebook.database import one_run_at_a_time, refuse_foreign_folder
+from deltagrade.gradebook import Gradebook, Mark, Outline, candidates, namesakes, receiving, write_outputs
+from deltagrade.gradebook.changes import Changes, note_marks, take_changes
+from deltagrade.gradebook.database import FILE, one_run_at_a_time, refuse_foreign_folder
 from deltagrade.gradebook.partners import share_marks
 from deltagrade.intake.choosing import choose
 from deltagrade.intake.download import Download, open_download
 from deltagrade.intake.groups import read_groups
+from deltagrade.intake.recognising import Handout
 from deltagrade.marking.results import Submission
+from deltagrade.overwriting import refuse_to_overwrite
 
 if TYPE_CHECKING:
     from deltagrade.jobs import Job
+    from deltagrade.marking.deck import Deck
 
 Progress = Callable[[int, int], None]
 """Called with how many notebooks are marked so far, and how many there are to mark."""
 
 _SENDERS_PER_COMMIT = 100
+_WRITTEN = (FILE, "grades.csv", "results.json", "files.csv")
 
 
 @dataclass
@@ -39,6 +45,8 @@ class Report:
     marked: int
     """How many notebooks this run had to mark."""
     warnings: list[str]
+    changes: Changes = field(default_factory=Changes)
+    """The earlier marks that rose and fell in this run."""
 
     def submissions(self) -> Iterator[Submission]:
         """The automatic marks, check by check, as in results.json."""
@@ -57,11 +65,13 @@ def grade(
     groups: str | Path | None = None,
     python: str | Path | None = None,
     redraw: bool = False,
+    same_person: bool = False,
     progress: Progress | None = None,
 ) -> Report:
     """Marks what is new or changed under `paths`, and brings the results in `out` up to date.
 
     The deck kept in `out` is used for as long as the assignment is unchanged, unless `redraw` is set.
+    `same_person` says that plain files belong to the like-named students already in `out`.
     """
     sources = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
     out = Path(out)
@@ -71,23 +81,41 @@ def grade(
     assignment = load_assignment(assignment)
     if inside := next((path for path in sources if path.resolve() == out.resolve()), None):
         raise InputError(f"{inside} is the results folder itself. Give the download or the notebooks.")
+    given = [*sources, Path(groups)] if groups else sources
+    for name in _WRITTEN:
+        refuse_to_overwrite(out / name, given)
     teams = read_groups(Path(groups)) if groups else None
     ours, earlier = [out, assignment.folder], receiving.plain_sources(out)
     with open_download(sources, assignment.name, assignment.functions, skip=ours, earlier=earlier) as sent:
         if not sent.senders:
             found = "".join(f" {fate.path}: {fate.reason}." for fate in sent.strays[:3])
             raise InputError(f"There are no notebooks in {', '.join(map(str, sources[:3]))}.{found}")
+        marking = _Marking(jobs, sandbox, [*sources, *ours], cluster, python)
+        deck, warnings = _new_deck(assignment, out, marking, redraw=redraw)
         with Gradebook.open(out, create=True) as book, one_run_at_a_time(out):
             # Marks can be worked out again, so a power cut may take the last few. A kill takes none.
             book.rows("PRAGMA synchronous = NORMAL")
-            warnings = sent.warnings + _take_in(book, assignment, sent, redraw=redraw)
+            receiving.refuse_strangers(sent.senders, receiving.received(book))
+            if book.setting("outline", Outline):
+                note_marks(book)
+            if deck:
+                with book.transaction():
+                    receiving.keep_deck(book, deck, redrawn=True)
+                    book.set_setting("shipped", _is_shipped(assignment))
+                    receiving.reconsider_misfits(book, Handout(deck))
+            warnings += sent.warnings
+            warnings += _take_in(book, sent, assignment, redraw=redraw, same_person=same_person)
             warnings += share_marks(book, teams)
-            due = receiving.unmarked(book, confined=sandbox)
-            private = [*sources, *ours]
-            with closing(_marked(book, due, jobs, sandbox, private, cluster, python, progress)) as results:
-                for each in results:
-                    receiving.record(book, each, due[each.student], assignment.fingerprint, confined=sandbox)
-            return Report(out, write_outputs(book), len(due), warnings)
+            due = candidates.works_to_mark(book, receiving.unmarked(book, confined=sandbox))
+            fingerprint = book.outline().fingerprint
+            with closing(_marked(book, due, marking, progress)) as results:
+                for work, each in results:
+                    with book.transaction():
+                        candidates.prefer(book, each.student, work)
+                        receiving.record(book, each, work, fingerprint, confined=sandbox)
+            marks = write_outputs(book)
+            changes = take_changes(book, marks)
+            return Report(out, marks, sum(map(len, due.values())), changes.warnings() + warnings, changes)
 
 
 def replay(results: str | Path, student: str, *, sandbox: bool = True) -> Submission:
@@ -96,87 +124,132 @@ def replay(results: str | Path, student: str, *, sandbox: bool = True) -> Submis
         record = book.student(student)
         if not book.work(student).notebook:
             return book.submission(student)
-        [submission] = _marked(book, {student: record.work}, 1, sandbox, [book.folder], None, None, None)
+        [(_, submission)] = _marked(book, {student: [record.work]}, _Marking(1, sandbox, [book.folder]), None)
     return submission
 
 
-def _take_in(book: Gradebook, assignment: Assignment, download: Download, *, redraw: bool) -> list[str]:
-    """Stores the deck and whatever work has changed. From here on, the download is not needed."""
-    kept, known = book.setting("outline", Outline), receiving.received(book)
-    if kept and kept.assignment != assignment.name and known:
-        raise InputError(
-            f"{book.folder} holds the results of {kept.assignment}, not {assignment.name}. "
-            "Give --out another folder."
-        )
-    receiving.refuse_strangers(download.senders, known)
-    if redraw or not kept or kept.fingerprint != assignment.fingerprint:
-        from deltagrade.assignment.decks import hidden_deck
+@dataclass(frozen=True)
+class _Marking:
+    """Where and how notebooks are run."""
 
-        receiving.keep_deck(book, hidden_deck(assignment), redrawn=True)
+    workers: int | None
+    confined: bool
+    private: Sequence[Path]
+    cluster: str | None = None
+    python: str | Path | None = None
+
+    def run(self, deck: "Deck", jobs: Iterable["Job"], count: int) -> Generator[Submission, None, None]:
+        from deltagrade.workers import mark_all, usable_cores
+
+        return mark_all(
+            deck,
+            jobs,
+            workers=self.workers if self.cluster else min(self.workers or usable_cores(), count),
+            confined=self.confined,
+            private=self.private,
+            cluster=self.cluster,
+            python=self.python,
+        )
+
+
+def _is_shipped(assignment: Assignment) -> bool:
+    return assignment.folder.parent == shipped_folder().resolve()
+
+
+def _new_deck(
+    assignment: Assignment, out: Path, marking: _Marking, *, redraw: bool
+) -> tuple["Deck | None", list[str]]:
+    """The deck that is to take the kept one's place, if any is, and warnings. Nothing is stored yet."""
+    kept, was_shipped = receiving.kept_outline(out)
+    if kept and kept.assignment != assignment.name:
+        raise InputError(
+            f"{out} holds the results of {kept.assignment}, not {assignment.name}. Give --out another folder."
+        )
+    if kept and not redraw:
+        if kept.fingerprint == assignment.fingerprint:
+            return None, []
+        if was_shipped and _is_shipped(assignment):
+            return None, [
+                f"This deltagrade has another version of {assignment.name}. The kept deck and its marks stand, "
+                "and new work is marked on it; --redraw regrades everyone on the new version."
+            ]
+    from deltagrade.assignment.decks import hidden_deck
+    from deltagrade.proving import refuse_failed_key
+
+    deck = hidden_deck(assignment)
+    refuse_failed_key(assignment, deck, partial(marking.run, count=1))
+    return deck, []
+
+
+def _take_in(
+    book: Gradebook, download: Download, assignment: Assignment, *, redraw: bool, same_person: bool
+) -> list[str]:
+    """Stores whatever work has changed. From here on, the download is not needed."""
+    known, functions = receiving.received(book), assignment.functions
     # Other functions may single out another notebook.
-    salt = sha256(repr(assignment.functions).encode()).hexdigest()[:8]
+    salt = sha256(repr(functions).encode()).hexdigest()[:8]
     changed = [
         (sender, stamp)
         for sender in download.senders
         if (stamp := sender.stamp() + salt) == salt
+        or redraw
+        or same_person
         or sender.student not in known
         or known[sender.student].stamp != stamp
     ]
-    warnings, moved = [], []
+    receiving.account_for_strays(book, download.strays)
+    if not changed:
+        return []
+    handout, warnings = Handout(book.deck()), []
     for start in range(0, len(changed), _SENDERS_PER_COMMIT):
         with book.transaction():
             for sender, stamp in changed[start : start + _SENDERS_PER_COMMIT]:
-                choice = choose(sender, assignment.functions)
+                choice = choose(sender, functions, handout)
+                holds = (
+                    namesakes.settle(book, sender, choice, handout, same_person=same_person) if known else []
+                )
                 before = receiving.received(book, sender.student).get(sender.student)
-                remark = receiving.receive(book, sender, choice, stamp, before)
-                elsewhere = before and not sender.lms and before.source not in ("", choice.path)
-                if before and elsewhere and book.student(sender.student).work != before.work:
-                    moved.append(f"{sender.student} ({before.source} by {choice.path})")
+                if (
+                    before
+                    and not redraw
+                    and receiving.is_as_before_upgrade(book, sender.student, choice, before)
+                ):
+                    continue
+                remark = receiving.receive(book, sender, choice, stamp, before, handout=handout, holds=holds)
                 warnings += [f"{sender.student}: {text}." for text in (*choice.warnings, remark) if text]
-    if moved:  # Only the file's name says that it is the same person's.
-        warnings.append(
-            f"Earlier work was replaced from another place for {len(moved)}: {', '.join(moved[:5])}."
-        )
-    receiving.account_for_strays(book, download.strays)
     return warnings
 
 
 def _marked(
-    book: Gradebook,
-    works: dict[str, str],
-    workers: int | None,
-    confined: bool,
-    private: Sequence[Path],
-    cluster: str | None,
-    python: str | Path | None,
-    progress: Progress | None,
-) -> Generator[Submission, None, None]:
+    book: Gradebook, works: dict[str, list[str]], marking: _Marking, progress: Progress | None
+) -> Generator[tuple[str, Submission], None, None]:
+    """Each student's best work with its marks, as they come in."""
     if not works:
         return
-    from deltagrade.workers import mark_all, usable_cores
+    # A result names only its job, so a student's further notebooks have labels of their own.
+    labels = {
+        f"{student} {digest}" if place else student: (student, digest)
+        for student, digests in works.items()
+        for place, digest in enumerate(digests)
+    }
 
     def jobs() -> "Iterator[Job]":
         from deltagrade.jobs import Job  # Slow, so not until the workers are starting.
 
-        for student, digest in works.items():
+        for label, (_, digest) in labels.items():
             work = book.work_by_digest(digest)
-            yield Job(student, work.name, work.notebook, work.files)
+            yield Job(label, work.name, work.notebook, work.files)
 
     if progress:
-        progress(0, len(works))
-    if not cluster:
-        workers = min(workers or usable_cores(), len(works))
-    results = mark_all(
-        book.deck(),
-        jobs(),
-        workers=workers,
-        confined=confined,
-        private=private,
-        cluster=cluster,
-        python=python,
-    )
-    with closing(results):
+        progress(0, len(labels))
+    waiting: dict[str, dict[str, Submission]] = {}
+    with closing(marking.run(book.deck(), jobs(), len(labels))) as results:
         for done, submission in enumerate(results, 1):
-            yield submission
+            student, digest = labels[submission.student]
+            waiting.setdefault(student, {})[digest] = replace(submission, student=student)
+            if len(waiting[student]) == len(works[student]):
+                marked = waiting.pop(student)
+                best = candidates.best_of({each: marked[each] for each in works[student]})
+                yield best, marked[best]
             if progress:
-                progress(done, len(works))
+                progress(done, len(labels))

@@ -21,6 +21,9 @@ from deltagrade.terminal import console
 @click.option("--cluster", help="The address of a Dask scheduler to mark on.")
 @click.option("--python", type=PATH, help="The interpreter that runs notebooks, to match the students' own.")
 @click.option("--redraw", is_flag=True, help="Replace the kept deck with this version's, and regrade.")
+@click.option(
+    "--same-person", is_flag=True, help="Let these files replace like-named ones from other places."
+)
 @click.option("--no-sandbox", is_flag=True, help="Run students' code unconfined, with all your rights.")
 def command(
     assignment: str,
@@ -31,6 +34,7 @@ def command(
     cluster: str | None,
     python: Path | None,
     redraw: bool,
+    same_person: bool,
     no_sandbox: bool,
 ) -> None:
     """Grade a class. Run it again to add late or changed work.
@@ -50,6 +54,7 @@ def command(
             groups=groups,
             python=python,
             redraw=redraw,
+            same_person=same_person,
             progress=progress,
         )
     summarise(report)

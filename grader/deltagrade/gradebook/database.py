@@ -1,14 +1,20 @@
 """The SQLite file: its schema, whose folder it is in, and who may write."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from deltagrade.errors import InputError
 
 FILE = "gradebook.sqlite"
 _APPLICATION_ID = 0x44475244
+_LOST = (
+    "Grading here would lose their overrides and manual marks. "
+    f"Restore {FILE} from a copy, or give --out a new folder."
+)
+_OUTPUTS = {"grades.csv", "results.json"}
 _LOCK = ".grading.lock"
 _LEFT_BY_FILE_BROWSERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
@@ -42,6 +48,16 @@ _MIGRATIONS = {
     2: (
         "ALTER TABLE submissions ADD COLUMN holds BLOB NOT NULL DEFAULT '[]'",
         "ALTER TABLE markings ADD COLUMN holds BLOB NOT NULL DEFAULT '[]'",
+        """CREATE TABLE arrivals (
+            student TEXT NOT NULL, work TEXT NOT NULL, signature TEXT NOT NULL, place TEXT NOT NULL,
+            submitted TEXT, late INTEGER NOT NULL)""",
+        "CREATE INDEX arrivals_by_student ON arrivals (student)",
+        # Nothing says that work since replaced was in time.
+        """INSERT INTO arrivals SELECT DISTINCT m.student, m.work, '', '', NULL, s.flagged_late
+            FROM markings m JOIN submissions s ON s.student = m.student AND s.work != m.work""",
+        "INSERT INTO arrivals SELECT student, work, '', '', submitted, flagged_late FROM submissions",
+        "CREATE TABLE candidates (student TEXT NOT NULL, work TEXT NOT NULL, source TEXT NOT NULL)",
+        "CREATE INDEX candidates_by_student ON candidates (student)",
         # Gradebook.open acts on this, since marks can be worked out only once the schema is the latest.
         "INSERT INTO settings SELECT 'predates-holds', CAST('true' AS BLOB) FROM settings WHERE key = 'outline'",
     ),
@@ -58,17 +74,32 @@ def refuse_foreign_folder(folder: Path) -> None:
     if names and FILE not in names:
         raise InputError(
             f"{folder} is not empty and holds no gradebook, so it is left alone. "
-            "Give --out a new or empty folder."
+            + (_LOST if _OUTPUTS & names else "Give --out a new or empty folder.")
         )
+    if FILE in names and not (folder / FILE).stat().st_size:
+        _refuse_emptied(folder)
+
+
+def _refuse_emptied(folder: Path) -> None:
+    """A first run that is killed leaves an empty gradebook too, but nothing beside it."""
+    own = {FILE, _LOCK, f"{FILE}-journal", *_LEFT_BY_FILE_BROWSERS}
+    if (folder / FILE).stat().st_size:
+        own |= {f"{FILE}-wal", f"{FILE}-shm"}
+    if any(entry.name not in own for entry in folder.iterdir()):
+        raise InputError(f"{folder / FILE} is empty, but has other results beside it. {_LOST}")
 
 
 def connect(folder: Path, *, create: bool) -> sqlite3.Connection:
     path = folder / FILE
     if create:
         refuse_foreign_folder(folder)
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not path.exists():  # SQLite gives its other files this one's mode.
+            path.touch(mode=0o600)
     elif not path.is_file():
         raise InputError(f"{folder} holds no gradebook. Give the folder that `deltagrade grade` wrote.")
+    elif not path.stat().st_size:  # SQLite would delete a log that lies beside it.
+        _refuse_emptied(folder)
     with explained(folder):
         database = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
         try:
@@ -82,6 +113,8 @@ def connect(folder: Path, *, create: bool) -> sqlite3.Connection:
 def _prepare(database: sqlite3.Connection, path: Path, *, create: bool) -> None:
     facts = """SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
         FROM pragma_application_id, pragma_user_version"""
+    if not database.execute(facts).fetchone()[2]:
+        _refuse_emptied(path.parent)
     if create and database.execute(facts).fetchone() == (0, 0, 0):
         with one_run_at_a_time(path.parent):
             if database.execute(facts).fetchone() == (0, 0, 0):
@@ -94,8 +127,21 @@ def _prepare(database: sqlite3.Connection, path: Path, *, create: bool) -> None:
         raise InputError(f"{path} is another program's database, so it is left alone.")
     if version > SCHEMA_VERSION:
         raise InputError(f"{path} was written by a newer deltagrade (schema {version}). Upgrade to open it.")
+    if create and not database.execute("SELECT 1 FROM submissions").fetchone():
+        _refuse_emptied(path.parent)
+    if any(each.stat().st_mode & 0o077 for each in (path.parent, path)):
+        _make_private(path.parent)
     if version < SCHEMA_VERSION:
         _migrate(database)
+
+
+def _make_private(folder: Path) -> None:
+    """As far as the disk allows. Links are not followed out of the folder."""
+    inside = (Path(root, name) for root, folders, files in os.walk(folder) for name in (*folders, *files))
+    for path in (folder.resolve(), *inside):
+        with suppress(OSError):
+            if not path.is_symlink():
+                path.chmod(path.stat().st_mode & 0o700)
 
 
 def _migrate(database: sqlite3.Connection) -> None:
@@ -113,6 +159,8 @@ def _migrate(database: sqlite3.Connection) -> None:
 @contextmanager
 def one_run_at_a_time(folder: Path) -> Iterator[None]:
     """SQLite's own lock works on every platform, and ends with the process that held it."""
+    if not (folder / _LOCK).exists():
+        (folder / _LOCK).touch(mode=0o600)
     with closing(sqlite3.connect(folder / _LOCK, timeout=2, isolation_level=None)) as lock:
         try:
             lock.execute("PRAGMA journal_mode = OFF")

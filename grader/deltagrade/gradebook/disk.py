@@ -43,12 +43,17 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKD", name.upper()).casefold()
 
 
+def owner_only(path: str, flags: int) -> int:
+    """An opener for `open`, by which nobody else can read a new file."""
+    return os.open(path, flags, 0o600)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content takes the place of `path` only once all of it is on the disk."""
     partial = path.with_name(f".{path.name[:40]}.{os.urandom(4).hex()}{PARTIAL}")
     try:
-        with partial.open("xb", buffering=2**20) as stream:
+        with open(partial, "xb", buffering=2**20, opener=owner_only) as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())

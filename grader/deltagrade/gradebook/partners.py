@@ -4,11 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from datetime import datetime
 
+import msgspec
+
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.lateness import LatePolicy
 from deltagrade.gradebook.receiving import enrol
 from deltagrade.intake.groups import Group
 from deltagrade.intake.membership import Filed, membership
+from deltagrade.intake.recognising import KINDS
+from deltagrade.marking.results import Hold
 
 
 def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:
@@ -16,7 +20,10 @@ def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:
     if groups is None and (groups := book.setting("groups", list[Group])) is None:
         return []
     with book.transaction():
-        query = "SELECT student, name, work, attempt_order, source != '' FROM submissions"
+        query = """SELECT student, name,
+            coalesce((SELECT nullif(max(signature), '') FROM arrivals a
+                WHERE a.student = s.student AND a.work = s.work), work),
+            attempt_order, source != '', holds, flagged_late, submitted FROM submissions s"""
         sent = {row[0]: row[1:] for row in book.rows(query)}
         filed = {id: Filed(*known) for id, *known in book.rows("SELECT student, name, lms FROM submissions")}
         members = membership(groups, filed)
@@ -29,12 +36,14 @@ def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:
         book.rows("UPDATE people SET submitter = NULL WHERE submitter IS NOT NULL")
         for team in teams:
             works = {member: sent[member][1:3] for member in team if member in sent and sent[member][3]}
+            works = {member: works[member] for member in works if _is_real(sent[member][4])} or works
             if not works:
                 if len(team) > 1:
                     warnings.append(f"No work was found for the partners {', '.join(team)}.")
                 continue
             if len({work for work, _ in works.values()}) == 1:
-                submitter = min(works, key=lambda member: works[member][1] or 0)
+                first = {m: (sent[m][5], sent[m][6] or "", works[m][1] or 0) for m in works}
+                submitter = min(first, key=first.__getitem__)
             elif all(order for _, order in works.values()):
                 submitter = max(works, key=lambda member: works[member][1])
             else:
@@ -57,6 +66,10 @@ def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:
 def partner_names(book: Gradebook) -> dict[str, str]:
     """By id, the names from the groups file of those whose own name is not in the download."""
     return book.setting("partner names", dict[str, str]) or {}
+
+
+def _is_real(holds: bytes) -> bool:
+    return not any(hold.kind in KINDS for hold in msgspec.json.decode(holds, type=list[Hold]))
 
 
 def filed_as_groups(book: Gradebook) -> set[str]:

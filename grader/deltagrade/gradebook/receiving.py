@@ -1,6 +1,8 @@
 """What a grading run writes: the deck, the work that arrived, and its automatic marks."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -10,13 +12,16 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from deltagrade.errors import InputError
+from deltagrade.gradebook.arrivals import Arrival, add_arrival, arrivals_of, first_time, same_work
 from deltagrade.gradebook.book import Gradebook, as_text
+from deltagrade.gradebook.candidates import prefer
 from deltagrade.gradebook.disk import file_name, folded
 from deltagrade.gradebook.records import Check, Outline, Question
 from deltagrade.intake.choosing import Choice
-from deltagrade.intake.files import Fate
+from deltagrade.intake.files import Fate, Refused, readable_name
+from deltagrade.intake.recognising import KINDS, Handout
 from deltagrade.intake.senders import Sender
-from deltagrade.marking.results import Submission
+from deltagrade.marking.results import Hold, Submission
 
 if TYPE_CHECKING:
     from deltagrade.marking.deck import Deck
@@ -51,6 +56,15 @@ def received(book: Gradebook, student: str | None = None) -> dict[str, Received]
     return {row[0]: Received(*row[1:]) for row in rows}
 
 
+def kept_outline(results: Path) -> tuple[Outline | None, bool]:
+    """The outline of what has been graded, if anything has, and whether it may be a shipped assignment's."""
+    try:
+        with Gradebook.open(results) as book:
+            return book.setting("outline", Outline), book.setting("shipped", bool) is not False
+    except InputError:  # Opening it to grade will say what is wrong, if anything is.
+        return None, False
+
+
 def plain_sources(results: Path) -> dict[str, str]:
     """Where the work of each student without an LMS's id was, if anything has been graded."""
     try:
@@ -80,37 +94,134 @@ def _differ(name: str, other: str) -> bool:
     return min(len(words), len(others)) > 1 and words.isdisjoint(others)
 
 
-def receive(book: Gradebook, sender: Sender, choice: Choice, stamp: str, before: Received | None) -> str:
-    """Keeps the work unless a later one is already here. Returns a warning, or nothing."""
+def receive(
+    book: Gradebook,
+    sender: Sender,
+    choice: Choice,
+    stamp: str,
+    before: Received | None,
+    *,
+    handout: Handout | None = None,
+    holds: Sequence[Hold] = (),
+) -> str:
+    """Keeps the work unless what is here is later, or is real work and this is none. Returns any warning."""
     student = sender.student
-    if before and before.source and (reason := _no_better(sender, choice, before)):
-        _account(book, student, [Fate(fate.path, "superseded", reason) for fate in choice.fates])
-        return reason
-    remark = ""
+    time, place = choice.time and choice.time.isoformat(), "" if sender.lms else place_of(choice.path)
+    arrival = Arrival("", choice.signature, place, time, choice.late)
+    same = same_work(book, arrivals_of(book, student), choice.signature) if before and choice.path else []
+    unchanged = bool(before and same and _is_present(book, student, choice, same, before))
+    if before and before.source and not unchanged:
+        if reason := _no_better(book, sender, choice, before, same, handout):
+            _account(book, student, [Fate(fate.path, "superseded", reason) for fate in choice.fates])
+            if choice.path and not any((each.submitted, each.late) == (time, choice.late) for each in same):
+                # It may be sent again, and then dates from this time.
+                add_arrival(book, student, arrival._replace(work=_keep_work(book, choice, choice.files)))
+            return reason
+    remark, order = "", choice.order
+    holds = [*holds, choice.misfit] if choice.misfit else holds
     if before and before.lms and not sender.lms:
-        work = _repair(book, student, choice, before)
+        if unchanged:
+            return ""
+        work = _repair(book, student, choice, before, holds)
         remark = f"{choice.path} is graded in place of what came through {before.lms.title()}"
     else:
-        work = _keep_work(book, choice, choice.files)
+        if before and unchanged and not _outputs_matter(book, student, choice, before):
+            work = before.work
+        elif same and not unchanged and not choice.rivals:  # Decisions about it then hold again.
+            work = same[-1].work
+        else:
+            work = _keep_work(book, choice, choice.files)
+        if before and unchanged and sender.lms == before.lms:
+            order = max(filter(None, (order, before.order)), default=None)
         enrol(book, student)
-        submitted = choice.time and choice.time.isoformat()
         book.rows(
             """REPLACE INTO submissions VALUES (
-            ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT marking FROM submissions WHERE student = ?1), '[]')""",
+            ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT marking FROM submissions WHERE student = ?1), ?)""",
             *(student, sender.name, sender.lms, stamp, choice.path, work),
-            *(submitted, choice.late, choice.order),
+            *(*first_time([*same, arrival]), order, msgspec.json.encode(holds)),
         )
-    book.rows(
-        """UPDATE files SET outcome = 'superseded', reason = 'a later download took its place'
-        WHERE student = ? AND outcome IN ('graded', 'given')""",
-        student,
-    )
+    if (arrival := arrival._replace(work=work)) not in same:
+        add_arrival(book, student, arrival)
+    if before:
+        book.rows(
+            """UPDATE files SET outcome = 'superseded', reason = 'a later download took its place'
+            WHERE student = ? AND outcome IN ('graded', 'given')""",
+            student,
+        )
     _account(book, student, choice.fates)
+    _keep_candidates(book, student, choice, work, unchanged=unchanged)
     if choice.problem:
         max_score = sum(check.points for check in book.outline().checks)
         unreadable = Submission(student, "unreadable", None, max_score, message=choice.problem)
         record(book, unreadable, work, book.outline().fingerprint, confined=True)
     return remark
+
+
+def place_of(path: str) -> str:
+    """Where a file of the download lies, whichever folder the command was run from."""
+    return os.path.normpath(os.path.join(readable_name(os.getcwd()), path))
+
+
+def misfit_of(book: Gradebook, work: str, handout: Handout) -> Hold | None:
+    """Why kept work is no attempt at the assignment, if it is none."""
+    kept = book.work_by_digest(work)
+    return handout.misfit(kept.name, kept.notebook, kept.files)
+
+
+def reconsider_misfits(book: Gradebook, handout: Handout) -> None:
+    """After the assignment has changed, what was held as no attempt at it may be one."""
+    for student, work, text in book.rows("SELECT student, work, holds FROM submissions"):
+        holds = msgspec.json.decode(text, type=list[Hold])
+        if any(hold.kind in KINDS for hold in holds) and not misfit_of(book, work, handout):
+            rest = msgspec.json.encode([hold for hold in holds if hold.kind not in KINDS])
+            book.rows("UPDATE submissions SET holds = ? WHERE student = ?", rest, student)
+
+
+def is_as_before_upgrade(book: Gradebook, student: str, choice: Choice, before: Received) -> bool:
+    """Whether results of schema 1 were graded from just these files, so that newer rules must not apply."""
+    if not before.source or any(each.signature for each in arrivals_of(book, student)):
+        return False
+    if (choice.order or 0) > (before.order or 0):
+        return False
+    if len(choice.sent) > book.rows("SELECT count(*) FROM files WHERE student = ?", student)[0][0]:
+        return False
+    kept = book.work_by_digest(before.work)
+    missing = {kept.notebook, *kept.files.values()}
+    sizes = set(map(len, missing))
+    with suppress(Refused):
+        missing.difference_update(file.read() for file in choice.sent if file.size in sizes)
+    return not missing - set(choice.files.values())
+
+
+def _is_present(book: Gradebook, student: str, choice: Choice, same: list[Arrival], before: Received) -> bool:
+    """Whether the choice is the work that stands, or the very tie that it won."""
+    tied = {work for (work,) in book.rows("SELECT work FROM candidates WHERE student = ?", student)}
+    if not tied or not choice.rivals:
+        return not choice.rivals and not tied and any(each.work == before.work for each in same)
+    return choice.signature == next(
+        each.signature for each in reversed(arrivals_of(book, student)) if each.work in tied
+    )
+
+
+def _outputs_matter(book: Gradebook, student: str, choice: Choice, before: Received) -> bool:
+    """Whether a person has yet to read this work, and should then see it as it was last saved."""
+    if choice.rivals or (choice.order or 0) < (before.order or 0) or not book.outline().questions:
+        return False
+    decided = "SELECT 1 FROM entries WHERE student IN (SELECT id FROM people WHERE ?1 IN (id, submitter))"
+    return not book.rows(decided, student)
+
+
+def _keep_candidates(book: Gradebook, student: str, choice: Choice, work: str, *, unchanged: bool) -> None:
+    if unchanged:
+        if choice.rivals:
+            prefer(book, student, work)
+        return
+    book.rows("DELETE FROM candidates WHERE student = ?", student)
+    if choice.rivals:
+        book.rows("UPDATE submissions SET marking = NULL WHERE student = ?", student)
+        rows = [(_keep_work(book, rival, rival.files), rival.path) for rival in choice.rivals]
+        for candidate, source in [(work, choice.path), *rows]:
+            book.rows("INSERT INTO candidates VALUES (?, ?, ?)", student, candidate, source)
 
 
 def _keep_work(book: Gradebook, choice: Choice, beside: dict[str, bytes]) -> str:
@@ -123,24 +234,47 @@ def _keep_work(book: Gradebook, choice: Choice, beside: dict[str, bytes]) -> str
     return work
 
 
-def _repair(book: Gradebook, student: str, choice: Choice, before: Received) -> str:
+def _repair(book: Gradebook, student: str, choice: Choice, before: Received, holds: Sequence[Hold]) -> str:
     """A file put in by hand says nothing of the name, the time or the modules beside it, so those stay.
 
     The stamp stays too, so that the same download, graded again, does not undo the repair.
     """
     work = _keep_work(book, choice, book.work_by_digest(before.work).files | choice.files)
-    book.rows("UPDATE submissions SET source = ?, work = ? WHERE student = ?", choice.path, work, student)
+    book.rows(
+        "UPDATE submissions SET source = ?, work = ?, holds = ? WHERE student = ?",
+        *(choice.path, work, msgspec.json.encode(holds), student),
+    )
     if (time := book.standing(student).get(("time", ""))) and time.work == before.work != work:
         book.enter(student, "time", text=time.text)
     return work
 
 
-def _no_better(sender: Sender, choice: Choice, before: Received) -> str:
+def _no_better(
+    book: Gradebook,
+    sender: Sender,
+    choice: Choice,
+    before: Received,
+    same: list[Arrival],
+    handout: Handout | None,
+) -> str:
     if not choice.path:
         return "what was sent now has no notebook, so the work graded before stands"
-    if sender.lms == before.lms and choice.order and before.order and choice.order < before.order:
-        return "a later attempt was graded before, and stands"
-    return ""
+    was_misfit = handout and misfit_of(book, before.work, handout)
+    if choice.misfit and not was_misfit:
+        return f"{choice.misfit.cause} The work graded before stands"
+    if was_misfit and not choice.misfit:
+        return ""
+    if sender.lms == before.lms and choice.order and before.order and choice.order != before.order:
+        return "a later attempt was graded before, and stands" if choice.order < before.order else ""
+    # Without dates, work seen before is an older download, unless it was put in the present file's place.
+    if sender.lms:
+        older = bool(same)
+    else:
+        place = place_of(choice.path)
+        present = {each.place for each in arrivals_of(book, sender.student) if each.work == before.work}
+        in_place = os.path.dirname(place) in map(os.path.dirname, present) or choice.path == before.source
+        older = not in_place and any(each.place == place or not before.lms for each in same)
+    return "this was graded before and then replaced, so the later work stands" if older else ""
 
 
 def enrol(book: Gradebook, student: str) -> None:

@@ -1,23 +1,29 @@
 """From all that one student sent to the notebook that is graded and the files that go with it."""
 
 import io
+import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from itertools import takewhile
 
 from deltagrade.intake.definitions import (
     code_in,
     coverage,
-    imported,
     is_most,
     is_notebook,
     is_script,
+    signature,
     stem_of,
+    used_by,
+    without_copy_number,
 )
 from deltagrade.intake.files import Allowance, Fate, File, Refused, files_in, is_zip, open_zip, zip_folder
+from deltagrade.intake.recognising import Handout
 from deltagrade.intake.senders import Attempt, Sender
+from deltagrade.marking.results import Hold
 
 MAX_UNPACKED_BYTES = 500 * 2**20
 MAX_UNPACKED_FILES = 20_000
@@ -29,8 +35,9 @@ MAX_CANDIDATES = 50
 _ZIP_ENTRY = b"PK\x01\x02"
 _DOCUMENT = re.compile(r"\.(pdf|html?|docx?|odt|rtf|pptx?|otter|rar|7z|tar|tgz|mp4|mov)$", re.IGNORECASE)
 _DRAFT = re.compile(r"(?<![a-z])(old|draft|backup|bak|scratch|untitled|checkpoint|template)(?![a-z])")
-# What an LMS or a browser adds to the name of a second file of that name.
-_COPY_NUMBER = re.compile(r"(?:-\d+| ?\(\d+\)|-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})+(?=\.\w+$)")
+
+_Sent = tuple[Attempt, dict[str, File]]
+"""An attempt and its files, with zips unpacked."""
 
 
 @dataclass
@@ -38,65 +45,186 @@ class Choice:
     name: str = ""
     notebook: bytes = b""
     files: dict[str, bytes] = field(default_factory=dict)
+    """By path from the notebook's folder, which may begin with `../`."""
     problem: str = ""
     """Why there is no notebook to run, if there is none."""
     path: str = ""
     time: datetime | None = None
+    """When this work was first sent, which `late` speaks of too."""
     late: bool = False
     order: float | None = None
+    """Of the last attempt that sent it."""
     fates: list[Fate] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    misfit: Hold | None = None
+    """Why the notebook is no attempt at the assignment, if it is none."""
+    rivals: list["Choice"] = field(default_factory=list)
+    """Other notebooks that are as likely to be the answer."""
+    sent: list[File] = field(default_factory=list)
+    """Every file of every attempt."""
+
+    @cached_property
+    def signature(self) -> str:
+        """Equal for the same work, however often it was saved or sent."""
+        return " ".join(sorted(signature(c.name, c.notebook, c.files) for c in (self, *self.rivals)))
 
 
-def choose(sender: Sender, functions: Sequence[str]) -> Choice:
-    """The best notebook of the latest attempt that has one."""
+def choose(sender: Sender, functions: Sequence[str], handout: Handout | None = None) -> Choice:
+    """The best notebook of the latest attempt that has real work, as far as `handout` tells."""
     attempts = sorted(sender.attempts.values(), key=lambda attempt: attempt.order or 0)[::-1]
-    choice = Choice(time=attempts[0].time, late=attempts[0].late, order=attempts[0].order)
     allowance = Allowance(MAX_UNPACKED_BYTES, MAX_UNPACKED_FILES)
+    fates: list[Fate] = []
     refusals: list[str] = []
-    unpacked = [_unpacked(attempt.files, choice.fates, refusals, allowance) for attempt in attempts]
-    offers = [
-        (attempt, files)
-        for attempt, files in zip(attempts, unpacked, strict=True)
-        if any(is_notebook(name) or _is_answer(name, file, functions) for name, file in files.items())
-    ] or [pair for pair in zip(attempts, unpacked, strict=True) if any(map(is_script, pair[1]))]
-    if not offers:
-        sent = [name for files in unpacked for name in files]
-        only = f", only {', '.join(sent[:5])}" if sent else ""
-        choice.problem = refusals[0] if refusals else f"No notebook was sent{only}."
-        choice.fates += [Fate(f.path, "ignored", "not a notebook") for fs in unpacked for f in fs.values()]
+    sent = [(attempt, _unpacked(attempt.files, fates, refusals, allowance)) for attempt in attempts]
+    choice = _Chooser(sender, functions, handout).real_work(sent)
+    choice.fates[:0] = fates
+    choice.sent = [file for _, files in sent for file in files.values()]
+    if refusals and not choice.path:
+        choice.problem = refusals[0]
+    return choice
+
+
+@dataclass
+class _Chooser:
+    sender: Sender
+    functions: Sequence[str]
+    handout: Handout | None
+
+    def real_work(self, sent: list[_Sent]) -> Choice:
+        """Passes over attempts that are none at the assignment, unless all are."""
+        offers = self.offers(sent)
+        if not offers:
+            return _nothing(sent)
+        latest = choice = self.choice(offers[0], sent)
+        passed: list[Fate] = []
+        while choice.misfit and len(offers) > 1:
+            passed += [Fate(file.path, "superseded", choice.misfit.cause) for file in offers[0][1].values()]
+            sent = [each for each in sent if each is not offers[0]]
+            offers = offers[1:]
+            choice = self.choice(offers[0], sent)
+        if choice.misfit:
+            return latest
+        if latest.misfit:
+            choice.warnings.append(f"{latest.misfit.cause} It was sent later, so the earlier work is graded")
+            choice.fates += passed
+        if offers[0] is not sent[0]:
+            choice.warnings.append("the latest attempt has no notebook, so an earlier one is graded")
+        others = self.date_back(choice, sent)
+        if len(sent) > 1 and self.sender.lms == "brightspace" and not all(each.time for each, _ in sent):
+            choice.warnings.append("the dates of the attempts cannot be read; check which is the latest")
+        elif others and not choice.order:
+            choice.warnings.append("two downloads differ and have no dates, so the one given last is graded")
         return choice
 
-    attempt, files = offers[0]
-    choice.time, choice.late, choice.order = attempt.time, attempt.late, attempt.order
-    if attempt is not attempts[0]:
-        choice.warnings.append("the latest attempt has no notebook, so an earlier one is graded")
-    if len(attempts) > 1 and sender.lms == "brightspace" and not all(each.time for each in attempts):
-        choice.warnings.append("the dates of the attempts cannot be read; check which is the latest")
-    elif not attempt.order and len({frozenset(f.stamp for f in sent.values()) for _, sent in offers}) > 1:
-        choice.warnings.append("two downloads may differ and have no dates, so the one given last is graded")
-    name = _best(files, attempt, functions, choice.warnings)
-    file = files.pop(name)
-    choice.name, choice.path = name.rpartition("/")[2], file.path
+    def offers(self, sent: list[_Sent]) -> list[_Sent]:
+        """The attempts that have something to mark."""
+        return [
+            each
+            for each in sent
+            if any(is_notebook(name) or _is_answer(name, f, self.functions) for name, f in each[1].items())
+        ] or [each for each in sent if any(map(is_script, each[1]))]
+
+    def date_back(self, choice: Choice, sent: list[_Sent]) -> bool:
+        """Gives the choice the time at which it was first all there. Returns whether other work came before."""
+        others = False
+        for start in range(max(1, len(sent) - MAX_CANDIDATES), len(sent)):
+            if offers := self.offers(sent[start:]):
+                then = self.choice(offers[0], sent[start:])
+                if then.signature != choice.signature:
+                    others = True
+                elif then.order:
+                    choice.time, choice.late = then.time, then.late
+        return others
+
+    def choice(self, offer: _Sent, sent: list[_Sent]) -> Choice:
+        choice, *rivals = (self.with_files(name, offer, sent) for name in self.likeliest(*offer))
+        choice.rivals = [rival for rival in rivals if not rival.problem]
+        if self.handout and not choice.problem:
+            choice.misfit = self.handout.misfit(choice.name, choice.notebook, choice.files)
+        if choice.rivals and not choice.misfit:
+            choice.warnings.append(
+                f"{len(rivals) + 1} notebooks could be the answer "
+                f"({', '.join(each.name for each in (choice, *rivals[:3]))}), so all are marked and the best "
+                "counts; if some are other students', give their folder as a path of its own, with a new --out"
+            )
+        return choice
+
+    def likeliest(self, attempt: Attempt, files: dict[str, File]) -> list[str]:
+        """The files that tie as the answer, with the one to prefer at an equal mark first."""
+        names = [name for name in files if is_notebook(name) or is_script(name)]
+        if len(names) == 1:
+            return names
+        names = sorted(names, key=lambda name: (is_script(name), name.count("/")))[:MAX_CANDIDATES]
+        codes = {name: code_in(name, files[name]) for name in names}
+        found = {name: coverage(code or "", self.functions) for name, code in codes.items()}
+        uses = {name: used_by(codes[name] or "", set(names) - {name}, codes.get) for name in names}
+
+        def merit(name: str) -> tuple[bool, int, bool, int, bool]:
+            parts = [found[each] for each in (name, *uses[name])]
+            answered, defined = (len(set().union(*sets)) for sets in zip(*parts, strict=True))
+            fits = answered > 0 or is_notebook(name)
+            if fits and self.handout and codes[name] is not None:
+                beside = {each: files[each].read() for each in uses[name] if codes[each] is not None}
+                fits = not self.handout.misfit(name, files[name].read(), beside)
+            # A damaged notebook goes before an untouched handout, since it may be the work.
+            return fits, answered, codes[name] is None and is_notebook(name), defined, is_notebook(name)
+
+        def recency(name: str) -> tuple[bool, bool, int, int, list[int]]:
+            lower = name.lower()
+            version = [int(number[:18]) for number in re.findall("[0-9]+", lower)]
+            upload = attempt.uploads.get(name, 0)
+            return not _DRAFT.search(lower), "final" in lower, upload, -name.count("/"), version
+
+        merits = {name: merit(name) for name in names}
+        top = max(merits.values())
+        tied = sorted((name for name in names if merits[name] == top), key=recency, reverse=True)
+        tied = [name for name in tied if not any(name in uses[other] for other in tied)] or tied
+        distinct: dict[tuple[str | None, str], str] = {}
+        for name in tied:  # The same code in another folder may have other modules beside it.
+            distinct.setdefault((codes[name], posixpath.dirname(name) if uses[name] else ""), name)
+        return list(distinct.values())
+
+    def with_files(self, name: str, offer: _Sent, sent: list[_Sent]) -> Choice:
+        attempt, files = offer[0], dict(offer[1])
+        file = files.pop(name)
+        choice = Choice(name.rpartition("/")[2], path=file.path)
+        choice.time, choice.late, choice.order = attempt.time, attempt.late, attempt.order
+        try:
+            choice.notebook = file.read()
+        except Refused as refusal:
+            choice.problem = str(refusal)
+        choice.fates.append(Fate(file.path, "graded", choice.problem))
+        for _, later in takewhile(lambda each: each is not offer, sent):
+            for module in sorted(later.keys() & files.keys()):
+                if _is_named(module, choice) and _differ(later[module], files[module]):
+                    reason = "sent again in a later attempt"
+                    choice.fates.append(Fate(files.pop(module).path, "superseded", reason))
+        if files:
+            run = used_by(code_in(name, file) or "", files, lambda each: code_in(each, files[each]))
+            _add_companions(choice, files, name.removesuffix(choice.name), run)
+        for other in sent:
+            if other is not offer:
+                _add_from_other_attempt(choice, *other)
+        if any(stem_of(module).encode() in choice.notebook for module in self.sender.shared):
+            for module, shared in self.sender.shared.items():
+                _give(choice, module, shared)
+        return choice
+
+
+def _nothing(sent: list[_Sent]) -> Choice:
+    latest = sent[0][0]
+    names = [name for _, files in sent for name in files]
+    only = f", only {', '.join(names[:5])}" if names else ""
+    fates = [Fate(file.path, "ignored", "not a notebook") for _, files in sent for file in files.values()]
+    problem = f"No notebook was sent{only}."
+    return Choice(problem=problem, time=latest.time, late=latest.late, order=latest.order, fates=fates)
+
+
+def _differ(file: File, other: File) -> bool:
     try:
-        choice.notebook = file.read()
-    except Refused as refusal:
-        choice.problem = str(refusal)
-    choice.fates.append(Fate(file.path, "graded", choice.problem))
-    for _, later in takewhile(lambda pair: pair[0] is not attempt, zip(attempts, unpacked, strict=True)):
-        for module in sorted(later.keys() & files.keys()):
-            if _is_named(module, choice) and later[module].stamp != files[module].stamp:
-                choice.fates.append(
-                    Fate(files.pop(module).path, "superseded", "sent again in a later attempt")
-                )
-    _add_companions(choice, files, name.removesuffix(choice.name))
-    for other, other_files in zip(attempts, unpacked, strict=True):
-        if other is not attempt:
-            _add_from_other_attempt(choice, other, other_files)
-    if any(stem_of(module).encode() in choice.notebook for module in sender.shared):
-        for module, shared in sender.shared.items():
-            _give(choice, module, shared)
-    return choice
+        return file.size != other.size or file.read() != other.read()
+    except Refused:
+        return True
 
 
 def _unpacked(
@@ -127,53 +255,30 @@ def _is_answer(name: str, file: File, functions: Sequence[str]) -> bool:
     return is_script(name) and is_most(coverage(code_in(name, file) or "", functions).defined, functions)
 
 
-def _best(files: dict[str, File], attempt: Attempt, functions: Sequence[str], warnings: list[str]) -> str:
-    names = [name for name in files if is_notebook(name) or is_script(name)]
-    if len(names) == 1:
-        return names[0]
-    names = sorted(names, key=lambda name: (is_script(name), name.count("/")))[:MAX_CANDIDATES]
-    codes = {name: code_in(name, files[name]) for name in names}
-    modules = {name: stem_of(_COPY_NUMBER.sub("", name)) for name in names if is_script(name)}
-    found = {name: coverage(code or "", functions) for name, code in codes.items()}
-
-    def merit(name: str) -> tuple[int, bool, int, bool]:
-        words = imported(codes[name] or "")
-        parts = [found[name], *(found[other] for other, module in modules.items() if module in words)]
-        answered, defined = (len(set().union(*sets)) for sets in zip(*parts, strict=True))
-        # A damaged notebook goes before an untouched handout, which would be a zero in silence.
-        return answered, codes[name] is None and is_notebook(name), defined, is_notebook(name)
-
-    def recency(name: str) -> tuple[bool, bool, int, int, list[int]]:
-        lower = name.lower()
-        version = [int(number[:18]) for number in re.findall("[0-9]+", lower)]
-        upload = attempt.uploads.get(name, 0)
-        return not _DRAFT.search(lower), "final" in lower, upload, -name.count("/"), version
-
-    merits = {name: merit(name) for name in names}
-    top = max(merits.values())
-    tied = [name for name in names if merits[name] == top]
-    best = max(tied, key=recency)
-    if rivals := [name for name in tied if codes[name] != codes[best]]:
-        warnings.append(
-            f"{best} is graded, though {len(rivals)} more could be the answer ({', '.join(rivals[:3])}); "
-            "if those are other students', give their folder as a path of its own, with a new --out"
-        )
-    return best
-
-
-def _add_companions(choice: Choice, files: dict[str, File], folder: str) -> None:
+def _add_companions(choice: Choice, files: dict[str, File], folder: str, run: Collection[str]) -> None:
     """Modules first and small before large, so that the limit cuts what matters least."""
-    for name in sorted(files, key=lambda n: (not n.startswith(folder), not is_script(n), files[n].size, n)):
+    outside = {}
+
+    def importance(name: str) -> tuple[bool, bool, bool, int, str]:
+        return name not in run, not name.startswith(folder), not is_script(name), files[name].size, name
+
+    for name in sorted(files, key=importance):
         file = files[name]
-        if is_notebook(name):
+        if is_notebook(name) and name not in run:
             fate = Fate(file.path, "superseded", f"{choice.name} is the likelier answer")
         elif _DOCUMENT.search(name):
             fate = Fate(file.path, "ignored", "neither a notebook nor something that one reads")
         else:
-            fate = _give(choice, name.removeprefix(folder), file)
+            path = posixpath.relpath(f"/{name}", f"/{folder}")
+            fate = _give(choice, path, file)
+            if fate.outcome == "given" and not name.startswith(folder):
+                outside[name] = choice.files[path]
         choice.fates.append(fate)
+    for name, data in outside.items():  # An editor may run the notebook from the top folder.
+        if not _clashes(name, choice):
+            choice.files[name] = data
     for name, data in list(choice.files.items())[::-1]:
-        choice.files.setdefault(_COPY_NUMBER.sub("", name), data)
+        choice.files.setdefault(without_copy_number(name), data)
 
 
 def _add_from_other_attempt(choice: Choice, attempt: Attempt, files: dict[str, File]) -> None:
@@ -192,8 +297,12 @@ def _is_named(name: str, choice: Choice) -> bool:
     return not is_notebook(name) and not _DOCUMENT.search(name) and mention.encode() in choice.notebook
 
 
+def _clashes(name: str, choice: Choice) -> bool:
+    return any(f"{name}/".startswith(f"{given}/") or given.startswith(f"{name}/") for given in choice.files)
+
+
 def _give(choice: Choice, name: str, file: File) -> Fate:
-    if any(f"{name}/".startswith(f"{given}/") or given.startswith(f"{name}/") for given in choice.files):
+    if _clashes(name, choice):
         return Fate(file.path, "superseded", "the notebook has another file of this name")
     room = MAX_COMPANION_BYTES - sum(map(len, choice.files.values()))
     if file.size > room or len(choice.files) >= MAX_COMPANIONS:

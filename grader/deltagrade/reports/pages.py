@@ -21,7 +21,7 @@ def write_feedback(results: Path | str) -> Path:
     jinja, overview = environment(), Overview()
     with Gradebook.open(results) as book:
         worth, deck, folder = book.worth(), book.deck(), book.folder / "feedback"
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
         for mark in final_marks(book):
             submission = book.submission(mark.student.id)
             _write(page_of(book.folder, mark.student.file), student_page(jinja, book, deck, mark, submission))
@@ -62,6 +62,7 @@ def _write(path: Path, page: str) -> None:
     """Whole or not at all. Pages can be written again, so none waits for the disk."""
     partial = path.with_name(f".{os.getpid()}{PARTIAL}")
     try:
+        partial.touch(mode=0o600)
         partial.write_bytes(encoded(page))
         partial.replace(path)
     except BaseException:

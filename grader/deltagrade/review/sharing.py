@@ -49,7 +49,7 @@ def write_shares(
             raise InputError(f"There are {len(students)} notebooks to share among {len(names)} assistants.")
         with changing(book) as state:
             common = State(state.identity, hide_names or state.hide_names, state.remarks)
-    out.mkdir(parents=True, exist_ok=True)
+    out.mkdir(mode=0o700, parents=True, exist_ok=True)
     sizes = {}
     for place, (name, folder) in enumerate(zip(names, folders, strict=True)):
         dealt = students[place :: len(names)]
