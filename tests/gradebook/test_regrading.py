@@ -52,6 +52,7 @@ def test_a_changed_assignment_regrades_everyone_from_what_was_kept(tmp_path):
         # As if the results had been graded on an earlier version of the assignment.
         book.rows("UPDATE markings SET fingerprint = 'earlier', score = score - 1")
         book.set_setting("outline", replace(book.outline(), fingerprint="earlier"))
+        book.set_setting("shipped", False)
     report = grade("adaline", put(tmp_path / "b.zip", {"bob.ipynb": notebook(solution())}), out)
     assert (report.marked, totals(report)) == (2, {"ann": 95, "bob": 100, "cy": None})
     assert report.marks[2].held == "unreadable: No notebook was sent, only a.pdf."

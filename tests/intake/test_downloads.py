@@ -136,7 +136,7 @@ def test_one_students_folder_is_not_a_class(tmp_path):
     files = {"ann/hw old.ipynb": answer("old"), "ann/hw.ipynb": answer("new")}
     choices, _ = taken(put(tmp_path / "late", files))
     assert choices["ann"].notebook == answer("new")
-    assert "1 more could be the answer" in choices["ann"].warnings[0]
+    assert [rival.notebook for rival in choices["ann"].rivals] == [answer("old")]
 
 
 def test_students_who_would_share_an_id_are_kept_apart(tmp_path):

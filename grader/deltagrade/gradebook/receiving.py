@@ -110,13 +110,13 @@ def receive(
     arrival = Arrival("", choice.signature, place, time, choice.late)
     same = same_work(book, arrivals_of(book, student), choice.signature) if before and choice.path else []
     unchanged = bool(before and same and _is_present(book, student, choice, same, before))
-    if before and before.source and not unchanged:
-        if reason := _no_better(book, sender, choice, before, same, handout):
-            _account(book, student, [Fate(fate.path, "superseded", reason) for fate in choice.fates])
-            if choice.path and not any((each.submitted, each.late) == (time, choice.late) for each in same):
-                # It may be sent again, and then dates from this time.
-                add_arrival(book, student, arrival._replace(work=_keep_work(book, choice, choice.files)))
-            return reason
+    replaces = before and before.source and not unchanged
+    if before and replaces and (reason := _no_better(book, sender, choice, before, same, handout)):
+        _account(book, student, [Fate(fate.path, "superseded", reason) for fate in choice.fates])
+        if choice.path and not any((each.submitted, each.late) == (time, choice.late) for each in same):
+            # It may be sent again, and then dates from this time.
+            add_arrival(book, student, arrival._replace(work=_keep_work(book, choice, choice.files)))
+        return reason
     remark, order = "", choice.order
     holds = [*holds, choice.misfit] if choice.misfit else holds
     if before and before.lms and not sender.lms:
