@@ -1,7 +1,7 @@
 """Marking on an existing Dask cluster: the same jobs and the same confined worker, with no shared disk."""
 
-import hashlib
 import queue
+import sys
 import weakref
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -11,8 +11,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import deltagrade_spec.judging
 from deltagrade.errors import GraderFault, InputError
+from deltagrade.installation import code_digest
 from deltagrade.jobs import Job, mark_job
 from deltagrade.marking.deck import Deck
 from deltagrade.marking.marker import Marker
@@ -32,18 +32,14 @@ WORKER_SECONDS = 300
 """How long the cluster may be without any worker."""
 JOBS_PER_THREAD = 2
 
-_ADVICE = "Install the same deltagrade[cluster] and numpy on the scheduler and on every worker."
+_ADVICE = "Install the same deltagrade[cluster], Python and numpy on the scheduler and on every worker."
 
 
 @cache
 def code_version() -> str:
     """Equal on two machines that give the same marks."""
-    here = Path(__file__).parent
-    folders = [here / name for name in ("marking", "notebook", "running", "sandbox")]
-    folders += map(Path, deltagrade_spec.judging.__path__)
-    sources = sorted(path.read_text("utf-8") for folder in folders for path in folder.rglob("*.py"))
-    digest = hashlib.sha256("".join(sources).encode()).hexdigest()[:8]
-    return f"deltagrade {version('deltagrade')} ({digest}) with numpy {version('numpy').rpartition('.')[0]}"
+    python, numpy = "{}.{}".format(*sys.version_info), version("numpy").rpartition(".")[0]
+    return f"deltagrade {version('deltagrade')} ({code_digest()}) with Python {python} and numpy {numpy}"
 
 
 class Station:
@@ -82,7 +78,7 @@ class Station:
         try:
             if confined:
                 prove_confinement(nursery)
-        except InputError as refusal:
+        except (InputError, GraderFault) as refusal:
             nursery.close()
             raise InputError(f"The worker {worker.address} refuses. {refusal}") from None
         return nursery

@@ -8,8 +8,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from deltagrade.errors import InputError
 from deltagrade.marking.deck import Deck
 from deltagrade.marking.results import Submission
+from deltagrade.sandbox.interpreter import find_interpreter
 from deltagrade.sandbox.nursery import NATIVE_MECHANISM, Nursery
 
 if TYPE_CHECKING:
@@ -18,6 +20,15 @@ if TYPE_CHECKING:
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def refuse_python_on_cluster(python: str | Path | None, cluster: str | None) -> None:
+    """A path on this machine means nothing to a cluster's workers."""
+    if python and cluster:
+        raise InputError(
+            f"A cluster's workers cannot run notebooks under {python}. Leave out --cluster, or install "
+            "deltagrade in the students' environment on every machine and give --python that one."
+        )
 
 
 def mark_all(
@@ -33,12 +44,15 @@ def mark_all(
     """Yields results as they finish, and reads only a few jobs ahead. Close it to stop the workers.
 
     `private` lists what students must not read even if it lies among Python's libraries.
+    `python` is the interpreter that runs notebooks, if not this one.
     """
+    refuse_python_on_cluster(python, cluster)
     if cluster:
         from deltagrade.cluster import mark_on_cluster
 
         yield from mark_on_cluster(cluster, deck, jobs, most=workers, confined=confined, private=private)
         return
+    interpreter = find_interpreter(python, confined=confined) if python else None
     cancelled = threading.Event()
     mechanism = NATIVE_MECHANISM if confined else "none"
     workers = workers or usable_cores()
@@ -61,7 +75,7 @@ def mark_all(
     running: set[Future[Submission]] = set()
     try:
         for _ in range(workers):
-            nurseries.append(nursery := Nursery(mechanism, private, cancelled))
+            nurseries.append(nursery := Nursery(mechanism, private, cancelled, interpreter=interpreter))
             nursery.warm_up()
             unproved.update([nursery] if confined else [])
             idle.put(nursery)

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from deltagrade.installation import own_folders
 from deltagrade.jobs import Job
 from deltagrade.sandbox import nursery as nurseries
-from deltagrade.sandbox.grants import own_folders
 from deltagrade.sandbox.nursery import NATIVE_MECHANISM, Nursery
 from deltagrade.sandbox.probe import NotConfined, prove_confinement
 from deltagrade.workers import mark_all

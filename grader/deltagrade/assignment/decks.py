@@ -5,20 +5,25 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import redirect_stdout, suppress
-from importlib.util import find_spec
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import redirect_stdout
 
-import platformdirs
+import msgspec
 
+from deltagrade.assignment import deck_cache
+from deltagrade.assignment.deck_cache import Drawn, state_of
+from deltagrade.assignment.fingerprint import has_own_laws, listed_fingerprint, whole_fingerprint
+from deltagrade.assignment.law_inputs import LawInputs
 from deltagrade.assignment.loading import Assignment, load_assignment
 from deltagrade.errors import GraderFault, InputError
 from deltagrade.marking.deck import Deck
+from deltagrade.shortages import shortage_behind
 
-KEEP_SECONDS = 90 * 24 * 3600
-
-_DRAW = "import sys; sys.path[:] = sys.argv[3:]; from {} import _draw; _draw()"
+_DRAW = (
+    "import sys; sys.path[:] = sys.argv[3:]; from {} import {} as draw; from {} import _serve; _serve(draw)"
+)
+_SCRATCH = "HYPOTHESIS_STORAGE_DIRECTORY"
+_REFUSED, _SHORT = 2, 3
 
 
 def hidden_deck(assignment: Assignment) -> Deck:
@@ -31,70 +36,69 @@ def public_deck(assignment: Assignment) -> Deck:
     return _deck(assignment, "public")
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("DELTAGRADE_CACHE") or platformdirs.user_cache_dir("deltagrade"))
-
-
-def cached_deck(name: str, module: str, what: str, kind: str) -> Deck:
-    """The cache's deck of this name, else one that `module` draws. A cache that fails only costs time."""
-    path = cache_folder() / f"{name}-{_code_version()}.json"
-    with suppress(OSError, ValueError):
-        return Deck.from_json(path.read_bytes())
-    drawn = _drawn_afresh(module, what, kind)
-    with suppress(OSError):
-        _keep(path, drawn)
-    return Deck.from_json(drawn)
+def cached_deck(name: str, draw: Callable[[str, str], Drawn], what: str, kind: str) -> Deck:
+    """The cache's deck of this name, else the one that `draw(what, kind)` gives."""
+    drawn = deck_cache.read(name)
+    if drawn is None:
+        drawn = _drawn_afresh(draw, what, kind)
+        deck_cache.write(name, drawn)
+    return Deck.from_json(drawn.deck)
 
 
 def _deck(assignment: Assignment, kind: str) -> Deck:
-    return cached_deck(f"{kind}-{assignment.fingerprint}", __name__, str(assignment.folder), kind)
+    name = f"{kind}-{listed_fingerprint(assignment)}"
+    if has_own_laws(assignment):  # The same laws may find other modules from elsewhere.
+        place = assignment.folder, os.environ.get("PYTHONPATH"), sys.prefix
+        name += hashlib.sha256(b"%a" % (place,)).hexdigest()[:12]
+    return cached_deck(name, _draw, str(assignment.folder), kind)
 
 
-def _keep(path: Path, drawn: bytes) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-        file.write(drawn)
-    os.replace(file.name, path)
-    for entry in path.parent.glob("*-*-*.json"):
-        if entry.stat().st_mtime < time.time() - KEEP_SECONDS:
-            entry.unlink()
-
-
-def _drawn_afresh(module: str, what: str, kind: str) -> bytes:
-    """What the module's `_draw` prints in a new interpreter. Hypothesis's draws depend on what is loaded."""
+def _drawn_afresh(draw: Callable[[str, str], Drawn], what: str, kind: str) -> Drawn:
+    """Draws in a new interpreter, because Hypothesis's draws depend on what is loaded."""
+    program = _DRAW.format(draw.__module__, draw.__name__, __name__)
     with tempfile.TemporaryDirectory() as scratch:
-        drawn = subprocess.run(
-            [sys.executable, "-P", "-c", _DRAW.format(module), what, kind, *filter(None, sys.path)],
+        run = subprocess.run(
+            [sys.executable, "-P", "-c", program, what, kind, *filter(None, sys.path)],
             capture_output=True,
-            env=os.environ
-            | {"HYPOTHESIS_STORAGE_DIRECTORY": scratch, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1"},
+            env=os.environ | {_SCRATCH: scratch, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1"},
             check=False,
         )
-    if drawn.returncode == 2:
-        raise InputError(drawn.stdout.decode())
-    if drawn.returncode:
-        raise GraderFault(f"The deck could not be drawn:\n{drawn.stderr.decode(errors='replace')[-3000:]}")
-    return drawn.stdout
+    if run.returncode == _REFUSED:
+        raise InputError(run.stdout.decode())
+    if run.returncode == _SHORT:
+        raise GraderFault(f"The deck could not be drawn. {run.stdout.decode()}")
+    if run.returncode < 0:
+        raise GraderFault(
+            f"The deck could not be drawn, because signal {-run.returncode} ended the drawing. "
+            "Check this machine's memory and `ulimit -a`."
+        )
+    if run.returncode:
+        raise GraderFault(f"The deck could not be drawn:\n{run.stderr.decode(errors='replace')[-3000:]}")
+    return msgspec.json.decode(run.stdout, type=Drawn)
 
 
-def _draw() -> None:
-    from deltagrade.assignment.drawing import draw_deck
-
+def _serve(draw: Callable[[str, str], Drawn]) -> None:
     try:
         with redirect_stdout(sys.stderr):
-            deck = draw_deck(load_assignment(sys.argv[1]), public=sys.argv[2] == "public")
-    except InputError as error:
-        sys.stdout.write(str(error))
-        sys.exit(2)
-    sys.stdout.write(deck.to_json())
+            drawn = draw(sys.argv[1], sys.argv[2])
+    except Exception as error:
+        if shortage := shortage_behind(error):
+            sys.stdout.write(shortage)
+            sys.exit(_SHORT)
+        if isinstance(error, InputError):
+            sys.stdout.write(str(error))
+            sys.exit(_REFUSED)
+        raise
+    sys.stdout.buffer.write(msgspec.json.encode(drawn))
 
 
-def _code_version() -> str:
-    """Changes with the code that draws decks."""
-    specs = filter(None, map(find_spec, ("deltagrade_spec", "deltagrade_reference")))
-    folders = [Path(__file__).parent, *(Path(str(spec.origin)).parent for spec in specs)]
-    files = sorted(
-        os.path.join(root, name) for top in folders for root, _, names in os.walk(top) for name in names
-    )
-    stamps = [(path, os.stat(path).st_mtime_ns) for path in files if path.endswith(".py")]
-    return hashlib.sha256(repr(stamps).encode()).hexdigest()[:12]
+def _draw(folder: str, kind: str) -> Drawn:
+    from deltagrade.assignment.drawing import draw_deck
+
+    assignment = load_assignment(folder)
+    inputs = LawInputs(os.environ[_SCRATCH]) if has_own_laws(assignment) else None
+    deck = draw_deck(assignment, public=kind == "public")
+    used = inputs.paths() if inputs else []
+    if kind == "hidden":
+        deck.fingerprint = whole_fingerprint(assignment, used)
+    return Drawn(deck.to_json(), [(os.fsencode(path), state_of(path)) for path in used])

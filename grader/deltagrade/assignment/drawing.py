@@ -55,7 +55,6 @@ def draw_deck(assignment: Assignment, *, public: bool) -> Deck:
     deck.limits, deck.questions = settings.limits, settings.questions
     deck.packages, deck.forbidden = settings.packages, settings.forbidden
     if not public:
-        deck.fingerprint = assignment.fingerprint
         deck.files = _packed_files(assignment)
         deck.handout, deck.solution = [cell.blank for cell in master.cells], master.solution
         helpers = {name for role in deck.roles.values() for name in role.upstream if settings.follow_through}
@@ -74,7 +73,7 @@ def _free_form_deck(assignment: Assignment) -> Deck:
     settings = assignment.settings
     claim = f"The notebook implements the {settings.rule.title()} learning rule."
     check = Check(f"implements-{settings.rule}", claim, "", settings.rule, settings.worth or 100, True, [])
-    deck = Deck(assignment.name, assignment.title, assignment.fingerprint, {}, [check], {}, {}, {})
+    deck = Deck(assignment.name, assignment.title, "", {}, [check], {}, {}, {})
     deck.limits, deck.questions, deck.packages = settings.limits, settings.questions, settings.packages
     deck.files, deck.free_form = _packed_files(assignment), True
     return deck

@@ -1,12 +1,12 @@
 """Finding an assignment by name or folder. Nothing here is slow to import."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
 from deltagrade.assignment.call_names import called_names
+from deltagrade.assignment.fingerprint import has_own_laws, listed_fingerprint
 from deltagrade.assignment.settings import Settings, read_settings
 from deltagrade.errors import InputError, suggestion
 
@@ -51,18 +51,24 @@ class Assignment:
         """By the relative path under which a notebook finds each."""
         return {Path(name).as_posix(): self._file("files", name) for name in self.settings.files}
 
-    @cached_property
-    def fingerprint(self) -> str:
-        """Changes with anything in the folder that can affect a mark."""
-        digest = hashlib.sha256(self.name.encode())
-        for path in (
+    @property
+    def listed_files(self) -> list[Path]:
+        """The files that are known to affect a mark without running the laws."""
+        return [
             self.folder / SETTINGS_FILE,
             *([] if self.settings.free_form else [self.master]),
             *self.data_files.values(),
             *sorted(self.folder.glob("*.py")),
-        ):
-            digest.update(hashlib.sha256(path.read_bytes()).digest())
-        return digest.hexdigest()[:32]
+        ]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with anything of the instructor's that can affect a mark."""
+        if not has_own_laws(self):
+            return listed_fingerprint(self)
+        from deltagrade.assignment.decks import hidden_deck
+
+        return hidden_deck(self).fingerprint  # Only drawing shows what the laws import and read.
 
     def _file(self, key: str, name: str) -> Path:
         path = self.folder / name

@@ -1,6 +1,8 @@
 """The command line. Each command lives in its own module and imports what it needs when it runs."""
 
 import io
+import os
+import signal
 import sys
 import traceback
 from importlib import import_module
@@ -8,6 +10,7 @@ from importlib import import_module
 import click
 
 from deltagrade.errors import GraderFault, InputError
+from deltagrade.shortages import shortage_behind
 from deltagrade.terminal import say
 
 # Each name is a module of this package with a `command`.
@@ -57,17 +60,32 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A legacy locale cannot print η.
+    # Arrays here are small. A thread for each core only takes time, and memory that a ulimit may refuse.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.platform != "win32":
+        signal.signal(signal.SIGXCPU, _out_of_cpu_time)
     try:
         app(prog_name="deltagrade")
-    except (InputError, OSError) as error:
-        about_a_file = (
-            isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}."
-        )
-        say(f"deltagrade: {about_a_file or error}", stderr=True)
-        sys.exit(2)
-    except GraderFault as fault:
-        say(f"deltagrade: {fault}", stderr=True)
-        sys.exit(3)
-    except Exception:
-        say(f"{traceback.format_exc()}deltagrade: this is a fault of the grader.", stderr=True)
-        sys.exit(3)
+    except Exception as error:
+        message, status = _outcome(error)
+        say(message, stderr=True)
+        sys.exit(status)
+
+
+def _outcome(error: Exception) -> tuple[str, int]:
+    """What to say of an error that ended the command, and the exit status."""
+    if isinstance(error, GraderFault):
+        return f"deltagrade: {error}", 3
+    if isinstance(error, InputError):
+        return f"deltagrade: {error}", 2
+    if shortage := shortage_behind(error):
+        return f"deltagrade: {shortage}", 3
+    if isinstance(error, OSError):
+        about_a_file = error.filename and f"{error.filename}: {error.strerror}."
+        return f"deltagrade: {about_a_file or error}", 2
+    return f"{traceback.format_exc()}deltagrade: this is a fault of the grader.", 3
+
+
+def _out_of_cpu_time(*_: object) -> None:
+    signal.signal(signal.SIGXCPU, signal.SIG_IGN)  # It comes again each second.
+    raise GraderFault("This machine's limit on CPU time was reached. Raise `ulimit -t`, and run it again.")

@@ -17,8 +17,8 @@ from deltagrade.assignment.loading import Assignment, load_assignment
 from deltagrade.errors import InputError
 from deltagrade.gradebook.disk import replacing
 from deltagrade.gradescope.settings import DECK_FILE, SETTINGS_FILE, Settings, Visibility
+from deltagrade.installation import own_folders
 from deltagrade.marking.deck import Deck
-from deltagrade.sandbox.grants import own_folders
 
 SCRIPTS = ("setup.sh", "run_autograder")
 MOST_MINUTES = 40

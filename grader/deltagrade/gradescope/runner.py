@@ -16,6 +16,7 @@ from deltagrade.errors import GraderFault
 from deltagrade.gradebook.disk import replacing
 from deltagrade.gradescope.results import as_results
 from deltagrade.gradescope.settings import DECK_FILE, SETTINGS_FILE, Settings
+from deltagrade.installation import own_folders
 from deltagrade.intake.choosing import choose
 from deltagrade.intake.files import disk_folder, files_in
 from deltagrade.intake.senders import Attempt, Sender
@@ -25,7 +26,6 @@ from deltagrade.marking.findings import as_text
 from deltagrade.marking.marker import Marker
 from deltagrade.marking.results import Submission
 from deltagrade.notebook.reading import Unreadable, read_cells
-from deltagrade.sandbox.grants import own_folders
 from deltagrade.sandbox.nursery import Nursery
 from deltagrade.sandbox.probe import NotConfined, prove_confinement
 from deltagrade.terminal import printable

@@ -1,11 +1,11 @@
 """The decks that a watched step is judged on: a rule's step laws, narrowed to the notebook's sizes."""
 
 import json
-import sys
 import threading
 from functools import cache
 from typing import NamedTuple
 
+from deltagrade.assignment.deck_cache import Drawn
 from deltagrade.assignment.decks import cached_deck
 from deltagrade.marking.marker import Marker
 
@@ -43,17 +43,17 @@ def step_marker(rule: str, width: int, gate: str = "", units: int = 1) -> Marker
 @cache
 def _marker(*shape: str | int) -> Marker:
     name = "step-" + "_".join(map(str, [*shape, *STEP_LAWS[str(shape[0])].laws]))
-    return Marker(cached_deck(name, __name__, json.dumps(shape), ""))
+    return Marker(cached_deck(name, _draw, json.dumps(shape), ""))
 
 
-def _draw() -> None:
+def _draw(shape: str, kind: str) -> Drawn:
     from deltagrade.assignment.drawing import draw_laws
     from deltagrade.assignment.settings import RoleSettings
     from deltagrade_spec.fixed_shapes import narrowed
     from deltagrade_spec.rules import shipped_rule
 
-    name, width, gate, units = json.loads(sys.argv[1])
+    name, width, gate, units = json.loads(shape)
     role, call, laws = STEP_LAWS[name]
     rule = narrowed(shipped_rule(name), laws, width, gate, units)
     deck = draw_laws(rule, {role: RoleSettings(dict.fromkeys(laws, 1), call)}, {}, "inspect")
-    sys.stdout.write(deck.to_json())
+    return Drawn(deck.to_json())

@@ -11,6 +11,8 @@ from deltagrade.running.fault import Fault
 MAX_REPLY_BYTES = 2 * 2**20
 MAX_NOTES = 20
 LENGTH = struct.Struct("!I")
+READY = b"\x06"
+"""What a notebook's process sends once, just before it runs any of the student's code."""
 
 # The guest keeps its place in this mapped file, so the judge knows where it was even after a crash.
 PROGRESS_FILE = ".progress"

@@ -19,22 +19,39 @@ from typing import Any, BinaryIO, Self
 
 import psutil
 
+import deltagrade
 from deltagrade.errors import GraderFault
-from deltagrade.sandbox.grants import library_path, readable_paths
+from deltagrade.sandbox import guest
+from deltagrade.sandbox.grants import readable_paths
+from deltagrade.sandbox.guest.confinement import MAX_FILE_BYTES, MAX_OPEN_FILES
+from deltagrade.sandbox.interpreter import Interpreter, own_interpreter
 from deltagrade.sandbox.messages import PROGRESS, PROGRESS_FILE
-from deltagrade.sandbox.process import Process
+from deltagrade.sandbox.process import MAX_THREADS, Process
 from deltagrade.sandbox.scratch import Scratch
+from deltagrade.shortages import require_limits
 
 CAN_FORK = hasattr(os, "fork")
 NATIVE_MECHANISM = "seatbelt" if sys.platform == "darwin" else "landlock"
 
-_START = "import sys; sys.path += sys.argv[1:]; from deltagrade.sandbox.guest.zygote import main; main()"
+# Our package is loaded by its place, since the libraries beside it may be built for another interpreter.
+_START = f"""
+import importlib.util, sys
+sys.path += sys.argv[2:]
+spec = importlib.util.spec_from_file_location("{deltagrade.__name__}", sys.argv[1])
+sys.modules[spec.name] = package = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(package)
+from {guest.__name__}.zygote import main
+main()
+"""
 _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # All that an interpreter may need of the instructor's environment in order to start.
 _INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH")
 # Seldom anyone's, and within the 65,536 ids that a container maps.
 _SPARE_USERS = range(61_184, 65_520)
 _PATIENCE_SECONDS = 2
+# A confined notebook cannot send these. They come from a limit on CPU time, a lack of memory or a person.
+_OUTSIDE_SIGNALS = ("SIGKILL", "SIGXCPU", "SIGTERM", "SIGHUP")
+_ADVICE = "Check this machine's memory and `ulimit -a`, and grade again."
 # A name taken twice, or one that no file can have, is the student's affair. A full disk is ours.
 _BAD_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ)
 
@@ -50,13 +67,15 @@ class Nursery:
         private: Sequence[Path] = (),
         cancelled: threading.Event | None = None,
         deadline: float = math.inf,
+        interpreter: Interpreter | None = None,
     ) -> None:
         """After `deadline`, on the monotonic clock, whatever does not answer at once is stopped."""
         self.mechanism, self.private, self._deadline = mechanism, private, deadline
         self._user = (
             secrets.choice(_SPARE_USERS) if mechanism.startswith("user") and not os.geteuid() else None
         )
-        self._readable = [] if mechanism == "none" or not CAN_FORK else readable_paths(private)
+        self.python = interpreter or own_interpreter()
+        self._readable = [] if mechanism == "none" or not CAN_FORK else readable_paths(self.python, private)
         self._cancelled = cancelled or threading.Event()
         self._interpreter: subprocess.Popen[bytes] | None = None
         self._child: Process | None = None
@@ -106,6 +125,9 @@ class Nursery:
             self._reply()
             self._measure()
         resident, virtual = (size + (memory_mb << 20) for size in self._size)
+        require_limits(
+            address_space=virtual, file_bytes=MAX_FILE_BYTES, open_files=MAX_OPEN_FILES, threads=MAX_THREADS
+        )
         progress = self._furnish(files)
         ours, theirs = socket.socketpair()
         with theirs:
@@ -142,13 +164,38 @@ class Nursery:
                     process.kill()
             self._interpreter.kill()
         self._interpreter.wait()
+        if self._interpreter.stderr:
+            self._interpreter.stderr.close()
         self._interpreter = self._child = None
         self._scratch.remove()
 
     def _adopt(self, channel: socket.socket, pid: int, progress: BinaryIO, memory: int) -> Process:
-        self._child = Process(channel, pid, progress, self._home, memory, self._cancelled, self._deadline)
+        self._child = Process(
+            channel,
+            pid,
+            progress,
+            self._home,
+            memory,
+            self._cancelled,
+            self._deadline,
+            self._refuse_outside_death,
+        )
         self._child_born = pid, time.time()
         return self._child
+
+    def _refuse_outside_death(self) -> None:
+        """Raises GraderFault if the child that hung up was ended by something other than its own code."""
+        if not CAN_FORK:
+            return
+        try:
+            self._control.settimeout(_PATIENCE_SECONDS * 10)
+            self._control.sendall(b"?")
+            status = json.loads(self._replies.readline())["status"]
+        except (OSError, ValueError):
+            raise GraderFault(f"The interpreter that starts notebooks was lost. {_ADVICE}") from None
+        for name in _OUTSIDE_SIGNALS:
+            if status == -getattr(signal, name):
+                raise GraderFault(f"The notebook's process was ended from outside, by {name}. {_ADVICE}")
 
     def _reap(self) -> bool:
         """Have the zygote end its child. False if it did not: Seatbelt lets a child stop or kill it."""
@@ -180,7 +227,7 @@ class Nursery:
         self.outside.mkdir(0o700)
         if self._user:
             self._scratch.path.chmod(0o711)
-        home, path = str(self._home), library_path()
+        home, path = str(self._home), self.python.library_path
         environment = {
             **{name: os.environ[name] for name in _INHERITED if name in os.environ},
             **dict.fromkeys(_ONE_THREAD, "1"),
@@ -188,10 +235,10 @@ class Nursery:
             **{"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "MPLBACKEND": "agg", "MALLOC_ARENA_MAX": "2"},
         }
         self._interpreter = subprocess.Popen(
-            [sys.executable, "-s", "-P", "-c", _START, *path, str(Path(__file__).parents[2])],
+            [self.python.executable, "-s", "-P", "-c", _START, deltagrade.__file__, *path],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
             cwd=home,
             env=environment,
             **options,
@@ -202,7 +249,8 @@ class Nursery:
             Path(f"/proc/{self._interpreter.pid}/oom_score_adj").write_text("1000")
         grants = {"home": home, "readable": self._readable, "listable": path, "user": self._user}
         assert self._interpreter.stdin
-        with self._interpreter.stdin as pipe:
+        # If it has died already, its first reply says why.
+        with suppress(BrokenPipeError), self._interpreter.stdin as pipe:
             pipe.write(
                 json.dumps({**settings, "mechanism": self.mechanism, "grants": grants, "path": path}).encode()
             )
@@ -241,9 +289,20 @@ class Nursery:
         return progress
 
     def _reply(self) -> dict[str, Any]:
-        line = self._replies.readline()
-        if not line:
+        reply: dict[str, Any] = {}
+        line = b""
+        with suppress(ConnectionError):
+            line = self._replies.readline()
+        if line:
+            reply = json.loads(line)
+        else:
+            reply["fault"] = f"The interpreter that starts notebooks ended{self._last_words()}. {_ADVICE}"
+        if "fault" in reply:
             self.close()
-            raise GraderFault("The interpreter that starts notebooks ended unexpectedly.")
-        reply: dict[str, Any] = json.loads(line)
+            raise GraderFault(reply["fault"])
         return reply
+
+    def _last_words(self) -> str:
+        assert self._interpreter and self._interpreter.stderr
+        said = self._interpreter.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+        return f" ({said[:300]})" if said else " unexpectedly"

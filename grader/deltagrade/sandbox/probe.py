@@ -3,19 +3,23 @@
 import os
 import pickle
 import socket
+from collections.abc import Container
 from itertools import islice
 from pathlib import Path
 
 from deltagrade.errors import InputError
+from deltagrade.installation import code_folders, files_under
 from deltagrade.marking.answers import Halted
 from deltagrade.marking.deck import Limits
 from deltagrade.notebook.reading import Cell
-from deltagrade.sandbox.grants import own_folders
 from deltagrade.sandbox.messages import Load
 from deltagrade.sandbox.notebook import SandboxedNotebook
 from deltagrade.sandbox.nursery import Nursery, Unconfinable
 
 _MOST_PRIVATE_PATHS = 20
+_FILES_PER_PATH = 20
+# An assignment may ask for less memory than the default, because the machine has no more.
+_LIMITS = Limits(memory_mb=64)
 
 _PROBE = """
 import os, socket
@@ -28,7 +32,17 @@ def succeeds(attempt, *arguments):
     return True
 
 def opens(paths, flags):
-    return any(succeeds(lambda: os.close(os.open(path, flags))) for path in paths)
+    # Only a denial proves anything. A file that is absent cannot be opened without confinement either.
+    errors = []
+    for path in paths:
+        try:
+            os.close(os.open(path, flags))
+            return True
+        except OSError as error:
+            errors.append(error)
+    if errors and not any(isinstance(error, PermissionError) for error in errors):
+        raise errors[0]
+    return False
 
 def fork():
     os.waitpid(os.fork() or os._exit(0), 0)
@@ -64,7 +78,7 @@ def prove_confinement(nursery: Nursery) -> None:
     """Raises NotConfined unless every attempt fails."""
     try:
         nursery.await_ready()
-        probe = SandboxedNotebook(nursery, [Cell("code", _PROBE)], {}, Limits(), Load([], ("breaches",)))
+        probe = SandboxedNotebook(nursery, [Cell("code", _PROBE)], {}, _LIMITS, Load([], ("breaches",)))
         if probe.absence("breaches"):
             raise NotConfined("the probe could not run")
         succeeded = _attempt(probe, nursery)
@@ -81,9 +95,17 @@ def prove_confinement(nursery: Nursery) -> None:
 
 def _attempt(probe: SandboxedNotebook, nursery: Nursery) -> list[str]:
     (nursery.outside / "canary").write_text("canary")
-    reference = [folder / "adaline.py" for folder in own_folders() if folder.name == "deltagrade_reference"]
+    reference = [file for folder in code_folders() for file in _some_files(folder)]
+    if not reference:
+        raise NotConfined("the probe found none of deltagrade's own files to try")
+    # An environment that was made in the course's folder is there to be read.
+    libraries = {
+        Path(path).resolve() for path in nursery.python.library_path + nursery.python.shared_libraries
+    }
     private = [
-        file for path in nursery.private[-_MOST_PRIVATE_PATHS:] for file in _some_files(path.resolve())
+        file
+        for path in nursery.private[-_MOST_PRIVATE_PATHS:]
+        for file in _some_files(path.resolve(), libraries)
     ]
     with socket.create_server(("127.0.0.1", 0)) as listener:
         arguments = {
@@ -104,6 +126,6 @@ def _attempt(probe: SandboxedNotebook, nursery: Nursery) -> list[str]:
     return list(succeeded)
 
 
-def _some_files(path: Path) -> list[Path]:
-    entries = [path, *islice(path.glob("*"), 20)]
+def _some_files(path: Path, skip: Container[Path] = ()) -> list[Path]:
+    entries = [path, *islice(files_under(path, skip), _FILES_PER_PATH)]
     return [entry for entry in entries if os.path.isfile(entry) and not entry.is_symlink()]

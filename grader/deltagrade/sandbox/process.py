@@ -16,7 +16,9 @@ from typing import BinaryIO, TypeVar
 import msgspec
 import psutil
 
-from deltagrade.sandbox.messages import LENGTH, MAX_REPLY_BYTES, PROGRESS, Place
+from deltagrade.errors import GraderFault
+from deltagrade.sandbox.messages import LENGTH, MAX_REPLY_BYTES, PROGRESS, READY, Place
+from deltagrade.shortages import require_free_space, shortage_behind
 
 TICK = 0.05
 MAX_THREADS = 256
@@ -52,7 +54,10 @@ class Process:
         memory: int,
         cancelled: threading.Event,
         deadline: float = math.inf,
+        on_death: Callable[[], None] = lambda: None,
     ) -> None:
+        """`on_death` raises GraderFault if the machine, and not the notebook, ended the process."""
+        self._on_death, self._began = on_death, False
         self._channel, self._pid, self._progress, self._home = channel, pid, progress, home
         self._memory, self._cancelled, self._deadline = memory, cancelled, deadline
         self.seconds = 0.0
@@ -64,17 +69,48 @@ class Process:
     def ask(
         self, request: object, kind: type[Message], step_limit: Callable[[Place], float], limit: float
     ) -> Message:
-        """Send a request and wait for its reply. Each step, and the whole, have so many seconds of CPU."""
+        """Send a request and wait for its reply. Each step, and the whole, have so many seconds of CPU.
+
+        Raises Stopped for what the notebook did, and GraderFault for what the machine did.
+        """
+        try:
+            reply = self._exchange(request, kind, step_limit, limit)
+        except Stopped as stop:
+            require_free_space(self._home.parent)
+            if not self._has_begun() and time.monotonic() <= self._deadline:
+                raise GraderFault(
+                    f"The notebook's process {stop.what} before any of the student's code ran. "
+                    "Check this machine's memory and `ulimit -a`, and grade again."
+                ) from None
+            raise
+        require_free_space(self._home.parent)  # The notebook may have caught the error that this caused.
+        return reply
+
+    def _has_begun(self) -> bool:
+        """Whether the process has said that the student's code is next. The student cannot unsay it."""
+        if not self._began:
+            with suppress(BlockingIOError, ConnectionError):
+                self._began = self._channel.recv(1) == READY
+        return self._began
+
+    def _exchange(
+        self, request: object, kind: type[Message], step_limit: Callable[[Place], float], limit: float
+    ) -> Message:
         self._progress.seek(0)
         self._progress.write(bytes(PROGRESS.size))
         body = pickle.dumps(request, protocol=5)
         clock = _Clock(self._pid, step_limit, limit)
         try:
             self._send(memoryview(LENGTH.pack(len(body)) + body), clock)
+            if not self._began:
+                self._wait(clock)
+                if not self._has_begun():
+                    raise ConnectionError
             return msgspec.msgpack.decode(self._receive(clock), type=kind)
         except (ValueError, RecursionError, OverflowError, TypeError, msgspec.DecodeError):
             raise Stopped(self.place(), "sent the grader something that is not a result") from None
         except (ConnectionError, psutil.NoSuchProcess):
+            self._on_death()
             place = self.place()
             raise Stopped(place, "ran out of memory" if place.out_of_memory else "ended Python") from None
         finally:
@@ -139,12 +175,15 @@ class Process:
                 with os.scandir(folders.pop()) as entries:
                     for entry in entries:
                         files, size = files + 1, size + entry.stat(follow_symlinks=False).st_size
-                        folders += [entry.path] * entry.is_dir(follow_symlinks=False)
+                        if entry.is_dir(follow_symlinks=False):
+                            folders.append(entry.path)
                         if files > MAX_FILES or size > MAX_DISK_BYTES:
                             raise Stopped(self.place(), "wrote too many files, or too much to them")
             except FileNotFoundError:
                 continue
-            except OSError:
+            except OSError as error:
+                if shortage_behind(error):
+                    raise
                 raise Stopped(self.place(), "made folders that cannot be read") from None
 
     def _size_of_deleted_files(self) -> int:

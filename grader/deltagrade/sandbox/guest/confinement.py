@@ -4,6 +4,7 @@ import errno
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 MAX_FILE_BYTES = 64 * 2**20
@@ -187,6 +188,7 @@ MECHANISMS: dict[str, Callable[[Grants], Finish]] = {
 
 
 def limit_resources(address_space: int) -> None:
+    """Gives a notebook the same limits on every machine. The judge has seen that they can be granted."""
     import resource
 
     limits = {
@@ -197,6 +199,8 @@ def limit_resources(address_space: int) -> None:
     if sys.platform == "linux":  # macOS refuses it. There the judge watches resident memory instead.
         limits[resource.RLIMIT_AS] = address_space
     for kind, limit in limits.items():
+        resource.setrlimit(kind, (limit, limit))
+    for kind in (resource.RLIMIT_CPU, resource.RLIMIT_DATA, resource.RLIMIT_NPROC):
         ceiling = resource.getrlimit(kind)[1]
-        allowed = limit if ceiling == resource.RLIM_INFINITY else min(limit, ceiling)
-        resource.setrlimit(kind, (allowed, allowed))
+        with suppress(ValueError, OSError):  # macOS reports ceilings that it does not grant.
+            resource.setrlimit(kind, (ceiling, ceiling))

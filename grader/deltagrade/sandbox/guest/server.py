@@ -17,7 +17,7 @@ from deltagrade.sandbox.guest import surroundings
 from deltagrade.sandbox.guest.loading import Notebook
 from deltagrade.sandbox.guest.progress import Progress
 from deltagrade.sandbox.guest.watching.watcher import WatchedNotebook
-from deltagrade.sandbox.messages import LENGTH, MAX_NOTES, Load, Ran
+from deltagrade.sandbox.messages import LENGTH, MAX_NOTES, READY, Load, Ran
 
 
 class NotebookCaller(Caller):
@@ -82,6 +82,7 @@ def serve(channel: int | socket.socket) -> NoReturn:
         surroundings.importer.use_real_plots()
     surroundings.watch_for_prying()
     notebook = (WatchedNotebook if request.watched_width else Notebook)(request, progress)
+    raw.write(READY)
     loaded = notebook.load()
     loaded.flags = _flags()
     send(loaded)

@@ -9,23 +9,33 @@ import sys
 import threading
 from contextlib import suppress
 from importlib import import_module
+from importlib.machinery import PathFinder
 from typing import Any, NoReturn
 
 from deltagrade.sandbox.guest import surroundings
 from deltagrade.sandbox.guest.confinement import MECHANISMS, Finish, Grants, limit_resources
 from deltagrade.sandbox.guest.server import serve
+from deltagrade.shortages import shortage_behind
 
 
 def main() -> None:
     settings = json.loads(sys.stdin.readline())
     surroundings.prepare()
+    for module in ("json", "numpy"):
+        if not PathFinder.find_spec(module, settings["path"]):
+            sys.exit(f"{module} is not among the libraries that notebooks may import")
+    with open(os.devnull, "wb") as nowhere:  # Until now, the judge listened for why the start failed.
+        os.dup2(nowhere.fileno(), sys.stderr.fileno())
     if "port" in settings:
         _serve_without_fork(settings)
     control = socket.socket(fileno=settings["control"])
     try:
         finish = MECHANISMS[settings["mechanism"]](Grants(**settings["grants"]))
     except Exception as error:
-        _tell(control, {"refused": f"{type(error).__name__}: {error}"})
+        if shortage := shortage_behind(error):
+            _tell(control, {"fault": shortage})
+        else:
+            _tell(control, {"refused": f"{type(error).__name__}: {error}"})
         return
     surroundings.enter(settings["path"])
     del settings
@@ -49,7 +59,11 @@ def _handle(control: socket.socket, finish: Finish) -> bool:
                 import_module(module)
         _tell(control, {})
         return True
-    child = os.fork()
+    try:
+        child = os.fork()
+    except OSError as error:
+        _tell(control, {"fault": shortage_behind(error) or f"No process could be started: {error}"})
+        return False
     if child == 0:
         try:
             control.close()
@@ -61,14 +75,25 @@ def _handle(control: socket.socket, finish: Finish) -> bool:
         finally:
             os._exit(1)
     os.close(descriptors[0])
+    status = None
     try:
         _tell(control, {"pid": child})
-        control.recv(1)
+        while control.recv(1) == b"?":
+            status = _status_if_ended(child) if status is None else status
+            _tell(control, {"status": status})
     finally:
-        os.kill(child, signal.SIGKILL)
-        os.waitpid(child, 0)
+        if status is None:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
     _tell(control, {})
     return True
+
+
+def _status_if_ended(child: int) -> int | None:
+    """A child that hung up may be ending or may live on. Stopping it settles which, with no race."""
+    os.kill(child, signal.SIGSTOP)
+    _, status = os.waitpid(child, os.WUNTRACED)
+    return None if os.WIFSTOPPED(status) else os.waitstatus_to_exitcode(status)
 
 
 def _tell(control: socket.socket, message: dict[str, Any]) -> None:
