@@ -113,13 +113,13 @@ def test_release_refuses_a_wrong_solution_and_a_blank_that_earns(tmp_path):
 @pytest.mark.parametrize(
     ("cell", "data", "place"),
     [
-        ("Try `np.where(w[0]+X@w[1:] >= 0, 1, -1)`", "", "cell 1 of the handout"),
+        ("Try `np.where(w[0]+X@w[1:] >= 0, 1, -1)`", "", "the handout's copy of cell 3 of master.ipynb"),
         ("", "np.where(w[0] + X @ w[1:] >= 0, 1, -1)", "notes.txt"),
         ("Use `np.where` on `w[0] + X @ w[1:]`.", "1,2", None),
     ],
 )
 def test_a_copy_of_the_solution_is_a_leak_and_a_hint_is_not(tmp_path, cell, data, place):
     settings = 'rule = "adaline"\nfiles = ["notes.txt"]\nroles.predict.laws.prediction-is-the-sign = 5'
-    loaded = load_assignment(assignment(tmp_path, settings, PREDICT, notes_txt=data))
-    found = leaks(loaded, Master(loaded.master), deck_of("adaline"), [cell])
+    loaded = load_assignment(assignment(tmp_path, settings, PREDICT, f"# {cell}", notes_txt=data))
+    found = [alarm.message for alarm in leaks(loaded, Master(loaded.master), deck_of("adaline"))]
     assert found == [f"The solution in cell 2 of master.ipynb can be read in {place}."] * bool(place)

@@ -21,9 +21,10 @@ from deltagrade.jobs import Job, mark_job
 from deltagrade.marking.binding import BIAS_LAYOUTS
 from deltagrade.marking.findings import as_text
 from deltagrade.marking.marker import Marker
-from deltagrade.notebook.markers import MARKERS, without_solutions
+from deltagrade.notebook.marker_styles import NBGRADER_MARKERS as MARKERS
 from deltagrade.sandbox.messages import LENGTH, Load
 from deltagrade.sandbox.process import Process
+from support.authoring import without_solutions
 from support.marking import deck_of, notebook
 from support.misbehaving import trimmed
 

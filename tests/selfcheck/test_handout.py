@@ -93,9 +93,7 @@ def test_check_cells_cannot_affect_marks(tmp_path):
     assert 0 < with_checks.score < 100
 
 
-@pytest.mark.parametrize(
-    "typo", ["### BEGIN SOLUTON", "### begin solution", "### BEGIN_SOLUTION", "### START SOLUTION", ""]
-)
+@pytest.mark.parametrize("typo", ["### BEGIN SOLUTON", "### BEGN SOLUTION", ""])
 def test_a_mistyped_marker_stops_the_release(tmp_path, typo):
     with pytest.raises(InputError, match="SOLUTION"):
         release(own_copy(tmp_path, ("adaline.ipynb", "### BEGIN SOLUTION", typo)), tmp_path / "out")

@@ -6,6 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from deltagrade.assignment.master_cells import master_cells
+from deltagrade.audit.lookalikes import lookalikes
+from deltagrade.errors import InputError
 from support.marking import notebook
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -25,6 +28,14 @@ def assignment(folder, settings, *cells, **files):
     return folder
 
 
+def without_solutions(source, *, code, where):
+    """The blank of one cell, or an InputError if `release` would refuse its markers."""
+    (cell,) = master_cells([{"cell_type": "code" if code else "markdown", "source": source}], where)
+    if suspects := [*cell.doubts, *lookalikes(cell.blank, code=code, answer_follows=False)]:
+        raise InputError(f"{where}: {suspects}")
+    return cell.blank
+
+
 def sources(path):
     return ["".join(cell["source"]) for cell in json.loads(path.read_bytes())["cells"]]
 
@@ -36,3 +47,30 @@ def deltagrade(*arguments, cwd):
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(encoding="utf-8"), re.M | re.S)
+
+
+def code(source, **metadata):
+    return {"cell_type": "code", "source": source, "metadata": metadata}
+
+
+def markdown(source, **metadata):
+    return code(source, **metadata) | {"cell_type": "markdown"}
+
+
+def raw(source):
+    return code(source) | {"cell_type": "raw"}
+
+
+NET_INPUT = code(solved("net_input(w, X)", "return w[0] + X @ w[1:]"))
+
+
+def master_folder(folder, *cells, settings="", files=None):
+    """An assignment that marks `net_input`, with cells of any kind, and files by relative path."""
+    own = {
+        "assignment.toml": f'rule = "adaline"\n{settings}\nroles.net_input.laws.net-input-is-weighted-sum = 1',
+        "master.ipynb": json.dumps({"nbformat": 4, "cells": cells}),
+    }
+    for name, text in (own | (files or {})).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder

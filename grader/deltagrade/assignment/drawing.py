@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 
 from deltagrade.assignment.call_names import free_names
+from deltagrade.assignment.files import student_copy
 from deltagrade.assignment.loading import Assignment
 from deltagrade.assignment.master import Master
 from deltagrade.assignment.resolving import (
@@ -63,9 +64,9 @@ def draw_deck(assignment: Assignment, *, public: bool) -> Deck:
 
 
 def _packed_files(assignment: Assignment) -> dict[str, str]:
-    return {
-        name: base64.b64encode(path.read_bytes()).decode() for name, path in assignment.data_files.items()
-    }
+    """As they were handed out, since students' code can read them."""
+    files = assignment.data_files
+    return {name: base64.b64encode(student_copy(name, path)).decode() for name, path in files.items()}
 
 
 def _free_form_deck(assignment: Assignment) -> Deck:

@@ -1,15 +1,19 @@
 """The notebook that students get: the master without its solutions, and with the self-check."""
 
 import hashlib
+import re
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import nbformat
 from nbformat import v4
 
 from deltagrade.assignment.decks import public_deck
+from deltagrade.assignment.files import student_copy
 from deltagrade.assignment.loading import Assignment
 from deltagrade.assignment.master import Master
+from deltagrade.assignment.master_cells import MasterCell
 from deltagrade.marking.deck import Deck
 from deltagrade.notebook.markers import TEXT_STUB
 from deltagrade.selfcheck.bundle import setup_cell
@@ -49,8 +53,8 @@ def handout_text(assignment: Assignment) -> str:
     cells: list[Any] = []
     for cell in master.cells:
         new = _NEW_CELL.get(cell.solved.kind, v4.new_markdown_cell)(cell.blank)
-        if cell.solved.kind == "markdown" and cell.blank == cell.solved.source and "attachments" in cell.raw:
-            new.attachments = cell.raw["attachments"]
+        if shown := {name: content for name, content in attachments_named(cell).items() if content}:
+            new.attachments = shown
         cells += [new] if cell.blank.strip() else []
         if cell.blank != cell.solved.source and (names := [name for name in cell.defines if name in marked]):
             cells.append(
@@ -71,8 +75,22 @@ def handout_text(assignment: Assignment) -> str:
     cells += [v4.new_markdown_cell(_HANDING_IN), v4.new_code_cell("self_check()")]
     for number, cell in enumerate(cells, 1):
         cell.id = f"cell-{number}"  # Random ids would make each release differ.
-    notebook = v4.new_notebook(cells=cells, metadata=_KERNEL | {"deltagrade": {"sources": _digest(cells)}})
+    written: dict[str, Any] = {"sources": _digest(cells)}
+    if files := assignment.files.handed_out:
+        written["files"] = {name: file_digest(student_copy(name, path)) for name, path in files.items()}
+    notebook = v4.new_notebook(cells=cells, metadata=_KERNEL | {"deltagrade": written})
     return f"{nbformat.writes(notebook)}\n"
+
+
+def attachments_named(cell: MasterCell) -> dict[str, Any]:
+    """The attachments that students' part of a cell shows. One that the cell does not hold is None."""
+    if cell.solved.kind == "code":
+        return {}
+    held, text = cell.raw.get("attachments"), unquote(cell.blank)
+    held = held if isinstance(held, dict) else {}
+    shown = {name: held[name] for name in held if re.search(rf"attachment:{re.escape(name)}(?![\w.-])", text)}
+    named = re.findall(r"""(?:\]\(<?|src=["'])attachment:([^)>"'\n]+)""", text)
+    return shown | {name: None for name in named if not any(map(name.startswith, shown))}
 
 
 def _how_it_is_marked(deck: Deck) -> str:
@@ -92,10 +110,20 @@ def _digest(cells: list[Any]) -> str:
     return hashlib.sha256(repr([cell.source for cell in cells]).encode()).hexdigest()[:16]
 
 
+def file_digest(content: bytes) -> str:
+    """What a handout records of each of its files, so that the next release knows an edited one."""
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def files_of_handout(path: Path) -> dict[str, str]:
+    """The digest of each file that was written with an untouched handout."""
+    return dict(nbformat.read(path, as_version=4).metadata["deltagrade"].get("files", {}))
+
+
 def is_untouched_handout(path: Path) -> bool:
     """Only such a file may be overwritten: any other holds somebody's work."""
     try:
         notebook = nbformat.read(path, as_version=4)
         return bool(notebook.metadata["deltagrade"]["sources"] == _digest(notebook.cells))
-    except (ValueError, KeyError, AttributeError, nbformat.ValidationError):
+    except (OSError, ValueError, KeyError, AttributeError, nbformat.ValidationError):
         return False

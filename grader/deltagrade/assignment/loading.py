@@ -4,13 +4,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from deltagrade.assignment.call_names import called_names
 from deltagrade.assignment.fingerprint import has_own_laws, listed_fingerprint
 from deltagrade.assignment.settings import Settings, read_settings
 from deltagrade.errors import InputError, suggestion
 
+if TYPE_CHECKING:
+    from deltagrade.assignment.files import Files
+
 SETTINGS_FILE = "assignment.toml"
+VARIATIONS_FILE = "vary.toml"
 
 
 @dataclass(frozen=True)
@@ -46,9 +51,28 @@ class Assignment:
             )
         return notebooks[0]
 
+    @cached_property
+    def files(self) -> "Files":
+        """The files that are listed or that the master names, by who may see them."""
+        from deltagrade.assignment.files import find_files
+
+        secret = [self.folder / name for name in (SETTINGS_FILE, VARIATIONS_FILE, self.settings.rule)]
+        return find_files(None if self.settings.free_form else self.master, self._listed, secret)
+
     @property
     def data_files(self) -> dict[str, Path]:
-        """By the relative path under which a notebook finds each."""
+        """What lies beside each notebook as it is graded, by the relative path under which it finds each."""
+        known = {SETTINGS_FILE, VARIATIONS_FILE, self.settings.rule, "__pycache__", *self._listed}
+        others = (path for path in self.folder.iterdir() if path.name not in known)
+        # Most folders hold nothing else, and then no run need read the master to find that out.
+        if all(map(Path.is_file, self._listed.values())) and all(
+            not self.settings.free_form and path == self.master for path in others
+        ):
+            return self._listed
+        return self.files.data
+
+    @cached_property
+    def _listed(self) -> dict[str, Path]:
         return {Path(name).as_posix(): self._file("files", name) for name in self.settings.files}
 
     @property
@@ -76,10 +100,12 @@ class Assignment:
             raise InputError(
                 f"{SETTINGS_FILE}: `{key}` names {name!r}, which is outside the assignment's folder."
             )
-        if not path.is_file():
-            nearest = suggestion(name, (entry.name for entry in self.folder.iterdir()))
+        if not (path.is_file() or (key == "files" and path.is_dir())):
+            beside = path.parent if path.parent.is_dir() else self.folder
+            there = {entry.relative_to(self.folder).as_posix() for entry in beside.iterdir()} - {name}
             raise InputError(
-                f"{SETTINGS_FILE}: `{key}` names {name!r}, which is not a file in {self.folder}. {nearest}"
+                f"{SETTINGS_FILE}: `{key}` names {name!r}, which is not a file in {self.folder}. "
+                + suggestion(name, sorted(there))
             )
         return path
 

@@ -50,6 +50,8 @@ class Settings(Struct):
     files: list[str] = []
     unmarked: list[str] = []
     """Functions with a hidden solution that are meant to earn nothing."""
+    false_alarms: list[str] = []
+    """Ids of the audit's alarms that the instructor has looked at, and accepts."""
     conventions: dict[str, str | list[str]] = {}
     limits: Limits = field(default_factory=Limits)
     questions: list[Question] = []
@@ -178,7 +180,7 @@ def _refuse_nonsense(settings: Settings) -> None:
         raise InputError("no role has any `laws` with points, so nothing would be marked.")
     for name in settings.files:
         if (
-            Path(name) in map(Path, ("assignment.toml", settings.rule))
+            Path(name) in map(Path, ("assignment.toml", settings.rule, "."))
             or Path(name).suffix.lower() == ".ipynb"
         ):
             raise InputError(

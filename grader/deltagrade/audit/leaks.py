@@ -1,52 +1,95 @@
-"""Looking for the solution in what students are given."""
+"""Looking for the solution in what students are given, and for what the handout lacks."""
 
 import ast
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 
+from deltagrade.assignment.files import cells_of, student_copy
+from deltagrade.assignment.handout import attachments_named
 from deltagrade.assignment.loading import Assignment
-from deltagrade.assignment.master import Master, MasterCell
+from deltagrade.assignment.master import Master
+from deltagrade.assignment.master_cells import MasterCell
+from deltagrade.audit.alarms import Alarm
+from deltagrade.audit.copies import Given, Solution
+from deltagrade.audit.early_ends import work_left_out
+from deltagrade.audit.lookalikes import lookalikes
 from deltagrade.marking.deck import Deck
 
-# Less than this, such as `return w`, gives nothing away.
-TELLING_CHARACTERS = 16
-TELLING_SHARE = 0.75
+_MARKER_IN_A_FILE = re.compile(r"BEGIN[ _-]?(SOLUTION|ANSWER|HIDDEN TESTS|MARK SCHEME)", re.IGNORECASE)
 
 
-def leaks(assignment: Assignment, master: Master, public: Deck, cells: list[str]) -> list[str]:
-    """`cells` are the handout's. A hint may quote some of a solution, but not nearly all of it."""
-    given = {f"cell {number} of the handout": text for number, text in enumerate(cells, 1)}
-    given |= {f"the judge {name}, which the self-check carries": code for name, code in public.judges.items()}
-    given |= {
-        name: path.read_bytes().decode(errors="replace") for name, path in assignment.data_files.items()
-    }
-    squeezed = {place: _squeezed(text) for place, text in given.items()}
-    return [
-        f"The solution in cell {number} of {master.path.name} can be read in {place}."
-        for number, cell in enumerate(master.cells, 1)
-        for lines in _solutions(cell)
-        for place, text in squeezed.items()
-        if sum(len(line) for line in lines if line in text)
-        >= max(TELLING_CHARACTERS, TELLING_SHARE * sum(map(len, lines)))
+def leaks(assignment: Assignment, master: Master, public: Deck) -> Iterator[Alarm]:
+    """Whatever looks like an answer in the handout, its files or its self-check."""
+    notebooks = {master.path.name: master.cells}
+    given = [Given(f"the question {question.id}", question.prompt) for question in public.questions]
+    given += [
+        Given(f"the judge {name}, which the self-check carries", code, is_code=True)
+        for name, code in public.judges.items()
     ]
+    for name, path in assignment.files.handed_out.items():
+        if cells := cells_of(name, path.read_bytes()):
+            notebooks[name] = cells
+            continue
+        text = student_copy(name, path).decode(errors="replace")
+        given.append(Given(name, text))
+        if found := _MARKER_IN_A_FILE.search(text):
+            message = f"{name} holds {found[0]!r}. Markers are honoured only in .py and .md files."
+            yield Alarm("marker", text, message)
+    for name in assignment.files.suspect:
+        advice = "List it by name in `files` if students should have it. Accepting this keeps it back."
+        yield Alarm("file", name, f"The handout asks for {name}, whose name suggests an answer. {advice}")
+    places = [
+        (f"cell {number} of {name}" if name.endswith(".ipynb") else name, cell, cells[number : number + 1])
+        for name, cells in notebooks.items()
+        for number, cell in enumerate(cells, 1)
+    ]
+    given += [
+        Given(f"the handout's copy of {place}", cell.blank, cell.solved.kind == "code")
+        for place, cell, _ in places
+    ]
+    for place, cell, following in places:
+        yield from _unclear_markers(
+            place, cell, any(after.blank == after.solved.source for after in following)
+        )
+        yield from _copies(place, cell, given)
+        for function, step in work_left_out(cell):
+            message = f"In {place}, `{function}` has work outside its markers: `{ast.unparse(step)}`. Move the marker."
+            yield Alarm("outside", f"{function} {ast.unparse(step)}", message)
 
 
-def _solutions(cell: MasterCell) -> Iterator[list[str]]:
-    """The telling lines of each solution region."""
-    lines = cell.solved.source.split("\n")
-    for region in cell.regions:
-        hidden = [lines[number - 1] for number in region]
-        if cell.solved.kind == "code":
-            hidden = [re.sub(r"^\s*return\b|#.*", "", line) for line in hidden if not _is_import(line)]
-        yield [line for line in map(_squeezed, hidden) if len(line) > 3]
+def gaps(assignment: Assignment, master: Master) -> Iterator[Alarm]:
+    """The pictures and files that the handout needs, and that cannot go with it."""
+    folder = master.path.parent
+    for name in assignment.files.missing:
+        if name.startswith("../"):
+            cause = f"is outside {folder}. Move it in, and change the path."
+        else:
+            there = [
+                path.relative_to(folder).as_posix()
+                for pattern in ("*", "*/*")
+                for path in folder.glob(pattern)
+            ]
+            nearest = get_close_matches(name, set(there) - {name}, n=1, cutoff=0.8)
+            cause = f"is not in {folder}." + (f" Did you mean {nearest[0]!r}?" if nearest else "")
+        yield Alarm("missing", name, f"The handout needs {name}, which {cause}")
+    for number, cell in enumerate(master.cells, 1):
+        for name, content in attachments_named(cell).items():
+            if content is None:
+                message = f"Cell {number} of {master.path.name} shows the attachment {name}, which it does not hold."
+                yield Alarm("missing", name, f"{message} Paste the picture in again.")
 
 
-def _is_import(line: str) -> bool:
-    try:
-        return any(isinstance(step, ast.Import | ast.ImportFrom) for step in ast.parse(line.strip()).body)
-    except SyntaxError:
-        return False
+def _unclear_markers(place: str, cell: MasterCell, answer_follows: bool) -> Iterator[Alarm]:
+    found = lookalikes(cell.blank, code=cell.solved.kind == "code", answer_follows=answer_follows)
+    for suspect in [*cell.doubts, *found]:
+        advice = "Put the answer between BEGIN SOLUTION and END SOLUTION."
+        yield Alarm("marker", suspect + cell.blank, f"In {place}, {suspect} may mark an answer. {advice}")
 
 
-def _squeezed(text: str) -> str:
-    return "".join(text.split())
+def _copies(place: str, cell: MasterCell, given: list[Given]) -> Iterator[Alarm]:
+    for solution in (Solution(cell, region) for region in cell.regions):
+        for text in filter(solution.is_in, given):
+            yield Alarm(
+                "copy", solution.text + text.text, f"The solution in {place} can be read in {text.place}."
+            )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
+from deltagrade.assignment.files import with_files
 from deltagrade.assignment.loading import SETTINGS_FILE, Assignment
 from deltagrade.assignment.master import Master
 from deltagrade.audit.evidence import Evidence
@@ -40,7 +41,7 @@ class Mutation:
             for deck in (hidden, public)
         )
         self._program = Program(Master(assignment.master), hidden.functions)
-        self._runner = Runner(hidden)
+        self._runner = Runner(with_files(hidden, assignment.files.for_the_master))
         self.reading: Reading = self._settle()
         """The solution's own conventions."""
 

@@ -5,11 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from deltagrade.assignment.decks import hidden_deck, public_deck
+from deltagrade.assignment.files import with_files
 from deltagrade.assignment.handout import handout_text
 from deltagrade.assignment.loading import SETTINGS_FILE, Assignment
 from deltagrade.assignment.master import Master
+from deltagrade.audit.alarms import problems
 from deltagrade.audit.helpers import helpers_can_stand_in
-from deltagrade.audit.leaks import leaks
+from deltagrade.audit.leaks import gaps, leaks
 from deltagrade.audit.program import Program
 from deltagrade.audit.report import Assurance, Audit, assurance_as_text
 from deltagrade.errors import InputError
@@ -18,7 +20,6 @@ from deltagrade.marking.deck import Deck
 from deltagrade.marking.findings import findings
 from deltagrade.marking.marker import Marker
 from deltagrade.marking.results import Submission
-from deltagrade.notebook.reading import read_cells
 from deltagrade.sandbox.nursery import NATIVE_MECHANISM, Nursery, Unconfinable
 
 
@@ -44,16 +45,20 @@ def both_decks(assignment: Assignment) -> tuple[Deck, Deck]:
 def quick_audit(assignment: Assignment, nursery: Nursery) -> Audit:
     hidden, public = both_decks(assignment)
     master, handout = Master(assignment.master), handout_text(assignment).encode()
-    files = {name: path.read_bytes() for name, path in assignment.data_files.items()}
+    files = {name: path.read_bytes() for name, path in assignment.files.for_the_master.items()}
     solution = Job("solution", master.path.name, master.path.read_bytes(), files)
-    marker = Marker(hidden)
-    solved, self_checked = mark_job(marker, nursery, solution), mark_job(Marker(public), nursery, solution)
-    blank = mark_job(marker, nursery, Job("blank", "handout.ipynb", handout))
-    cells = [cell.source for cell in read_cells(handout, "handout.ipynb")]
+    blank = mark_job(Marker(hidden), nursery, Job("blank", "handout.ipynb", handout))
+    hidden = with_files(hidden, assignment.files.for_the_master)
+    solved, self_checked = (mark_job(Marker(deck), nursery, solution) for deck in (hidden, public))
+    accepted = assignment.settings.false_alarms
     assurances = [
         Assurance("The solution gets full marks.", _failures(solved) or _failures(self_checked)),
         Assurance("The blank handout gets zero.", _earnings(blank)),
-        Assurance("Nothing of the solution is in the handout.", leaks(assignment, master, public, cells)),
+        Assurance(
+            "Nothing of the solution is in the handout.",
+            problems(leaks(assignment, master, public), accepted),
+        ),
+        Assurance("All that the handout needs goes with it.", problems(gaps(assignment, master), accepted)),
     ]
     if not assurances[0].problems:
         program = Program(master, hidden.functions).source()

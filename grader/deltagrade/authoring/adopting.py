@@ -1,4 +1,4 @@
-"""An assignment around an existing nbgrader master, which is copied byte for byte."""
+"""An assignment around an existing master, which is copied byte for byte."""
 
 import ast
 import re
@@ -8,6 +8,7 @@ from typing import Any
 import tomlkit
 
 from deltagrade.assignment.decks import public_deck
+from deltagrade.assignment.files import find_files, with_files
 from deltagrade.assignment.loading import (
     SETTINGS_FILE,
     Assignment,
@@ -20,7 +21,8 @@ from deltagrade.authoring.draft import Draft
 from deltagrade.authoring.recognising import recognise
 from deltagrade.errors import InputError
 
-MAX_FILE_BYTES = 32 * 2**20
+MOST_LISTED = 20
+"""Files that the master names go out unlisted too. A short list shows the instructor which they are."""
 
 
 def adopt(path: Path, like: Assignment | None) -> Draft:
@@ -34,15 +36,18 @@ def adopt(path: Path, like: Assignment | None) -> Draft:
     ]
     if not exercises:
         raise InputError(
-            f"{path.name} has no function or class with BEGIN SOLUTION and END SOLUTION markers, or in an "
-            "nbgrader solution cell, so it is not a master notebook."
+            f"{path.name} has no function or class with solution markers, such as BEGIN SOLUTION and END "
+            "SOLUTION, or in a solution cell, so it is not a master notebook."
         )
     like = like or _nearest(master, exercises)
-    files = _files_mentioned(master)
-    draft = Draft(
-        tomlkit.document(), path.read_bytes(), {p.name: p for p in like.folder.glob("*.py")} | files
-    )
-    draft.settings.update(rule=like.settings.rule, **({"files": list(files)} if files else {}))
+    files = find_files(path, {}, [])
+    laws = {module.name: module for module in like.folder.glob("*.py")}
+    draft = Draft(tomlkit.document(), path.read_bytes(), laws | files.for_the_master | files.shown)
+    draft.settings["rule"] = like.settings.rule
+    listed = [name for name in files.data if not name.endswith(".ipynb")]
+    if 0 < len(listed) <= MOST_LISTED:
+        draft.settings["files"] = listed
+    draft.remarks += [f"{path.name} needs {name}, which is not beside it. Add it." for name in files.missing]
     _bind(draft, master, like, exercises)
     if questions := _questions(master):
         draft.settings["questions"] = questions
@@ -61,7 +66,7 @@ def _nearest(master: Master, exercises: list[str]) -> Assignment:
 
 def _bind(draft: Draft, master: Master, like: Assignment, exercises: list[str]) -> None:
     deck = public_deck(like)
-    bias, calls = recognise(master, deck)
+    bias, calls = recognise(master, with_files(deck, draft.files))
     draft.remarks += [f"`{call}` plays the role {role} of {like.name}." for role, call in calls.items()]
     # A function under the expected name that fails here may only follow another convention.
     played = {call.partition("(")[0] for call in calls.values()}
@@ -96,25 +101,15 @@ def _bind(draft: Draft, master: Master, like: Assignment, exercises: list[str]) 
 
 def _questions(master: Master) -> list[dict[str, Any]]:
     """A question's prompt is what the student sees of its cell, or else the Markdown before it."""
-    questions, before = [], ""
+    questions: dict[str, dict[str, Any]] = {}
+    before = ""
     for number, cell in enumerate(master.cells, 1):
         own = cell.blank.replace("YOUR ANSWER HERE", "").strip() if cell.solved.kind == "markdown" else ""
-        if cell.by_hand:
-            tags = cell.nbgrader
-            name = str(tags.get("grade_id") or f"cell-{number}")
-            questions.append({"id": name, "prompt": own or before or name, "points": tags.get("points") or 0})
+        name = cell.question.id or f"cell-{number}"
+        # One of otter's questions has several cells, and its words come before its first answer.
+        if cell.by_hand and not cell.is_test and (name not in questions or questions[name]["prompt"] == name):
+            is_first = name not in questions and bool(cell.blank.strip())
+            prompt = own or (before if is_first else "") or name
+            questions[name] = {"id": name, "prompt": prompt, "points": cell.question.points or 0}
         before = own or before
-    return questions
-
-
-def _files_mentioned(master: Master) -> dict[str, Path]:
-    """Data and modules beside the master that its students' code names."""
-    given = "\n".join(cell.blank for cell in master.cells if cell.solved.kind == "code")
-    names = re.findall(r"""["']([\w][\w ./-]{0,200}\.\w+)["']""", given)
-    names += [f"{module}.py" for module in re.findall(r"^\s*(?:from|import) (\w+)", given, re.MULTILINE)]
-    paths = {
-        name: master.path.parent / name for name in names if ".." not in name and not name.endswith(".ipynb")
-    }
-    return {
-        name: path for name, path in paths.items() if path.is_file() and path.stat().st_size <= MAX_FILE_BYTES
-    }
+    return list(questions.values())

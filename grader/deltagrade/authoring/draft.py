@@ -1,7 +1,6 @@
 """An assignment in memory, until it is whole enough to be written."""
 
 import json
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import tomlkit
 
 from deltagrade.assignment.loading import SETTINGS_FILE, Assignment
+from deltagrade.errors import InputError
 from deltagrade.notebook.reading import Cell, cell_of, raw_cells
 
 
@@ -24,9 +24,14 @@ class Draft:
 
     @classmethod
     def of(cls, assignment: Assignment) -> "Draft":
-        settings = tomlkit.parse((assignment.folder / SETTINGS_FILE).read_text(encoding="utf-8-sig"))
+        text = (assignment.folder / SETTINGS_FILE).read_text(encoding="utf-8-sig")
+        settings = tomlkit.parse(f"{text.rstrip()}\n")  # A key that is added needs a line of its own.
         modules = {path.name: path for path in assignment.folder.glob("*.py")}
-        return cls(settings, assignment.master.read_bytes(), modules | assignment.data_files)
+        return cls(
+            settings,
+            assignment.master.read_bytes(),
+            modules | assignment.files.for_the_master | assignment.files.shown,
+        )
 
     @property
     def cells(self) -> list[Cell]:
@@ -48,9 +53,15 @@ class Draft:
         return table
 
     def write(self, folder: Path, name: str) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        for relative, source in self.files.items():
-            (folder / relative).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, folder / relative)
-        (folder / f"{name}.ipynb").write_bytes(self.notebook)
-        (folder / SETTINGS_FILE).write_text(tomlkit.dumps(self.settings), encoding="utf-8")
+        """Into an empty folder, for its owner's eyes alone."""
+        own = {f"{name}.ipynb": self.notebook, SETTINGS_FILE: tomlkit.dumps(self.settings).encode()}
+        if taken := own.keys() & self.files.keys():
+            raise InputError(f"The master needs a file named {min(taken)}. Give the folder another name.")
+        contents = {relative: source.read_bytes() for relative, source in self.files.items()} | own
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        folder.chmod(0o700)
+        for relative, content in contents.items():
+            for parent in reversed(Path(relative).parents):
+                (folder / parent).mkdir(0o700, exist_ok=True)
+            (folder / relative).touch(0o600, exist_ok=False)
+            (folder / relative).write_bytes(content)

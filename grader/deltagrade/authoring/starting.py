@@ -35,7 +35,7 @@ def new(
     like: str | None = None,
     seed: int | None = None,
 ) -> Started:
-    """Start an assignment in a new or empty folder, from a name, a folder or an nbgrader master notebook."""
+    """Start an assignment in a new or empty folder, from a name, a folder or a master notebook."""
     folder, seed = Path(folder), seed or secrets.randbits(60)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(

@@ -5,13 +5,11 @@ import re
 import tomllib
 from collections.abc import Collection
 
-from deltagrade.assignment.loading import Assignment
+from deltagrade.assignment.loading import VARIATIONS_FILE, Assignment
 from deltagrade.assignment.resolving import load_rule, resolve_conventions, resolve_roles
 from deltagrade.authoring.draft import Draft
 from deltagrade.authoring.renaming import Renaming, reorderable
 from deltagrade.errors import InputError
-
-VARIATIONS_FILE = "vary.toml"
 
 _PREFIXES = ("my", "lab", "our", "course", "nn")
 _SYNONYMS = {

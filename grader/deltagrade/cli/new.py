@@ -5,9 +5,7 @@ import click
 from deltagrade.cli.common import PATH
 from deltagrade.terminal import say
 
-_SOURCES = (
-    "A shipped name, an example (adaline-class, fausett, logistic), a folder or an nbgrader master notebook."
-)
+_SOURCES = "A shipped name, an example (adaline-class, fausett, logistic), a folder or a master notebook."
 
 
 @click.command()

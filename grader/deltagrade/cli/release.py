@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
@@ -16,9 +17,17 @@ def command(assignment: str, out: Path) -> None:
 
     loaded = load_assignment(assignment)
     say(f"Wrote {release(loaded, out)}")
+    if handed_out := loaded.files.handed_out:
+        say(f"Hand these out with it: {_tops(handed_out)}.")
+    if private := loaded.files.private:
+        say(f"Kept back, as only the solution or hidden tests use them: {', '.join(private)}.")
     if loaded.settings.public_solution:
         say(
             "This assignment's solution is public: it ships with deltagrade. For marks that count, make "
             f"your own with `deltagrade new DIR --from {assignment} --vary`.",
             style="yellow",
         )
+
+
+def _tops(names: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys("".join(name.partition("/")[:2]) for name in names))

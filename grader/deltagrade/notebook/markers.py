@@ -1,56 +1,276 @@
-"""nbgrader's markers. A marker that is nearly right would publish a solution, so it is refused."""
+"""Taking what is marked out of one cell or module. `marker_styles` says what the markers are."""
 
+import io
 import re
-from difflib import get_close_matches
+import tokenize
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import takewhile
 
 from deltagrade.errors import InputError
+from deltagrade.notebook import marker_styles as styles
+from deltagrade.notebook.marker_styles import Part, RegionStyle, code_of, is_placeholder, remark_of, words
 
-REGIONS = ("SOLUTION", "HIDDEN TESTS", "MARK SCHEME")
-MARKERS = [f"{end} {region}" for region in REGIONS for end in ("BEGIN", "END")]
 CODE_STUB = ("# YOUR CODE HERE", "raise NotImplementedError()")
 TEXT_STUB = ("YOUR ANSWER HERE",)
 
-
-def without_solutions(source: str, *, code: bool, where: str) -> str:
-    """The cell as students get it: a stub for each solution, and nothing of the other regions."""
-    kept: list[str] = []
-    region: str | None = None
-    for number, line in enumerate(re.split("\r\n?|\n", source), 1):
-        marker = next((marker for marker in MARKERS if marker in line), None)
-        if marker is None:
-            if meant := _mistyped(line, code):
-                raise InputError(f"{where}, line {number}: {line.strip()!r} looks like a mistyped {meant!r}.")
-            kept += [line] * (region is None)
-            continue
-        end, name = marker.split(" ", 1)
-        if end == "BEGIN" and region is None:
-            region = name
-            indent = line[: len(line) - len(line.lstrip())]
-            kept += [indent + stub for stub in (CODE_STUB if code else TEXT_STUB) if name == "SOLUTION"]
-        elif end == "END" and region == name:
-            region = None
-        else:
-            problem = f"comes inside an open {region} region" if region else f"has no BEGIN {name} before it"
-            raise InputError(f"{where}, line {number}: {marker} {problem}.")
-    if region:
-        raise InputError(f"{where}: BEGIN {region} has no END {region} after it.")
-    return "\n".join(kept)
+_KEPT_OF_A_LINE = re.compile(
+    r"\s*(?:(?:if|elif|while|return)\b|for\b.*?\bin\b|[\w.\[\]'\", :]+?\s*[-+*/]?=(?!=))"
+)
+_NEXT_QUESTION = re.compile(r"#+ |[\W_]*(question|exercise|task|problem|part|q) ?\d", re.IGNORECASE)
 
 
-def _mistyped(line: str, code: bool) -> str | None:
-    # A marker may follow code, sit in a long banner, or have a remark beside it.
-    remarks = re.split("[(:]", line.partition("#")[2] if code else line)
-    return next(filter(None, map(_nearest_marker, (" ".join(remarks), *remarks))), None)
+@dataclass(frozen=True)
+class Marked:
+    """A text as its markers divide it. Lines are numbered from 1."""
+
+    blank: str
+    """What students get."""
+    regions: list[range]
+    """The lines of each solution."""
+    hidden_tests: list[range]
+    doubts: list[str]
+    """Lines that mark something, though it is not clear what."""
+    paired: bool = False
+    """Some solution has both a begin and an end marker."""
 
 
-def _nearest_marker(remark: str) -> str | None:
-    words = " ".join(re.findall("[A-Z]+", remark.upper()))
-    if len(words) > 40:
-        return None
-    words = re.sub(r"^START\b", "BEGIN", re.sub(r"^(END) OF\b", r"\1", words))
-    # "# Solution" and "# The solution" are ordinary comments, however near they are in spelling.
-    for nearest in get_close_matches(words, MARKERS, n=1, cutoff=0.8):
-        opening = words.removesuffix(nearest.split(" ", 1)[1]).strip()
-        if len(set(opening) & set(nearest.split()[0])) >= 2 and opening not in ("AND", "ONE"):
-            return nearest
+@dataclass(frozen=True)
+class _Marker:
+    number: int
+    style: RegionStyle
+    begins: bool
+    nbgrader: str | None
+
+
+def read_markers(source: str, *, code: bool, where: str, known: Mapping[int, Part] | None = None) -> Marked:
+    """`known` holds the lines that something outside the text has marked."""
+    text = _Text(source, code, where)
+    for part, lines in _runs(known or {}):
+        text.hide(part, lines)
+    text.hide_regions(for_students=False)
+    paired = bool(text.regions)
+    if code:
+        text.hide_marked_lines()
+    text.hide_regions(for_students=True)
+    paired = paired or text.paired
+    if code:
+        text.hide_after_invitations()
+    else:
+        text.hide_labelled_answers()
+    blank = "\n".join(line for lines in text.shown.values() for line in lines)
+    return Marked(blank, sorted(text.regions, key=lambda r: r.start), text.hidden_tests, text.doubts, paired)
+
+
+def marker_in(line: str, *, code: bool) -> tuple[RegionStyle, bool] | None:
+    """The style of a line's marker, and whether it begins a region."""
+    remark = _nbgrader_marker(line) or remark_of(line, code=code)
+    # A marker may have a remark after a colon, but in prose that is an ordinary sentence.
+    for said in map(words, [remark, *remark.split(":")[:2]] if code else [remark]):
+        for style in styles.REGION_STYLES if said else ():
+            if style.for_students and not code and not line.isupper():
+                continue  # As in "Start coding!"
+            if style.begin.fullmatch(said) or style.end.fullmatch(said):
+                return style, bool(style.begin.fullmatch(said))
     return None
+
+
+def _nbgrader_marker(line: str) -> str | None:
+    return next((marker for marker in styles.NBGRADER_MARKERS if marker in line), None)
+
+
+class _Text:
+    def __init__(self, source: str, code: bool, where: str) -> None:
+        self.code, self.where = code, where
+        self.lines = dict(enumerate(re.split("\r\n?|\n", source), 1))
+        self.shown = {number: [line] for number, line in self.lines.items()}
+        self.hidden: set[int] = set()
+        self.regions: list[range] = []
+        self.hidden_tests: list[range] = []
+        self.doubts: list[str] = []
+        self.paired = False
+
+    def visible(self) -> Iterator[int]:
+        return (number for number in self.lines if number not in self.hidden)
+
+    def hide(self, part: Part, lines: range, markers: tuple[int, ...] = ()) -> None:
+        """The stub takes the place of the first line, and is indented as the code that it replaces."""
+        gone = sorted({*lines, *markers})
+        written = [number for number in lines if code_of(self.lines[number])] if self.code else []
+        first = self.lines[(written or gone)[0]]
+        self.hidden.update(gone)
+        self.shown.update({number: [] for number in gone})
+        if part == "solution":
+            self.shown[gone[0]] = [_indent(first) + stub for stub in (CODE_STUB if self.code else TEXT_STUB)]
+        if part in ("solution", "silent solution"):
+            self.regions.append(lines)
+        elif part == "hidden tests":
+            self.hidden_tests.append(lines)
+
+    def hide_regions(self, *, for_students: bool) -> None:
+        opened: _Marker | None = None
+        last_end = 0
+        for marker in self._markers(for_students):
+            if opened is None and marker.begins:
+                opened = marker
+            elif opened is None:
+                self._close_unopened(marker, last_end)
+                last_end = marker.number
+            elif marker.style is opened.style and not marker.begins and not self._is_inner(marker, opened):
+                self._close(opened.number, marker)
+                opened, last_end = None, marker.number
+            elif marker.nbgrader and opened.nbgrader:
+                region = opened.nbgrader.removeprefix("BEGIN ")
+                raise self._error(marker, f"comes inside an open {region} region")
+        if opened and opened.nbgrader:
+            raise self._error(opened, f"has no {opened.nbgrader.replace('BEGIN', 'END')} after it")
+        if opened and not self._close_at_bare_end(opened):
+            self.doubts.append(self.lines[opened.number])
+
+    def _is_inner(self, end: _Marker, opened: _Marker) -> bool:
+        """nbgrader's region runs to nbgrader's own end marker, if there is one."""
+        if end.nbgrader or not opened.nbgrader:
+            return False
+        later = (_nbgrader_marker(self.lines[n]) for n in range(end.number, len(self.lines) + 1))
+        return next(filter(None, later), "").startswith("END")
+
+    def _markers(self, for_students: bool) -> list[_Marker]:
+        found = ((number, marker_in(self.lines[number], code=self.code)) for number in self.visible())
+        return [
+            _Marker(number, *marker, _nbgrader_marker(self.lines[number]))
+            for number, marker in found
+            if marker and marker[0].for_students == for_students
+        ]
+
+    def _close(self, begin: int, end: _Marker) -> None:
+        inside, style = range(begin + 1, end.number), end.style
+        if not style.for_students:
+            silent = style.part == "solution" and self.code and "NO PROMPT" in self.lines[begin].upper()
+            self.hide("silent solution" if silent else style.part, inside, (begin, end.number))
+        elif self.hidden.isdisjoint(inside) and self._holds_an_answer(inside):
+            self.hide(style.part, inside)
+            self.paired = True
+
+    def _close_unopened(self, end: _Marker, last_end: int) -> None:
+        """An end marker may close what a plain remark began, or repeat the end marker before it."""
+        before = range(last_end + 1, end.number)
+        level = _indent(self.lines[end.number])
+        begins = [
+            number
+            for number in before
+            if self._says(number, styles.INVITATION, styles.TASK) and _indent(self.lines[number]) == level
+        ]
+        if end.nbgrader:
+            raise self._error(end, f"has no {end.nbgrader.replace('END', 'BEGIN')} before it")
+        if begins and end.style.part == "solution":
+            begin = begins[0]
+            # The comments that follow a task are its instructions.
+            while self.code and begin + 1 < end.number and self.lines[begin + 1].lstrip().startswith("#"):
+                if not self._says(begins[0], styles.TASK) or not end.style.for_students:
+                    break
+                begin += 1
+            self._close(begin, end)
+        elif self._holds_an_answer(before):
+            self.doubts.append(self.lines[end.number])
+
+    def _close_at_bare_end(self, opened: _Marker) -> bool:
+        for number in range(opened.number + 1, len(self.lines) + 1):
+            if self._says(number, styles.BARE_END):
+                self._close(opened.number, _Marker(number, opened.style, False, None))
+                return True
+        return False
+
+    def hide_marked_lines(self) -> None:
+        for number in self.visible():
+            line = self.lines[number]
+            part = next((part for part, pattern in styles.LINE_STYLES if pattern.search(line)), None)
+            if part == "private":
+                self.hide(part, range(number, number + 1))
+            elif part:
+                lines = self._statement_around(number)
+                self.hide(part, lines)
+                if part == "solution":
+                    self.shown[lines.start] = [_line_stub(self.lines[lines.start], self.lines[lines[-1]])]
+
+    def _statement_around(self, number: int) -> range:
+        """A marker on a statement's first or last line is for all of it."""
+        start = 0
+        source = io.StringIO("\n".join(line.strip() for line in self.lines.values()))
+        with suppress(tokenize.TokenError, SyntaxError):
+            for token in tokenize.generate_tokens(source.readline):
+                if token.type == tokenize.NEWLINE:
+                    if start and number in (start, token.start[0]):
+                        return range(start, token.start[0] + 1)
+                    start = 0
+                elif not start and token.type not in (tokenize.NL, tokenize.COMMENT):
+                    start = token.start[0]
+        return range(number, number + 1)
+
+    def hide_after_invitations(self) -> None:
+        """With no end marker, an answer runs to the end of its indented block."""
+        for number in self.visible():
+            line = self.lines[number]
+            if not self._says(number, styles.INVITATION):
+                continue
+            if code_of(line):
+                self.doubts += [] if is_placeholder(line, code=True) else [line]
+                continue
+            block = self._rest_of_block(number)
+            written = [n for n in block if code_of(self.lines[n])]
+            if not written or written[0] in self.hidden or is_placeholder(self.lines[written[0]], code=True):
+                continue
+            ends = [n for n in block if self._says(n, styles.BARE_END)]
+            if ends or (_indent(line) and self.hidden.isdisjoint(block)):
+                self.hide("solution", range(number + 1, ends[0] if ends else written[-1] + 1), (number,))
+            else:
+                self.doubts.append(line)
+
+    def _rest_of_block(self, number: int) -> list[int]:
+        level, later = _indent(self.lines[number]), range(number + 1, len(self.lines) + 1)
+        return list(takewhile(lambda n: self.lines[n].startswith(level) or not code_of(self.lines[n]), later))
+
+    def hide_labelled_answers(self) -> None:
+        """A written answer runs from its label to the next heading or question."""
+        for number in self.visible():
+            if label := styles.ANSWER_LABEL.match(self.lines[number]):
+                later = range(number + 1, len(self.lines) + 1)
+                rest = list(takewhile(lambda n: not _NEXT_QUESTION.match(self.lines[n]), later))
+                said = [self.lines[number][label.end() :], *(line for n in rest for line in self.shown[n])]
+                if any(styles.ANSWER_LABEL.match(line) for line in said[1:]):
+                    self.doubts.append(self.lines[number])  # Another question lies between the two.
+                elif not all(is_placeholder(line, code=False) for line in said):
+                    self.hide("solution", range(number, number + len(rest) + 1))
+
+    def _holds_an_answer(self, lines: range) -> bool:
+        shown = [self.lines[number] for number in lines if number not in self.hidden]
+        written = filter(code_of if self.code else str.strip, shown)
+        return not all(is_placeholder(line, code=self.code) for line in written)
+
+    def _says(self, number: int, *patterns: re.Pattern[str]) -> bool:
+        said = words(remark_of(self.lines[number], code=self.code))
+        return any(pattern.fullmatch(said) for pattern in patterns)
+
+    def _error(self, marker: _Marker, problem: str) -> InputError:
+        return InputError(f"{self.where}, line {marker.number}: {marker.nbgrader} {problem}.")
+
+
+def _runs(parts: Mapping[int, Part]) -> Iterator[tuple[Part, range]]:
+    """Neighbouring lines of one part, taken together."""
+    for start, part in parts.items():
+        if parts.get(start - 1) != part:
+            stop = start
+            while parts.get(stop) == part:
+                stop += 1
+            yield part, range(start, stop)
+
+
+def _line_stub(first: str, last: str) -> str:
+    """`x = 3` becomes `x = ...`, and `if x > 3:` becomes `if ...:`."""
+    kept = _KEPT_OF_A_LINE.match(first)
+    ending = code_of(last)[-1:]
+    return (f"{kept[0]} " if kept else _indent(first)) + "..." + (ending if ending in ":," else "")
+
+
+def _indent(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]

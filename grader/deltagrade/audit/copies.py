@@ -1,0 +1,153 @@
+"""Whether a text holds a solution: line for line, or as the same formulas under other names."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from deltagrade.assignment.master_cells import MasterCell, statements_of
+
+# Less than this, such as `return w`, gives nothing away.
+TELLING_CHARACTERS = 16
+TELLING_OPERATIONS = 3
+# A hint may quote some of a solution, but not nearly all of it.
+TELLING_SHARE = 0.75
+
+_OPERATIONS = (ast.BinOp, ast.Compare, ast.BoolOp, ast.IfExp, ast.Call, ast.Subscript)
+_CONVERSIONS = frozenset({"float", "int", "bool", "list", "tuple", "array", "asarray", "as_array"})
+
+
+@dataclass(frozen=True)
+class Given:
+    """Something that students can read."""
+
+    place: str
+    text: str
+    is_code: bool = False
+
+    @cached_property
+    def squeezed(self) -> str:
+        return "".join(self.text.split())
+
+    @cached_property
+    def scopes(self) -> list["_Scope"]:
+        """Each function by itself, and the whole. In prose, the code that is quoted."""
+        quoted = re.findall(r"(?s)```\w*\n(.*?)```|`([^`\n]+)`", self.text) if not self.is_code else []
+        sources = [self.text] if self.is_code else [block or span for block, span in quoted]
+        whole = ast.Module([step for source in sources for step in statements_of(source)], [])
+        functions = [node for node in ast.walk(whole) if isinstance(node, ast.FunctionDef)]
+        return [_Scope(tree) for tree in (whole, *functions)]
+
+
+class Solution:
+    """One region of a cell."""
+
+    def __init__(self, cell: MasterCell, region: range) -> None:
+        lines = cell.solved.source.split("\n")[region.start - 1 : region.stop - 1]
+        self.text = "\n".join(lines)
+        if cell.solved.kind == "code":
+            lines = [re.sub(r"^\s*(return\b|(from \S+ )?import .*|def .*:)|#.*", "", line) for line in lines]
+        self._lines = [line for line in ("".join(line.split()) for line in lines) if len(line) > 3]
+        steps = (node for step in cell.statements for node in ast.walk(step) if isinstance(node, ast.stmt))
+        formulas = (formula for step in steps if step.lineno in region for formula in _formulas(step))
+        self._formulas = {formula: size for formula in formulas if (size := _size(formula))}
+
+    def is_in(self, given: Given) -> bool:
+        found = sum(len(line) for line in self._lines if line in given.squeezed)
+        if found >= max(TELLING_CHARACTERS, TELLING_SHARE * sum(map(len, self._lines))):
+            return True
+        needed = max(TELLING_OPERATIONS, TELLING_SHARE * sum(self._formulas.values()))
+        return bool(self._formulas) and any(
+            sum(size for formula, size in self._formulas.items() if scope.holds(formula)) >= needed
+            for scope in given.scopes
+        )
+
+
+class _Scope:
+    """Code in which a variable that is set once stands for its value."""
+
+    def __init__(self, tree: ast.AST) -> None:
+        nodes = list(ast.walk(tree))
+        stores = Counter(
+            node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+        )
+        self._values = {
+            node.targets[0].id: node.value
+            for node in nodes
+            if isinstance(node, ast.Assign)
+            and isinstance(node.targets[0], ast.Name)
+            and stores[node.targets[0].id] == 1
+        }
+        updates = (
+            formula for node in nodes if isinstance(node, ast.AugAssign) for formula in _formulas(node)
+        )
+        self._operations = [*(node for node in nodes if isinstance(node, _OPERATIONS)), *updates]
+
+    def holds(self, formula: ast.expr) -> bool:
+        return any(self._matches(formula, node, {}) for node in self._operations)
+
+    def _matches(self, ours: object, theirs: object, names: dict[str, str]) -> bool:
+        """A variable of ours matches any one expression of theirs, the same one each time."""
+        if isinstance(ours, ast.expr) and isinstance(theirs, ast.expr):
+            ours, theirs = _plain(ours), _plain(theirs)
+            if isinstance(ours, ast.Name):
+                return names.setdefault(ours.id, ast.unparse(theirs)) == ast.unparse(theirs)
+            if isinstance(theirs, ast.Name) and theirs.id in self._values:
+                theirs = _plain(self._values[theirs.id])
+        if type(ours) is not type(theirs) and isinstance(ours, ast.AST | list):
+            return False
+        if (
+            isinstance(ours, ast.BinOp)
+            and isinstance(theirs, ast.BinOp)
+            and isinstance(ours.op, ast.Add | ast.Mult)
+        ):
+            swapped, attempt = [theirs.right, theirs.op, theirs.left], dict(names)
+            if self._matches([ours.left, ours.op, ours.right], swapped, attempt):
+                names.update(attempt)
+                return True
+        if isinstance(ours, ast.AST):
+            parts = [part for part in ours._fields if part != "ctx"]
+            ours, theirs = ([getattr(node, part, None) for part in parts] for node in (ours, theirs))
+        if isinstance(ours, list) and isinstance(theirs, list):
+            return len(ours) == len(theirs) and all(
+                self._matches(one, other, names) for one, other in zip(ours, theirs, strict=True)
+            )
+        return ours == theirs
+
+
+def _formulas(step: ast.stmt) -> Iterator[ast.expr]:
+    if isinstance(step, ast.AugAssign):
+        yield ast.BinOp(step.target, step.op, step.value)
+    elif isinstance(step, ast.If | ast.While):
+        yield step.test
+    elif isinstance(step, ast.Assign | ast.AnnAssign | ast.Return | ast.Expr) and step.value:
+        yield from step.value.elts if isinstance(step.value, ast.Tuple) else [step.value]
+
+
+def _plain(node: ast.expr) -> ast.expr:
+    """Without a conversion around it, and with one spelling for a product of matrices."""
+    if isinstance(node, ast.Call) and node.args:
+        name = _called(node)
+        if name in _CONVERSIONS:
+            return _plain(node.args[0])
+        if name in ("dot", "matmul") and isinstance(node.func, ast.Attribute):
+            left, right = [node.func.value, *node.args][-2:]
+            return ast.BinOp(left, ast.MatMult(), right)
+    return node
+
+
+def _size(formula: ast.expr) -> int:
+    """How many operations it has. One with no arithmetic is too plain to know again under other names."""
+    nodes = [
+        node
+        for node in ast.walk(formula)
+        if isinstance(node, _OPERATIONS) and _called(node) not in _CONVERSIONS
+    ]
+    has_arithmetic = any(isinstance(_plain(node), ast.BinOp | ast.Compare) for node in nodes)
+    return len(nodes) if has_arithmetic else 0
+
+
+def _called(node: ast.expr) -> str:
+    return ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""

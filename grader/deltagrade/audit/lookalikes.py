@@ -1,0 +1,88 @@
+"""What is left in a handout that looks like an answer, or like a marker that was not understood."""
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from deltagrade.notebook import marker_styles as styles
+from deltagrade.notebook.marker_styles import code_of, is_placeholder, remark_of, words
+from deltagrade.notebook.markers import marker_in
+
+_SUBJECT = (
+    r"SOL(N|UTIONS?)?|ANSWERS?|HIDDEN|SECRET|RUBRIC|MARK(ING)? SCHEME|SOLUCI[OÓ]N|L[OÖ]E?SUNG|CORRIG[EÉ]"
+)
+_BOUNDARY = re.compile(
+    rf"(BEGIN|START|END|STOP|TAG|ENDTAG|INICIO|FIN|D[EÉ]BUT|ANFANG|ENDE)( \w+){{0,2}} ({_SUBJECT})( \w+){{0,3}}"
+    rf"|(\w+ )?({_SUBJECT}) (BEGINS?|STARTS?|ENDS?|BELOW|ABOVE|FOLLOWS|ANFANG|ENDE)( \w+){{0,2}}"
+    r"|PRUNE (CELL|BEGIN|END)( \w+)?"
+)
+_LABEL = re.compile(
+    r"(?:(?:MODEL|SAMPLE|CORRECT|SUGGESTED|REFERENCE|POSSIBLE|EXPECTED|OFFICIAL|INSTRUCTOR S|SHOW|CLICK( \w+){1,4}) )?"
+    r"(?:SOL(?:N|UTIONS?)|ANS(?:WERS?)?|SOLUCI[OÓ]N|(?:MUSTER)?L[OÖ]E?SUNG|CORRIG[EÉ]|R[EÉ]PONSE|RESPUESTA|ANTWORT"
+    r"|MARK(?:ING)? SCHEME)(?: KEY| (?:TO|FOR)(?: \w+){1,2}| Q?\d+\w?)*"
+)
+_FOR_STAFF = re.compile(
+    r"\b((INSTRUCTORS?|TEACHERS?|STAFF|GRADERS?|TAS?) ONLY|NOT FOR STUDENTS|HIDE FROM STUDENTS"
+    r"|(REMOVE|DELETE)( \w+){0,2} BEFORE (RELEAS|PUBLISH|DISTRIBUT|HANDING OUT)\w*)\b"
+)
+_IN_MARKUP = re.compile(
+    r"""\{(solution|answer)[\w-]*\}|\\begin\{(solution|answer)|\{(admonition|dropdown|toggle)\} *(solution|answer)"""
+    r"""|(class|id) *= *["'][^"'\n]*\b(solution|answer)|:class:.*\b(solution|answer)|:::+ *\{?\.?(solution|answer)""",
+    re.IGNORECASE,
+)
+
+
+def lookalikes(blank: str, *, code: bool, answer_follows: bool) -> Iterator[str]:
+    """The suspect lines of a blanked cell. `answer_follows` says that the next cell is handed out unchanged."""
+    lines = blank.split("\n")
+    for place, line in enumerate(lines):
+        remark = remark_of(line, code=code)
+        if not remark.strip() or marker_in(line, code=code):
+            continue  # `read_markers` has dealt with it, or has said that it could not.
+        said = words(remark)
+        is_sentence = re.match(r"\s*[A-Z]?[a-z]+ [a-z]+ [a-z]+", remark)
+        if meant := _mistyped(remark):
+            yield f"{line.strip()!r}, a mistyped {meant}"
+        elif (
+            (_BOUNDARY.fullmatch(said) and not is_sentence)
+            or _FOR_STAFF.search(said)
+            or (not code and _IN_MARKUP.search(line))
+            or _labels_an_answer(line, lines[place + 1 :], code, answer_follows)
+        ):
+            yield repr(line.strip())
+
+
+def _labels_an_answer(line: str, later: list[str], code: bool, answer_follows: bool) -> bool:
+    remark = re.sub(r"</?\w[^<>]*>", " ", remark_of(line, code=code))
+    label, _, rest = remark.partition(":")
+    if not _LABEL.fullmatch(words(label)):
+        return False
+    if not is_placeholder(rest, code=False):
+        return True
+    if code and code_of(line):
+        return not is_placeholder(line, code=True)
+    following = next(filter(code_of if code else str.strip, later), None)
+    if following is None:
+        return answer_follows
+    return not is_placeholder(following, code=code)
+
+
+def _mistyped(remark: str) -> str | None:
+    # A marker may sit in a long banner, or have a remark beside it.
+    remarks = re.split("[(:]", remark)
+    return next(filter(None, map(_nearest_marker, (" ".join(remarks), *remarks))), None)
+
+
+def _nearest_marker(remark: str) -> str | None:
+    said = " ".join(re.findall("[A-Z]+", remark.upper()))
+    if len(said) > 40:
+        return None
+    said = re.sub(r"^START\b", "BEGIN", re.sub(r"^(END) OF\b", r"\1", said))
+    # "# The solution" is an ordinary comment, however near it is in spelling.
+    for nearest in get_close_matches(
+        said, [*styles.NBGRADER_MARKERS, "BEGIN ANSWER", "END ANSWER"], n=1, cutoff=0.8
+    ):
+        opening = said.removesuffix(nearest.split(" ", 1)[1]).strip()
+        if len(set(opening) & set(nearest.split()[0])) >= 2 and opening not in ("AND", "ONE"):
+            return nearest
+    return None
