@@ -25,9 +25,11 @@ def refuse_failed_key(
     with suppress(OSError):
         if proof.exists():
             return
+    from deltagrade.assignment.files import with_files
     from deltagrade.jobs import Job  # Slow.
 
-    [result] = mark(deck, [Job("master", assignment.master.name, assignment.master.read_bytes())])
+    solved = with_files(deck, assignment.files.for_the_master)
+    [result] = mark(solved, [Job("master", assignment.master.name, assignment.master.read_bytes())])
     if result.status != "graded":  # It says nothing of the key, and holds students' marks in the same way.
         return
     if failed := [check for check in result.checks if check.status != "passed"]:
