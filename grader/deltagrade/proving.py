@@ -5,7 +5,7 @@ from contextlib import suppress
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
-from deltagrade.assignment.decks import cache_folder
+from deltagrade.assignment.deck_cache import cache_folder
 from deltagrade.assignment.loading import SETTINGS_FILE, Assignment
 from deltagrade.errors import InputError
 from deltagrade.marking.deck import Deck
