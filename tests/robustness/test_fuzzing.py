@@ -91,10 +91,11 @@ def marked(assignment, bias, replies, damage=lambda body: body):
     def answer(request):
         if isinstance(request, Load):
             uses = dict.fromkeys(request.graded, request.graded)
-            reply = {"uses": uses, "lacking": {}, "failed_cells": {}, "notes": [], "flags": []}
+            reply = {"uses": uses, "failed_cells": {}, "notes": [], "flags": []}
         else:
             reply = {"replies": list(islice(cycle(replies), len(request))), "flags": []}
-        return damage(msgspec.msgpack.encode(reply))
+        body = msgspec.msgpack.encode(reply)
+        return body if isinstance(request, Load) and not request.cells else damage(body)
 
     forger = Forger(answer)
     with forger._other:

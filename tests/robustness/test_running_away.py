@@ -39,7 +39,7 @@ def forge_replies(first, others=None, fault=None):
     forge(msgspec.msgpack.encode({"replies": [(first, fault)] + [(others, fault)] * 9, "flags": []}))
 
 def claim(cell, step):
-    os.pwrite(progress, struct.pack("5I", cell, step, 1, 0, 0), 0)
+    os.pwrite(progress, struct.pack("6I", cell, step, 0, 1, 0, 0), 0)
 
 progress = os.open(".progress", os.O_RDWR)
 """

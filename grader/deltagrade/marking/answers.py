@@ -21,8 +21,9 @@ class MissingPackage(Exception):
 
     def __init__(self, function: str, package: str) -> None:
         super().__init__(
-            f"`{function}` needs the package `{package}`, which is not installed here. If it is allowed, "
-            "install it and grade again. If it is the student's own module, it was not handed in."
+            f"`{function}` needs `{package}`, which is not here. If it is a package that you allow, "
+            "install it and grade again. If it is the student's own module or notebook, it was not handed "
+            "in: add it to their work and grade again."
         )
 
 

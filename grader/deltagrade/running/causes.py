@@ -11,7 +11,7 @@ from types import CodeType
 from typing import Any
 
 from deltagrade.running.fault import Fault, text
-from deltagrade.running.names import names_in
+from deltagrade.running.names import is_own, names_in
 
 
 def describe(error: BaseException, namespace: dict[str, Any]) -> Fault:
@@ -22,7 +22,7 @@ def describe(error: BaseException, namespace: dict[str, Any]) -> Fault:
     places = [
         (frame.f_code, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals is namespace and frame.f_code.co_filename != "<binding>"
+        if is_own(frame.f_globals, namespace) and frame.f_code.co_filename != "<binding>"
     ]
     if places:
         code, line = places[-1]

@@ -13,6 +13,8 @@ class Fault:
     """The student's line on which it happened."""
     package: str = ""
     """A package that the call needed and that this machine lacks."""
+    obstacle: str = ""
+    """`version` or `machine`, if the call failed for the grader's versions or for trouble on its machine."""
 
 
 def text(words: str, limit: int = 300) -> str:

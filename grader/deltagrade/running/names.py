@@ -9,19 +9,26 @@ from functools import partial
 from types import CodeType, FunctionType
 from typing import Any
 
+OWN = "__students_own__"
+"""A key in the namespace of each of the student's scripts and modules."""
+
+
+def is_own(scope: dict[str, Any], namespace: dict[str, Any]) -> bool:
+    """Whether these globals are the notebook's, or those of a file that came with it."""
+    return scope is namespace or OWN in scope
+
 
 def reachable(name: str, namespace: dict[str, Any]) -> set[str]:
     """The names that `name` mentions, directly or through the notebook's other functions and classes."""
     found: set[str] = set()
-    waiting = [name]
+    waiting = [namespace.get(name)]
     while waiting:
-        value = namespace.get(waiting.pop())
-        for function in _functions(value):
-            if function.__globals__ is namespace:
+        for function in _functions(waiting.pop()):
+            if is_own(function.__globals__, namespace):
                 # A function that is held, as a default or in a closure, counts under its own name.
                 new = (names_in(function.__code__) | {function.__name__}) - found
                 found |= new
-                waiting += new
+                waiting += map(function.__globals__.get, new)
     return found - {name}
 
 

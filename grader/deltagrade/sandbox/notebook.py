@@ -4,18 +4,22 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from deltagrade.errors import GraderFault
 from deltagrade.marking.answers import Halted, MissingPackage
 from deltagrade.marking.deck import Limits
 from deltagrade.notebook.reading import Cell
 from deltagrade.running.calls import Invocation, Reply
 from deltagrade.running.fault import Fault, text
-from deltagrade.sandbox.messages import MAX_NOTES, Load, Loaded, Place, Ran
+from deltagrade.sandbox.holding import Doubts
+from deltagrade.sandbox.placing import lay_out
+from deltagrade.sandbox.messages import MAX_NOTES, Haste, Load, Loaded, Place, Ran
 from deltagrade.sandbox.nursery import Nursery
 from deltagrade.sandbox.process import Process, Stopped
 from deltagrade.sandbox.vetting import are_plain
 
 HURRY_AFTER = 4
 GIVE_UP_AFTER = 30
+FALSE_STARTS = 2
 WASTED_LOADS_LIMIT = 4
 """Loads that had to be stopped may take this many times the notebook's limit, all together."""
 CALLS_PER_BATCH_LIMIT = 10
@@ -46,7 +50,8 @@ class SandboxedNotebook:
     ) -> None:
         """`load` gives the options; its cells are filled in from `cells`."""
         code = [(number, cell.source) for number, cell in enumerate(cells, 1) if cell.kind == "code"]
-        self._request = replace(load, cells=code, skipped=set(load.skipped))
+        folder, files = lay_out(files, (source for _, source in code))
+        self._request = replace(load, cells=code, skipped=set(load.skipped), folder=folder)
         self._nursery, self._cells, self._files, self._limits = nursery, cells, files, limits
         self._helper_sources = helpers or {}
         self._helpers: set[str] = set()
@@ -56,6 +61,8 @@ class SandboxedNotebook:
         self._wasted = 0.0
         self._process: Process | None = None
         self.flags: dict[str, None] = {}
+        self._false_starts = 0
+        self.doubts = Doubts()
         self._loaded = self._load()
 
     @property
@@ -68,8 +75,8 @@ class SandboxedNotebook:
     def absence(self, name: str) -> str | None:
         if name in self._loaded.uses:
             return None
-        if name in self._loaded.lacking:
-            raise MissingPackage(name, self._loaded.lacking[name])
+        if (obstacle := self._loaded.obstacles.get(name)) and obstacle.kind == "module":
+            raise MissingPackage(name, obstacle.detail)
         definition = re.compile(rf"^[ \t>]*(?:def|class)[ \t]+{re.escape(name)}\b", re.MULTILINE)
         for number, cell in reversed(list(enumerate(self._cells, 1))):
             if not definition.search(cell.source):
@@ -89,7 +96,9 @@ class SandboxedNotebook:
             raise Halted(0, Fault("stopped", "sent the grader something that is not a result"))
         if ran.needs_real_plots and not self._request.real_plots and not self._helpers:
             raise NeedsRealPlots
-        return [(value, fault and Fault(*map(text, vars(fault).values()))) for value, fault in ran.replies]
+        replies = [(value, fault and Fault(*map(text, vars(fault).values()))) for value, fault in ran.replies]
+        self.doubts.note_calls((fault for _, fault in replies if fault), quotable=not self._helpers)
+        return replies
 
     def with_helpers(self, names: Collection[str]) -> "SandboxedNotebook":
         """Only for use once ordinary marks are settled: from here on, the process is a throwaway."""
@@ -138,32 +147,58 @@ class SandboxedNotebook:
                 loaded = process.ask(request, Loaded, self._statement_limit, self._limits.notebook_seconds)
             except Stopped as stop:
                 self._wasted += process.seconds
-                if not self._skip(stop):
+                if not self._is_false_start(stop) and not self._skip(stop):
                     break
             else:
                 self._process = process
                 self.flags |= dict.fromkeys(loaded.flags)
+                self.doubts.note_load(loaded)
                 return loaded
         self._nursery.end()
         failed = {
             number: "could not be run, because the notebook keeps stopping" for number, _ in request.cells
         }
-        return Loaded({}, {}, failed, [], [])
+        return Loaded({}, failed, [], [])
+
+    def _is_false_start(self, stop: Stopped) -> bool:
+        """Whether the process stopped before its first statement, and is simply to be started again."""
+        if any(stop.place[:2]) or stop.overall or self._false_starts == FALSE_STARTS:
+            return False
+        self._false_starts += 1
+        # A notebook can rewrite its place, so the machine is blamed only if it fails with no notebook too.
+        seconds = self._limits.statement_seconds
+        try:
+            self._nursery.start({}, self._limits.memory_mb).ask(
+                Load([], ()), Loaded, lambda _: seconds, seconds
+            )
+        except Stopped as again:
+            raise GraderFault(
+                f"The notebook's process {again.what} before any of the student's code ran. "
+                "Check this machine's limits and its Python, and grade again."
+            ) from None
+        return True
 
     def _skip(self, stop: Stopped) -> bool:
         """Leave the statement out of the next replay. False if that cannot help."""
-        request, place = self._request, stop.place[:2]
+        request, place = self._request, stop.place[:3]
         self._skips.append(f"Cell {stop.place.cell}: line {stop.place.line} {stop.what}, so it was left out.")
-        hopeless = request.hurried and (stop.overall or place in request.skipped)
         if stop.seconds and not self._first_hang:
-            self._first_hang = place
-        if not request.hurried and (
-            stop.overall or place in request.skipped or len(self._skips) >= HURRY_AFTER
-        ):
-            request.hurried = True
-            self._skips.append("The notebook's other top-level loops and calls were left out too.")
+            self._first_hang = place[:2]
+        stuck = stop.overall or place in request.skipped
         request.skipped.add(place)
-        return not hopeless
+        if request.haste == "none":
+            if stuck or len(self._skips) >= HURRY_AFTER:
+                self._hurry("keep-needed", "that no marked function needs were left out too")
+        elif request.haste == "keep-needed":
+            if stuck or len(self._skips) >= GIVE_UP_AFTER // 2:
+                self._hurry("keep-definitions", "were all left out")
+        elif stuck:
+            return False
+        return True
+
+    def _hurry(self, haste: Haste, outcome: str) -> None:
+        self._request.haste = haste
+        self._skips.append(f"The notebook's other top-level loops and calls {outcome}.")
 
     def _statement_limit(self, place: Place) -> float:
         """Statements after a hang are likely to call the same function, so they get less patience."""

@@ -22,6 +22,7 @@ from deltagrade.running.names import is_library_namesake, reachable
 from deltagrade.running.randomness import seed_new_generators
 from deltagrade.running.stand_ins import StandInModule
 from deltagrade.selfcheck.display import Report
+from deltagrade.selfcheck.portability import Deprecations, version_warnings
 
 _ALWAYS_THERE = {
     "__main__",
@@ -29,6 +30,7 @@ _ALWAYS_THERE = {
     "ipykernel",
     "google",
     "mpl_toolkits",
+    "numba",
     "tqdm",
     *sys.stdlib_module_names,
 }
@@ -83,7 +85,7 @@ class SelfCheck:
         if unknown := [name for name in asked if name not in deck.functions]:
             raise ValueError(f"{unknown[0]!r} is not marked. The choices are: {', '.join(deck.functions)}.")
         helpers = [name for role in deck.roles.values() if role.names[0] in asked for name in role.upstream]
-        with self._undisturbed():
+        with self._undisturbed() as deprecations:
             answers = LiveAnswers(self._namespace, deck.forbidden)
             submission = self._marker.mark("you", answers, only=[*asked, *helpers] or None)
         if asked:
@@ -95,6 +97,7 @@ class SelfCheck:
             "work is marked. Keep it out of the marked functions."
             for package in self._undeclared_packages()
         ]
+        submission.notes += version_warnings(asked or deck.functions, self._namespace, deprecations)
         if not asked:
             submission.notes.append(
                 "Before you hand in, restart the kernel and run all cells. Your notebook is marked from the "
@@ -103,7 +106,7 @@ class SelfCheck:
         return Report(submission)
 
     @contextlib.contextmanager
-    def _undisturbed(self) -> Iterator[None]:
+    def _undisturbed(self) -> Iterator[Deprecations]:
         """Hundreds of calls must leave no output, no figures and no mark on the student's random numbers."""
         namespace = self._namespace
         for name in self._marker.deck.functions:
@@ -125,7 +128,9 @@ class SelfCheck:
                 warnings.catch_warnings(),
             ):
                 warnings.simplefilter("ignore")
-                yield
+                warnings.simplefilter("default", DeprecationWarning)
+                warnings.showwarning = deprecations = Deprecations()  # type: ignore[assignment]
+                yield deprecations
         finally:
             namespace.update(originals)
             unseed()

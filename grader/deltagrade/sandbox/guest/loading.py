@@ -4,179 +4,274 @@ import __future__
 
 import ast
 import builtins
+import inspect
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from importlib.util import decode_source
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from deltagrade.running.causes import describe
 from deltagrade.running.fault import text
-from deltagrade.running.names import bound_by, is_library_namesake, reachable
+from deltagrade.running.names import OWN, bound_by, reachable
 from deltagrade.running.randomness import seed_randomness
 from deltagrade.running.stand_ins import StandIn
+from deltagrade.sandbox.guest import awaiting, own_modules
+from deltagrade.sandbox.guest.blocks import HOOKS, as_step, with_steps
+from deltagrade.sandbox.guest.magics import Shell
+from deltagrade.sandbox.guest.needs import DEFINITIONS, IMPORTS, Needs, defines_unseen
+from deltagrade.sandbox.guest.obstacles import Obstacles
+from deltagrade.sandbox.guest.paths import Folder
 from deltagrade.sandbox.guest.progress import Progress
-from deltagrade.sandbox.guest.syntax import Shell, sound_definitions, statements
-from deltagrade.sandbox.messages import MAX_NOTES, Load, Loaded
+from deltagrade.sandbox.guest.shadowing import Shadowing
+from deltagrade.sandbox.guest.syntax import NewerSyntax, sound_definitions, statements
+from deltagrade.sandbox.messages import MAX_NOTES, Load, Loaded, Place
 
-_IMPORTS = ast.Import | ast.ImportFrom
-_DEFINITIONS = ast.FunctionDef | ast.ClassDef
+_UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+_LOOPS = ast.For | ast.While
+
+
+@dataclass
+class _Step:
+    """A statement within a cell's own: in one of its blocks, or in a file that it runs or imports."""
+
+    statement: ast.stmt
+    filename: str
+    namespace: dict[str, Any]
+    tolerant: bool
+    """Whether what follows it still runs if it fails."""
 
 
 class Notebook:
+    """A notebook's namespace, and how its code is run into it."""
+
     def __init__(self, request: Load, progress: Progress) -> None:
         self.request, self._progress = request, progress
         sys.modules["__main__"] = module = ModuleType("__main__")
         self.namespace = vars(module)
         self.stand_in_failed = False
-        self._lacking: dict[str, str] = {}
-        self._callables: dict[str, Callable[..., Any]] = {}
-        self._modules: dict[str, ModuleType] = {}
+        self.obstacles = Obstacles(self.namespace, request.graded, request.handed_out)
+        self._shadowing = Shadowing(self.namespace, request.graded, self._all_statements)
+        self._folder = Folder()
         self._troubled_cells: set[int] = set()
         self._notes: dict[str, None] = {}
         self._failed_cells: dict[int, str] = {}
-        self._premature: list[tuple[ast.stmt, int]] = []
-        self._cell = self._flags = 0
+        self._premature: list[tuple[ast.stmt, int, str]] = []
+        self._steps: list[_Step] = []
+        self._place: Place | None = None
+        self._cell = 0
+        self._filename = ""
+        self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
     def load(self) -> Loaded:
-        shell = Shell(self.namespace, self._note)
-        vars(builtins).update(get_ipython=lambda: shell, display=_ignore, self_check=_ignore)
+        """Run every cell."""
+        shell = Shell(self.namespace, self._note, self, self._folder)
+        vars(builtins).update({HOOKS: self}, get_ipython=lambda: shell, display=_ignore, self_check=_ignore)
+        home = self._folder.path.joinpath(*[".."] * len(Path(self.request.folder).parts)).resolve()
+        own_modules.import_with(partial(self.run_script, tolerant=False), home)
         seed_randomness()
         for number, source in [(0, self.request.prelude), *self.request.cells]:
             self._run_cell(number, source)
         # A definition above the cell that it needs, as after cells were reordered, gets a second chance.
-        for statement, cell in self._premature:
-            self._cell = cell
-            if not any(name in self._callables for name in bound_by(statement)):
+        for statement, self._cell, self._filename in list(self._premature):
+            if not any(name in self._shadowing.callables for name in bound_by(statement)):
                 self._run(statement)
-        self._restore_callables()
-        self._restore_modules()
+        self._place = None
+        self._shadowing.undo()
         graded = self.request.graded
         defined = [name for name in graded if callable(self.namespace.get(name))]
         return Loaded(
             uses={name: sorted(reachable(name, self.namespace).intersection(graded)) for name in defined},
-            lacking={
-                name: self._lacking[name] for name in graded if name in self._lacking and name not in defined
-            },
             failed_cells=self._failed_cells,
             notes=list(self._notes)[:MAX_NOTES],
             flags=[],
+            obstacles=self.obstacles.of_graded(),
+            machine_trouble=self.obstacles.machine_trouble,
         )
 
-    def package_behind(self, error: BaseException) -> str:
-        """The package whose absence caused this error, if any."""
-        if isinstance(error, ModuleNotFoundError):
-            return text(error.name or "")
-        if isinstance(error, NameError) and not isinstance(error, UnboundLocalError):
-            return self._lacking.get(error.name or "") or self._lacking.get("*", "")
-        return ""
+    def run_script(self, path: Path, namespace: dict[str, Any], *, tolerant: bool = True) -> None:
+        """Run one of the student's files, a statement at a time."""
+        if namespace is not self.namespace:
+            namespace[OWN] = True
+        body = self._statements(decode_source(path.read_bytes()), str(path))
+        self._run_as_steps(body, str(path), namespace, tolerant=tolerant)
+
+    def run_other_cell(self, source: str, filename: str) -> None:
+        """Run a cell of another notebook, as a part of the current statement."""
+        self._run_as_steps(self._read(source, filename), filename, self.namespace, tolerant=True)
+
+    def begins(self, number: int) -> bool:
+        """Whether this step is to be run. The code that `blocks` writes asks."""
+        step = self._steps[number]
+        if self._place is None:  # A marked function is importing, within its own time limit.
+            return True
+        return not self._leaves_out(step.statement, self._place_of(step, self._place), step.filename)
+
+    @contextmanager
+    def running(self, number: int) -> Iterator[None]:
+        """Surrounds a step, so that the judge knows where it is, and its failure is put down to it."""
+        step, outer, touches = self._steps[number], self._place, StandIn.touches
+        if outer:
+            self._move(self._place_of(step, outer))
+        try:
+            yield
+        except MemoryError:
+            self._progress.out_of_memory()
+        except BaseException as error:
+            self._blame(step.statement, error)
+            if not step.tolerant or isinstance(error, SystemExit):
+                raise
+            self._failed(step.statement, error, by_stand_in=StandIn.touches > touches)
+        else:
+            self._remember(step.statement, finished=step.namespace is self.namespace)
+        finally:
+            if outer:
+                self._move(outer)
 
     def _run_cell(self, number: int, source: str) -> None:
-        self._cell = number
-        if (number, 0) in self.request.skipped:
+        self._cell, self._filename = number, f"<cell {number}>"
+        if (number, 0, 0) in self.request.skipped:
             return
-        self._progress.at(number, 0)
+        self._move(Place(number, 0))
+        register = partial(self._register, self._filename, self.namespace)
+        for step, statement in enumerate(self._read(source, self._filename), 1):
+            place = Place(number, step, 0, statement.lineno, isinstance(statement, IMPORTS))
+            if not self._leaves_out(statement, place, self._filename):
+                self._move(place)
+                # Under watch, a block has to stay as it was written.
+                as_written = self.request.watched_width
+                self._run(statement if as_written else with_steps(statement, register, tolerant=True))
+
+    def _read(self, source: str, filename: str) -> list[ast.stmt]:
+        """A cell's statements. If it has a syntax error there are none, and its definitions are kept."""
         try:
-            body = list(statements(source, f"<cell {number}>"))
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            return self._statements(source, filename)
+        except _UNREADABLE as error:
             where = f" on line {error.lineno}" if isinstance(error, SyntaxError) else ""
             reason = text(f"has a syntax error{where} ({getattr(error, 'msg', error)})")
-            self._failed_cells[number] = reason
-            # One slip must not cost the marks of the other functions in its cell.
-            sound = (
-                list(statements(sound_definitions(source), f"<cell {number}>")) if self.request.graded else []
-            )
-            self._premature += [(statement, number) for statement in sound]
-            self._note(
-                f"it {reason}, so {'only its whole definitions were used' if sound else 'it was not run'}"
-            )
-            return
-        for step, statement in enumerate(body, 1):
-            idle = self.request.hurried and isinstance(statement, ast.For | ast.While | ast.Expr | ast.With)
-            if not idle and (number, step) not in self.request.skipped:
-                self._progress.at(number, step, statement.lineno, isinstance(statement, _IMPORTS))
-                self._run(statement)
+            for statement in error.outline if isinstance(error, NewerSyntax) else ():
+                self._blame(statement, error)
+        # One slip must not cost the marks of the other functions in its cell.
+        sound = self._statements(sound_definitions(source), filename) if self.request.graded else []
+        self._premature += [(statement, self._cell, filename) for statement in sound]
+        subject = "it" if filename == self._filename else filename.strip("<>")
+        if filename == self._filename:
+            self._failed_cells[self._cell] = reason
+        outcome = "only its whole definitions were used" if sound else "it was not run"
+        self._note(f"{subject} {reason}, so {outcome}")
+        return []
+
+    def _statements(self, source: str, filename: str) -> list[ast.stmt]:
+        body = list(statements(source, filename))
+        for statement in body if "/content" in source else ():
+            self._folder.localise(statement)
+        if "asyncio" in source:
+            awaiting.event_loop()
+        return body
+
+    def _leaves_out(self, statement: ast.stmt, place: Place, filename: str) -> bool:
+        if place[:3] in self.request.skipped:
+            self.obstacles.left_out(statement)
+        elif filename != self._filename or not self._is_dropped_in_haste(statement):
+            return False
+        if isinstance(statement, _LOOPS) and filename == self._filename and self.request.graded:
+            inside = (each for each in statement.body if isinstance(each, DEFINITIONS | IMPORTS))
+            self._premature += [(each, self._cell, filename) for each in inside]
+        return True
+
+    def _is_dropped_in_haste(self, statement: ast.stmt) -> bool:
+        if self.request.haste == "none":
+            return False
+        is_idle = isinstance(statement, _LOOPS | ast.Expr)
+        if not self.request.graded:
+            return is_idle or isinstance(statement, ast.With)
+        if self.request.haste == "keep-definitions":
+            return is_idle and not defines_unseen(statement)
+        return (is_idle or self._needs.is_experiment(statement)) and not self._needs.include(statement)
+
+    @cached_property
+    def _needs(self) -> Needs:
+        return Needs(self._all_statements(), self.request.graded)
+
+    def _all_statements(self) -> Iterator[ast.stmt]:
+        for number, source in self.request.cells:
+            if (number, 0, 0) not in self.request.skipped:
+                with suppress(*_UNREADABLE):
+                    yield from statements(source, f"<cell {number}>")
+
+    def _register(self, filename: str, namespace: dict[str, Any], statement: ast.stmt, tolerant: bool) -> int:
+        self._steps.append(_Step(statement, filename, namespace, tolerant))
+        return len(self._steps) - 1
+
+    def _place_of(self, step: _Step, outer: Place) -> Place:
+        """The same on every replay, whatever else is left out."""
+        statement = step.statement
+        spot = f"{Path(step.filename).name} {statement.lineno} {statement.col_offset} {bound_by(statement)}"
+        line = statement.lineno if step.filename == self._filename else outer.line
+        inner = zlib.crc32(spot.encode(errors="replace"))
+        return Place(outer.cell, outer.step, inner, line, isinstance(statement, IMPORTS))
+
+    def _move(self, place: Place) -> None:
+        self._place = place
+        self._progress.at(place)
+
+    def _run_as_steps(
+        self, body: list[ast.stmt], filename: str, namespace: dict[str, Any], *, tolerant: bool
+    ) -> None:
+        register = partial(self._register, filename, namespace)
+        for statement in body:
+            self._execute(as_step(statement, register, tolerant=tolerant), filename, namespace)
+
+    def _execute(self, statement: ast.stmt, filename: str, namespace: dict[str, Any]) -> None:
+        code = compile(ast.Module([statement], []), filename, "exec", self._flags, dont_inherit=True)
+        self._flags |= code.co_flags & __future__.annotations.compiler_flag
+        outcome = eval(code, namespace)
+        if code.co_flags & inspect.CO_COROUTINE:
+            awaiting.finish(outcome)
 
     def _run(self, statement: ast.stmt) -> None:
         touches = StandIn.touches
         try:
-            code = compile(
-                ast.Module([statement], []), f"<cell {self._cell}>", "exec", self._flags, dont_inherit=True
-            )
-            self._flags |= code.co_flags & __future__.annotations.compiler_flag
-            exec(code, self.namespace)
+            self._execute(statement, self._filename, self.namespace)
         except MemoryError:
             self._progress.out_of_memory()
         except BaseException as error:
+            self._remember(statement, finished=False)
+            self._blame(statement, error)
             self._failed(statement, error, by_stand_in=StandIn.touches > touches)
+        else:
+            self._remember(statement, finished=True)
+
+    def _remember(self, statement: ast.stmt, *, finished: bool) -> None:
         # Names that are merely assigned may be callable too; a graded one can be bound in any way.
-        for name in (*self.request.graded, *bound_by(statement)):
-            value = self.namespace.get(name)
-            if isinstance(value, ModuleType):
-                self._modules[name] = value
-            elif callable(value) and not (name in self._callables and is_library_namesake(value, name)):
-                self._callables[name] = value
+        graded = self.request.graded
+        for name in (*graded, *bound_by(statement)):
+            if self._shadowing.remember(name) or (finished and name not in (*graded, "*")):
+                self.obstacles.clear(name)
+
+    def _blame(self, statement: ast.stmt, error: BaseException) -> None:
+        if obstacle := self.obstacles.behind(error):
+            self.obstacles.record(statement, obstacle)
 
     def _failed(self, statement: ast.stmt, error: BaseException, *, by_stand_in: bool) -> None:
-        if package := self.package_behind(error):
-            self._lacking |= dict.fromkeys(bound_by(statement), package)
-        elif isinstance(error, NameError) and isinstance(statement, _DEFINITIONS | ast.Assign):
-            self._premature = [*self._premature, (statement, self._cell)]
-        fault = describe(error, self.namespace)
-        reason = f"failed on line {statement.lineno} with {type(error).__name__}: {fault.detail}".rstrip(": ")
-        if isinstance(statement, _DEFINITIONS):
+        may_come_later = isinstance(error, NameError) and not self.obstacles.behind(error)
+        if may_come_later and isinstance(statement, DEFINITIONS | ast.Assign):
+            self._premature.append((statement, self._cell, self._filename))
+        detail = describe(error, self.namespace).detail.replace(f"{self._folder.path}/", "")
+        line = self._place.line if self._place and self._place.inner else statement.lineno
+        reason = f"failed on line {line} with {type(error).__name__}: {detail}".rstrip(": ")
+        if isinstance(statement, DEFINITIONS):
             self._failed_cells[self._cell] = text(reason)
         if by_stand_in and isinstance(error, TypeError | ValueError | AttributeError):
             self.stand_in_failed = True
         elif not isinstance(error, NotImplementedError) and self._cell not in {0, *self._troubled_cells}:
             self._troubled_cells.add(self._cell)  # Its later failures mostly follow from this one.
             self._note(f"it {reason}")
-
-    def _restore_callables(self) -> None:
-        """Undo a later `error = 0.3` or `sum = 0`, where a function still calls that name."""
-        self.namespace |= {
-            name: self._callables[name]
-            for name in self.request.graded
-            if name in self._callables and is_library_namesake(self.namespace.get(name), name)
-        }
-        shadowed = [
-            name
-            for name, value in self.namespace.items()
-            if not callable(value) and (name in self._callables or callable(getattr(builtins, name, None)))
-        ]
-        called = self._called_in_functions() if shadowed else set()
-        for name in shadowed:
-            if name in called or name in self.request.graded:
-                self.namespace[name] = self._callables.get(name) or getattr(builtins, name)
-
-    def _restore_modules(self) -> None:
-        """Undo a later `np = 4` or `time = [0, 1]`, where a function asks for what only the module has."""
-        shadowed = {
-            name: module
-            for name, module in self._modules.items()
-            if name in self.namespace and self.namespace[name] is not module
-        }
-        for node in self._inside_functions() if shadowed else ():
-            match node:
-                case ast.Attribute(ast.Name(name), member) if name in shadowed:
-                    with suppress(Exception):  # Looking up a member may run the notebook's code.
-                        if not hasattr(self.namespace[name], member) and hasattr(shadowed[name], member):
-                            self.namespace[name] = shadowed[name]
-
-    def _called_in_functions(self) -> set[str]:
-        calls = (node.func for node in self._inside_functions() if isinstance(node, ast.Call))
-        return {called.id for called in calls if isinstance(called, ast.Name)}
-
-    def _inside_functions(self) -> Iterator[ast.AST]:
-        return (
-            node
-            for number, source in self.request.cells
-            if number not in self._failed_cells and (number, 0) not in self.request.skipped
-            for statement in statements(source, f"<cell {number}>")
-            for function in ast.walk(statement)
-            if isinstance(function, ast.FunctionDef | ast.Lambda)
-            for node in ast.walk(function)
-        )
 
     def _note(self, what: str) -> None:
         if len(self._notes) < MAX_NOTES:

@@ -4,7 +4,7 @@ import mmap
 import os
 from typing import NoReturn
 
-from deltagrade.sandbox.messages import PROGRESS, PROGRESS_FILE
+from deltagrade.sandbox.messages import PROGRESS, PROGRESS_FILE, Place
 
 
 class Progress:
@@ -12,11 +12,11 @@ class Progress:
         with open(PROGRESS_FILE, "r+b") as file:
             self._shared = mmap.mmap(file.fileno(), PROGRESS.size)
 
-    def at(self, cell: int, step: int, line: int = 0, importing: bool = False) -> None:
-        PROGRESS.pack_into(self._shared, 0, cell, step, line, importing, False)
+    def at(self, place: Place) -> None:
+        PROGRESS.pack_into(self._shared, 0, *place)
 
     def calling(self, index: int) -> None:
-        PROGRESS.pack_into(self._shared, 0, 0, index, 0, False, False)
+        PROGRESS.pack_into(self._shared, 0, 0, index, 0, 0, False, False)
 
     def out_of_memory(self) -> NoReturn:
         """What is half built cannot be trusted, so the judge starts again without it."""

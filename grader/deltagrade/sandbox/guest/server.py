@@ -17,7 +17,7 @@ from deltagrade.sandbox.guest import surroundings
 from deltagrade.sandbox.guest.loading import Notebook
 from deltagrade.sandbox.guest.progress import Progress
 from deltagrade.sandbox.guest.watching.watcher import WatchedNotebook
-from deltagrade.sandbox.messages import LENGTH, MAX_NOTES, READY, Load, Ran
+from deltagrade.sandbox.messages import LENGTH, MAX_NOTES, READY, Load, Obstacle, Ran
 
 
 class NotebookCaller(Caller):
@@ -36,7 +36,11 @@ class NotebookCaller(Caller):
         if isinstance(error, MemoryError):
             self._progress.out_of_memory()
         fault = describe(error, self.namespace)
-        fault.package = self._notebook.package_behind(error)
+        match self._notebook.obstacles.behind(error):
+            case Obstacle("module", name):
+                fault.package = name
+            case Obstacle(kind):
+                fault.obstacle = kind
         return fault
 
     def substitute(self, helpers: dict[str, str]) -> Ran:
@@ -81,6 +85,7 @@ def serve(channel: int | socket.socket) -> NoReturn:
     if request.real_plots:
         surroundings.importer.use_real_plots()
     surroundings.watch_for_prying()
+    surroundings.move_to(request.folder)
     notebook = (WatchedNotebook if request.watched_width else Notebook)(request, progress)
     raw.write(READY)
     loaded = notebook.load()

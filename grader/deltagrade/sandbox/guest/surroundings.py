@@ -15,9 +15,10 @@ import numpy as np
 from deltagrade.running import stand_ins
 from deltagrade.running.randomness import seed_new_generators
 from deltagrade.running.stand_ins import StandInModule
+from deltagrade.sandbox.guest.uncompiled import NumbaModule
 
 PLOTTING = ("matplotlib", "mpl_toolkits", "seaborn")
-DECORATION = ("ipywidgets", "plotly", "tqdm", "IPython.display")
+DECORATION = ("ipywidgets", "plotly", "tqdm", "IPython.display", "nest_asyncio")
 OFF_LIMITS = ("deltagrade_reference", "deltagrade_spec", "deltagrade_assignments")
 # Libraries look in these of their own accord.
 _SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr", "/lib", "/var/lib", "/System", "/Library")
@@ -32,7 +33,7 @@ class Importer:
     """Hands out stand-ins, and turns away the packages that hold the answers."""
 
     def __init__(self) -> None:
-        self.replaced = {*PLOTTING, *DECORATION}
+        self.replaced = {*PLOTTING, *DECORATION, "numba"}
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
         top = name.partition(".")[0]
@@ -44,7 +45,7 @@ class Importer:
         return None
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return StandInModule(spec.name)
+        return (NumbaModule if spec.name.partition(".")[0] == "numba" else StandInModule)(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
         pass
@@ -73,6 +74,14 @@ def enter(path: list[str]) -> None:
     sys.argv[:] = ["notebook"]
     sys.dont_write_bytecode = True
     sys.stdin = open(os.devnull)  # noqa: SIM115
+
+
+def move_to(folder: str) -> None:
+    """Start in this folder of the home. As in IPython, imports also follow any later change of folder."""
+    if folder:
+        os.makedirs(folder, exist_ok=True)
+        os.chdir(folder)
+    sys.path[:1] = [os.getcwd(), ""]
 
 
 def watch_for_prying() -> None:

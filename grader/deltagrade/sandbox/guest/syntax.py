@@ -1,19 +1,25 @@
-"""IPython's syntax without its shell: cells as statements, and magics that mostly do nothing."""
+"""IPython's syntax without its shell: cells as statements."""
 
 import ast
 import linecache
 import re
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
 
-from deltagrade.running.stand_ins import StandIn
+from deltagrade.running.newer_syntax import without_newer_syntax
 
 _WRAPPERS = ("time", "capture", "prun", "debug")
 _STATEMENT_START = re.compile(r"^(?=[^\s#)\]}])", re.MULTILINE)
 _DEFINITION_START = ("def ", "class ", "import ", "from ")
+_BARE_MAGIC = re.compile(r"\s*((?:run|cd|pip) [^\n]*)\s*")
+
+
+class NewerSyntax(SyntaxError):
+    """Code that Colab's Python can read, and this one cannot."""
+
+    def __init__(self, error: SyntaxError, outline: list[ast.stmt]) -> None:
+        super().__init__(f"{error.msg}; it needs Python 3.12 or later")
+        self.lineno, self.outline = error.lineno, outline
 
 
 def statements(source: str, filename: str) -> Iterator[ast.stmt]:
@@ -23,8 +29,10 @@ def statements(source: str, filename: str) -> Iterator[ast.stmt]:
     except SyntaxError:
         from IPython.core.inputtransformer2 import TransformerManager  # Slow, and most cells do without.
 
+        if bare := _BARE_MAGIC.fullmatch(source):  # Alone in its cell, a magic needs no `%`.
+            source = f"%{bare[1]}"
         source = TransformerManager().transform_cell(source)
-        tree = ast.parse(source, filename)
+        tree = _parse(source, filename)
     linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
     for statement in tree.body:
         match statement:
@@ -42,6 +50,17 @@ def statements(source: str, filename: str) -> Iterator[ast.stmt]:
                 )
             case _:
                 yield statement
+
+
+def _parse(source: str, filename: str) -> ast.Module:
+    try:
+        return ast.parse(source, filename)
+    except SyntaxError as error:
+        try:
+            outline = ast.parse(without_newer_syntax(source))
+        except SyntaxError:
+            raise error from None
+        raise NewerSyntax(error, outline.body) from None
 
 
 def sound_definitions(source: str) -> str:
@@ -69,45 +88,3 @@ def _is_stray_line(piece: str) -> bool:
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return isinstance(error, IndentationError) and not piece.startswith((*_DEFINITION_START, "@"))
     return piece.startswith("return")
-
-
-class Shell(StandIn):
-    """What `get_ipython()` returns."""
-
-    def __init__(self, namespace: dict[str, Any], note: Callable[[str], None]) -> None:
-        super().__init__()
-        self.user_ns, self._note = namespace, note
-
-    def system(self, command: str) -> list[str]:
-        self._note(f"the shell command `{command[:80]}` was not run")
-        return []
-
-    getoutput = system
-
-    def magic(self, line: str) -> Any:
-        name, _, rest = line.lstrip("%").partition(" ")
-        return self.run_line_magic(name, rest)
-
-    def run_line_magic(self, name: str, line: str) -> Any:
-        match name:
-            case "time":
-                is_expression = isinstance(ast.parse(line.strip()).body[-1], ast.Expr) and ";" not in line
-                caller = sys._getframe()
-                while caller.f_back and caller.f_globals is not self.user_ns:
-                    caller = caller.f_back
-                return (eval if is_expression else exec)(line.strip(), self.user_ns, caller.f_locals)
-            case "run":
-                exec(Path(line.split()[-1].strip("'\"")).read_bytes(), self.user_ns)
-            case "pylab":
-                exec("from numpy import *\nimport numpy as np, matplotlib.pyplot as plt", self.user_ns)
-                exec("from matplotlib.pyplot import *", self.user_ns)
-            case "pip" | "conda" | "uv":
-                self.system(f"{name} {line}")
-        return None
-
-    def run_cell_magic(self, name: str, line: str, body: str) -> None:
-        if name in ("writefile", "file"):
-            with Path(line.split()[-1]).open("a" if "-a" in line.split() else "w") as file:
-                file.write(body)
-        elif name not in ("timeit", "html", "HTML", "markdown", "latex", "svg"):
-            self._note(f"the `%%{name}` cell was not run")

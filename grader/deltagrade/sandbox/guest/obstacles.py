@@ -1,0 +1,137 @@
+"""Telling the failures that are not the student's doing, and which names they leave unset or unfinished."""
+
+import ast
+import dis
+import errno
+import os
+import re
+import shutil
+import sys
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from deltagrade.running.fault import text
+from deltagrade.running.names import reachable
+from deltagrade.running.versions import is_due_to_versions
+from deltagrade.sandbox.guest.confinement import MAX_FILE_BYTES, MAX_OPEN_FILES
+from deltagrade.sandbox.guest.needs import DEFINITIONS, IMPORTS, defines_unseen, names_altered, names_set
+from deltagrade.sandbox.guest.syntax import NewerSyntax
+from deltagrade.sandbox.messages import Obstacle
+
+_MACHINE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.ENFILE, errno.EIO, errno.EROFS, errno.ESTALE)
+_CANNOT_IMPORT = re.compile(r"cannot import name '(\w+)'")
+_ANY_NAME = "*"
+
+
+class Obstacles:
+    """What stood in the way of each name, as the notebook ran."""
+
+    def __init__(self, namespace: dict[str, Any], graded: Collection[str], handed_out: Iterable[str]) -> None:
+        self._namespace, self._graded, self._folder = namespace, graded, os.getcwd()
+        self._handed_out = {os.path.abspath(name) for name in handed_out}
+        self._by_name: dict[str, Obstacle] = {}
+        self.machine_trouble = ""
+
+    def behind(self, error: BaseException) -> Obstacle | None:
+        """What caused this error, unless the notebook did."""
+        with suppress(Exception):  # The error may be of the notebook's own class.
+            if isinstance(error, NameError) and not isinstance(error, UnboundLocalError):
+                return self._by_name.get(error.name or "") or self._by_name.get(_ANY_NAME)
+            if module := self._missing_module(error):
+                return Obstacle("module", text(module))
+            if isinstance(error, OSError) and self._is_due_to_machine(error):
+                return Obstacle("machine", text(error.strerror or "No space left on device"))
+            if isinstance(error, NewerSyntax) or is_due_to_versions(error, self._namespace):
+                return Obstacle("version", text(f"{type(error).__name__}: {error}"))
+        return None
+
+    def record(self, statement: ast.stmt, obstacle: Obstacle) -> None:
+        """The statement did not finish, because of this."""
+        if obstacle.kind == "machine":
+            self.machine_trouble = obstacle.detail
+        names = names_set(statement)
+        if obstacle.kind == "version" and not isinstance(statement, DEFINITIONS):
+            names |= {name for name in names_altered(statement) if not self._is_code(name)}
+        if isinstance(statement, ast.Assign) and not isinstance(statement.value, ast.Attribute | ast.Name):
+            names = {name for name in names if not self._is_code(name)}  # As `error = model.evaluate()`.
+        if defines_unseen(statement) and not obstacle.detail.startswith("google"):
+            names |= {_ANY_NAME, *self._graded}
+        self._by_name |= dict.fromkeys(names, obstacle)
+
+    def left_out(self, statement: ast.stmt) -> None:
+        """An import that hangs or ends Python shows a package that does not work on this machine."""
+        if isinstance(statement, IMPORTS):
+            module = statement.module if isinstance(statement, ast.ImportFrom) else statement.names[0].name
+            self.record(statement, Obstacle("module", text(module or "")))
+
+    def clear(self, name: str) -> None:
+        """The name has now been given a value."""
+        self._by_name.pop(name, None)
+
+    def of_graded(self) -> dict[str, Obstacle]:
+        """For each graded name, what kept it, or something that it reads, from being as it was written."""
+        found = {}
+        for name in self._graded if self._by_name else ():
+            # A missing module shows itself when it is used, but a half-built value does not.
+            reached = [self._by_name.get(other) for other in sorted(reachable(name, self._namespace))]
+            versions = (each for each in reached if each and each.kind == "version")
+            if obstacle := self._by_name.get(name) or next(versions, None):
+                found[name] = obstacle
+        return found
+
+    def _is_code(self, name: str) -> bool:
+        value = self._namespace.get(name)
+        return callable(value) or isinstance(value, type(sys))
+
+    def _missing_module(self, error: BaseException) -> str:
+        if isinstance(error, ModuleNotFoundError):
+            return error.name or ""
+        if isinstance(error, FileNotFoundError) and str(error.filename).endswith((".py", ".ipynb")):
+            return Path(error.filename).name
+        if isinstance(error, ImportError) and (found := _CANNOT_IMPORT.match(str(error))):
+            module, member = sys.modules.get(error.name or ""), found[1]
+        elif isinstance(error, AttributeError) and isinstance(error.obj, type(sys)):
+            module, member = error.obj, error.name
+        else:
+            return ""
+        if module is None:
+            return ""
+        file = vars(module).get("__file__")
+        is_folder = file is None and "__path__" in vars(module) and isinstance(error, ImportError)
+        if is_folder or (file in self._handed_out and not _is_misspelt(member, vars(module))):
+            return f"{module.__name__}.{member}"  # It may be in a file, or a copy, that was not handed in.
+        return ""
+
+    def _is_due_to_machine(self, error: OSError) -> bool:
+        if error.errno == errno.EMFILE:
+            return _is_limit_below("RLIMIT_NOFILE", MAX_OPEN_FILES)
+        if error.errno == errno.EFBIG:
+            return _is_limit_below("RLIMIT_FSIZE", MAX_FILE_BYTES)
+        if error.errno in _MACHINE_ERRORS and not _was_raised_by_hand(error):
+            return True
+        # numpy reports a short write with no number.
+        may_be_short_write = type(error) is OSError and error.errno in (None, *_MACHINE_ERRORS)
+        return may_be_short_write and (
+            shutil.disk_usage(self._folder).free < MAX_FILE_BYTES
+            or _is_limit_below("RLIMIT_FSIZE", MAX_FILE_BYTES)
+        )
+
+
+def _is_misspelt(name: str, names: Iterable[str]) -> bool:
+    return bool(get_close_matches(name, list(names), cutoff=0.85))
+
+
+def _is_limit_below(name: str, promised: int) -> bool:
+    import resource
+
+    return 0 <= resource.getrlimit(getattr(resource, name))[1] < promised
+
+
+def _was_raised_by_hand(error: BaseException) -> bool:
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    return trace is None or trace.tb_frame.f_code.co_code[trace.tb_lasti] == dis.opmap["RAISE_VARARGS"]
