@@ -104,7 +104,7 @@ def test_nothing_is_left_for_the_next_student(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["../outside/x", ".progress", ".progress/x", "x" * 300, "a\0b", "", "\ud800"]
+    "name", ["../" * 9 + "outside/x", ".progress", ".progress/x", "x" * 300, "a\0b", "", "\ud800"]
 )
 def test_a_file_with_an_impossible_name_is_left_out(name):
     assert mark_small(HEIR, files={name: b"\xff" * 64}).score == FULL

@@ -14,7 +14,8 @@ def lay_out(files: Mapping[str, bytes], sources: Iterable[str]) -> tuple[str, Ma
     """The notebook's folder within its home, and the files by their paths from that home."""
     written = (found[1] for found in map(_WRITTEN_ABOVE.match, sources) if found)
     starts = (_LEVELS_UP.match(name) for name in (*files, *written))
-    levels = min(max((start[0].count("/") for start in starts if start), default=0), MAX_LEVELS_UP)
+    counts = (start[0].count("/") for start in starts if start)
+    levels = max((count for count in counts if count <= MAX_LEVELS_UP), default=0)
     folder = "/".join(["notebook"] * levels)
     if not folder:
         return folder, files

@@ -62,7 +62,7 @@ class Notebook:
         self._notes: dict[str, None] = {}
         self._failed_cells: dict[int, str] = {}
         self._premature: list[tuple[ast.stmt, int, str]] = []
-        self._steps: list[_Step] = []
+        self._inner_steps: list[_Step] = []
         self._place: Place | None = None
         self._cell = 0
         self._filename = ""
@@ -78,7 +78,8 @@ class Notebook:
         for number, source in [(0, self.request.prelude), *self.request.cells]:
             self._run_cell(number, source)
         # A definition above the cell that it needs, as after cells were reordered, gets a second chance.
-        for statement, self._cell, self._filename in list(self._premature):
+        for statement, cell, filename in list(self._premature):
+            self._cell, self._filename = cell, filename
             if not any(name in self._shadowing.callables for name in bound_by(statement)):
                 self._run(statement)
         self._place = None
@@ -107,7 +108,7 @@ class Notebook:
 
     def begins(self, number: int) -> bool:
         """Whether this step is to be run. The code that `blocks` writes asks."""
-        step = self._steps[number]
+        step = self._inner_steps[number]
         if self._place is None:  # A marked function is importing, within its own time limit.
             return True
         return not self._leaves_out(step.statement, self._place_of(step, self._place), step.filename)
@@ -115,7 +116,7 @@ class Notebook:
     @contextmanager
     def running(self, number: int) -> Iterator[None]:
         """Surrounds a step, so that the judge knows where it is, and its failure is put down to it."""
-        step, outer, touches = self._steps[number], self._place, StandIn.touches
+        step, outer, touches = self._inner_steps[number], self._place, StandIn.touches
         if outer:
             self._move(self._place_of(step, outer))
         try:
@@ -205,8 +206,8 @@ class Notebook:
                     yield from statements(source, f"<cell {number}>")
 
     def _register(self, filename: str, namespace: dict[str, Any], statement: ast.stmt, tolerant: bool) -> int:
-        self._steps.append(_Step(statement, filename, namespace, tolerant))
-        return len(self._steps) - 1
+        self._inner_steps.append(_Step(statement, filename, namespace, tolerant))
+        return len(self._inner_steps) - 1
 
     def _place_of(self, step: _Step, outer: Place) -> Place:
         """The same on every replay, whatever else is left out."""
