@@ -94,8 +94,7 @@ def marked(assignment, bias, replies, damage=lambda body: body):
             reply = {"uses": uses, "failed_cells": {}, "notes": [], "flags": []}
         else:
             reply = {"replies": list(islice(cycle(replies), len(request))), "flags": []}
-        body = msgspec.msgpack.encode(reply)
-        return body if isinstance(request, Load) and not request.cells else damage(body)
+        return damage(msgspec.msgpack.encode(reply))
 
     forger = Forger(answer)
     with forger._other:

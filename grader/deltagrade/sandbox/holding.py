@@ -1,7 +1,5 @@
 """Deciding whether lost marks may be the grader's doing, and so must not be given out."""
 
-import shutil
-import tempfile
 from collections.abc import Iterable
 
 from deltagrade.errors import GraderFault
@@ -10,7 +8,6 @@ from deltagrade.marking.results import Hold, Submission
 from deltagrade.running.fault import Fault
 from deltagrade.sandbox.messages import Loaded, Obstacle
 
-FULL_DISK_BYTES = 16 * 2**10
 VERSIONS_REMEDY = (
     "Grade again with `--python PATH`, naming an interpreter with the students' versions. "
     "Colab has Python 3.13 and numpy 2.1.3."
@@ -48,10 +45,10 @@ class Doubts:
         failed = dict.fromkeys(check.function for check in submission.checks if check.status != "passed")
         if not failed:
             return []
-        if trouble := self._machine_trouble or _full_disk():
+        if self._machine_trouble:
             raise GraderFault(
-                f"The notebook met trouble on this machine ({trouble}). Make room in the temporary folder, "
-                "or raise the limit that it met, and grade again."
+                f"The notebook met trouble on this machine ({self._machine_trouble}). Check the temporary "
+                "folder's disk and quota, and grade again."
             )
         # A line that also takes a longer array for a number fails on Colab too.
         errors = [error for key, error in self._version_errors.items() if key not in self._own_errors]
@@ -65,9 +62,3 @@ class Doubts:
             return []
         cause = f"Code that runs on Colab fails on the grader's Python or numpy, with {errors[0]}."
         return [Hold("versions", cause, VERSIONS_REMEDY)]
-
-
-def _full_disk() -> str:
-    """A notebook may have caught the error, or never have been told of it."""
-    usage = shutil.disk_usage(tempfile.gettempdir())
-    return "the temporary disk is full" if usage.total and usage.free < FULL_DISK_BYTES else ""

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from deltagrade.errors import GraderFault
 from deltagrade.marking.answers import Halted, MissingPackage
 from deltagrade.marking.deck import Limits
 from deltagrade.notebook.reading import Cell
@@ -19,7 +18,6 @@ from deltagrade.sandbox.vetting import are_plain
 
 HURRY_AFTER = 4
 GIVE_UP_AFTER = 30
-FALSE_STARTS = 2
 WASTED_LOADS_LIMIT = 4
 """Loads that had to be stopped may take this many times the notebook's limit, all together."""
 CALLS_PER_BATCH_LIMIT = 10
@@ -61,7 +59,6 @@ class SandboxedNotebook:
         self._wasted = 0.0
         self._process: Process | None = None
         self.flags: dict[str, None] = {}
-        self._false_starts = 0
         self.doubts = Doubts()
         self._loaded = self._load()
 
@@ -147,7 +144,7 @@ class SandboxedNotebook:
                 loaded = process.ask(request, Loaded, self._statement_limit, self._limits.notebook_seconds)
             except Stopped as stop:
                 self._wasted += process.seconds
-                if not self._is_false_start(stop) and not self._skip(stop):
+                if not self._skip(stop):
                     break
             else:
                 self._process = process
@@ -159,24 +156,6 @@ class SandboxedNotebook:
             number: "could not be run, because the notebook keeps stopping" for number, _ in request.cells
         }
         return Loaded({}, failed, [], [])
-
-    def _is_false_start(self, stop: Stopped) -> bool:
-        """Whether the process stopped before its first statement, and is simply to be started again."""
-        if any(stop.place[:2]) or stop.overall or self._false_starts == FALSE_STARTS:
-            return False
-        self._false_starts += 1
-        # A notebook can rewrite its place, so the machine is blamed only if it fails with no notebook too.
-        seconds = self._limits.statement_seconds
-        try:
-            self._nursery.start({}, self._limits.memory_mb).ask(
-                Load([], ()), Loaded, lambda _: seconds, seconds
-            )
-        except Stopped as again:
-            raise GraderFault(
-                f"The notebook's process {again.what} before any of the student's code ran. "
-                "Check this machine's limits and its Python, and grade again."
-            ) from None
-        return True
 
     def _skip(self, stop: Stopped) -> bool:
         """Leave the statement out of the next replay. False if that cannot help."""

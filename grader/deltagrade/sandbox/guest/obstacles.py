@@ -5,7 +5,6 @@ import dis
 import errno
 import os
 import re
-import shutil
 import sys
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -16,13 +15,15 @@ from typing import Any
 from deltagrade.running.fault import text
 from deltagrade.running.names import reachable
 from deltagrade.running.versions import is_due_to_versions
-from deltagrade.sandbox.guest.confinement import MAX_FILE_BYTES, MAX_OPEN_FILES
+from deltagrade.sandbox.guest.confinement import MAX_FILE_BYTES
 from deltagrade.sandbox.guest.needs import DEFINITIONS, IMPORTS, defines_unseen, names_altered, names_set
 from deltagrade.sandbox.guest.syntax import NewerSyntax
 from deltagrade.sandbox.messages import Obstacle
 
 _MACHINE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.ENFILE, errno.EIO, errno.EROFS, errno.ESTALE)
 _CANNOT_IMPORT = re.compile(r"cannot import name '(\w+)'")
+_SHORT_WRITE = re.compile(r"requested and (\d+) written")  # numpy gives no errno.
+_LARGEST_ITEM_BYTES = 16
 _ANY_NAME = "*"
 
 
@@ -30,7 +31,7 @@ class Obstacles:
     """What stood in the way of each name, as the notebook ran."""
 
     def __init__(self, namespace: dict[str, Any], graded: Collection[str], handed_out: Iterable[str]) -> None:
-        self._namespace, self._graded, self._folder = namespace, graded, os.getcwd()
+        self._namespace, self._graded = namespace, graded
         self._handed_out = {os.path.abspath(name) for name in handed_out}
         self._by_name: dict[str, Obstacle] = {}
         self.machine_trouble = ""
@@ -42,8 +43,8 @@ class Obstacles:
                 return self._by_name.get(error.name or "") or self._by_name.get(_ANY_NAME)
             if module := self._missing_module(error):
                 return Obstacle("module", text(module))
-            if isinstance(error, OSError) and self._is_due_to_machine(error):
-                return Obstacle("machine", text(error.strerror or "No space left on device"))
+            if isinstance(error, OSError) and _is_due_to_machine(error):
+                return Obstacle("machine", text(error.strerror or "a file was cut short"))
             if isinstance(error, NewerSyntax) or is_due_to_versions(error, self._namespace):
                 return Obstacle("version", text(f"{type(error).__name__}: {error}"))
         return None
@@ -105,29 +106,16 @@ class Obstacles:
             return f"{module.__name__}.{member}"  # It may be in a file, or a copy, that was not handed in.
         return ""
 
-    def _is_due_to_machine(self, error: OSError) -> bool:
-        if error.errno == errno.EMFILE:
-            return _is_limit_below("RLIMIT_NOFILE", MAX_OPEN_FILES)
-        if error.errno == errno.EFBIG:
-            return _is_limit_below("RLIMIT_FSIZE", MAX_FILE_BYTES)
-        if error.errno in _MACHINE_ERRORS and not _was_raised_by_hand(error):
-            return True
-        # numpy reports a short write with no number.
-        may_be_short_write = type(error) is OSError and error.errno in (None, *_MACHINE_ERRORS)
-        return may_be_short_write and (
-            shutil.disk_usage(self._folder).free < MAX_FILE_BYTES
-            or _is_limit_below("RLIMIT_FSIZE", MAX_FILE_BYTES)
-        )
+
+def _is_due_to_machine(error: OSError) -> bool:
+    """Limits on files are not among the causes: the judge has seen to it that they are the promised ones."""
+    short_write = _SHORT_WRITE.search(str(error))
+    below_limit = short_write and int(short_write[1]) * _LARGEST_ITEM_BYTES < MAX_FILE_BYTES
+    return bool(error.errno in _MACHINE_ERRORS or below_limit) and not _was_raised_by_hand(error)
 
 
 def _is_misspelt(name: str, names: Iterable[str]) -> bool:
     return bool(get_close_matches(name, list(names), cutoff=0.85))
-
-
-def _is_limit_below(name: str, promised: int) -> bool:
-    import resource
-
-    return 0 <= resource.getrlimit(getattr(resource, name))[1] < promised
 
 
 def _was_raised_by_hand(error: BaseException) -> bool:
