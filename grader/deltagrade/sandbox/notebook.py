@@ -10,9 +10,9 @@ from deltagrade.notebook.reading import Cell
 from deltagrade.running.calls import Invocation, Reply
 from deltagrade.running.fault import Fault, text
 from deltagrade.sandbox.holding import Doubts
-from deltagrade.sandbox.placing import lay_out
 from deltagrade.sandbox.messages import MAX_NOTES, Haste, Load, Loaded, Place, Ran
 from deltagrade.sandbox.nursery import Nursery
+from deltagrade.sandbox.placing import lay_out
 from deltagrade.sandbox.process import Process, Stopped
 from deltagrade.sandbox.vetting import are_plain
 
