@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from deltagrade.cli.common import list_some, results_argument
+from deltagrade.cli.common import as_typed, list_some, results_argument
 from deltagrade.cli.summary import list_holds
 from deltagrade.errors import InputError, suggestion
 from deltagrade.terminal import say
@@ -36,7 +36,7 @@ def command(results: Path, students: tuple[str, ...], kind: str, everyone: bool,
                 say(f"{sum(bool(mark.holds) for mark in before):,} of {len(before):,} marks are held.")
                 list_holds(before, results)
                 return
-            named = {student_meant(book, student) for student in students}
+            named = {student_meant(book, as_typed(student)) for student in students}
             chosen = [mark for mark in before if not named or mark.student.id in named]
             if withdraw:
                 count = len(accepting.withdraw(book, [mark.student for mark in chosen], kind))

@@ -1,5 +1,6 @@
 """Arguments and output that several commands share."""
 
+import os
 from pathlib import Path
 
 import click
@@ -10,7 +11,15 @@ MOST_LISTED = 15
 PATH = click.Path(path_type=Path, readable=False)
 
 results_argument = click.argument("results", type=PATH)
-student_argument = click.argument("student")
+student_argument = click.argument("student", callback=lambda _context, _parameter, text: as_typed(text))
+
+
+def as_typed(text: str) -> str:
+    """A name pasted from grades.csv is UTF-8, even under a locale that cannot spell it."""
+    try:
+        return os.fsencode(text).decode()
+    except UnicodeError:
+        return text
 
 
 def list_some(heading: str, lines: list[str], *, rest: str = "", style: str = "yellow") -> None:

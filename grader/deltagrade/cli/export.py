@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from deltagrade.cli.common import PATH, list_some, results_argument
+from deltagrade.cli.common import PATH, as_typed, list_some, results_argument
 from deltagrade.errors import InputError
 from deltagrade.terminal import say
 
@@ -38,7 +38,7 @@ def command(
         with Gradebook.open(results) as book:
             check_feedback_destination(feedback, book, *filter(None, (sheet, out)))
     if sheet and out:
-        rows = {student: row for student, _, row in (pair.rpartition("=") for pair in match or [])}
+        rows = {student: row for student, _, row in (as_typed(pair).rpartition("=") for pair in match or [])}
         report = export_sheet(results, sheet, out, column=column, points=points, rows=rows)
         say(
             f"{len(report.written):,} marks for {report.column!r}, out of {number(report.points)}, are in "
