@@ -18,6 +18,7 @@ def table(text, encoding="utf-8"):
     [
         "group,student\nA,ann\nB,cy\na ,bob\nB,dée\n,eve\n",
         "Our teams\n\nStudent ID;Team\r\nann;1\r\nbob;1\r\n;\r\ncy;2\r\ndée;2\r\n",
+        "group,student\nTeam 1,ann\nteam-1.,bob\nTeam 2,cy\nTEAM_2,dée\n",
         "ann,bob\ncy, dée\n",
         "group\tmember 1\tmember 2\nA\tann\tbob\nB\tcy\tdée\n",
         "group,members\nA,ann;bob\nB,cy;dée\n",

@@ -50,7 +50,7 @@ def groups_in(table: Table) -> list[Group]:
             named: dict[str, tuple[str, list[Person]]] = defaultdict(lambda: ("", []))
             for row in rows:
                 if row[name] and str(person := columns.read(row)):
-                    key = " ".join(unicodedata.normalize("NFC", row[name]).casefold().split())
+                    key = _name_key(row[name])
                     named[key] = row[name], [*named[key][1][: MAX_GROUP_SIZE + 1], person]
             return [Group(*group) for group in named.values()]
     if PersonColumns(table.rows[0]):
@@ -64,6 +64,12 @@ def groups_in(table: Table) -> list[Group]:
             "or give the columns the headings `group` and `student`."
         )
     return [group for group in groups if len(group.members) > 1]
+
+
+def _name_key(name: str) -> str:
+    """Equal for `Team 1`, `team-1` and `Team 1.`, as one name is typed, but not for `C` and `C++`."""
+    plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+    return re.sub(r"(?<=\S)[\s_-]+(?=\w)", " ", plain)
 
 
 def _listed(row: Row, columns: list[int]) -> list[Person]:

@@ -76,7 +76,7 @@ def name_words(name: str, *, accents: bool = False) -> list[str]:
 
 def group_key(name: str) -> str:
     """A Moodle group's name in folded case, without what Moodle changes to make a file's name of it."""
-    return _as_moodle_files(name).casefold()
+    return unicodedata.normalize("NFKC", _as_moodle_files(name)).casefold().rstrip(".")
 
 
 def groups_meant(filed_as: str, alike: Collection[str]) -> list[str]:

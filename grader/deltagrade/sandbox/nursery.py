@@ -273,7 +273,8 @@ class Nursery:
     def _furnish(self, files: Mapping[str, bytes]) -> BinaryIO:
         progress = (self._home / PROGRESS_FILE).open("w+b", buffering=0)
         for name, content in files.items():
-            path = Path(os.path.normpath(self._home / name))
+            # The notebook runs in UTF-8 mode, whatever the locale is here.
+            path = Path(os.path.normpath(self._home / os.fsdecode(name.encode(errors="surrogateescape"))))
             if not path.is_relative_to(self._home):
                 continue
             try:
