@@ -39,7 +39,7 @@ def _zip(page: bytes) -> bytes:
 def _notebook(page: bytes) -> bytes:
     """The page is a cell's output, where no viewer takes the student's code for Markdown or mathematics."""
     shown = {"text/html": page.decode(), "text/plain": _text(page)}
-    cell = {
+    cell: dict[str, object] = {
         "cell_type": "code",
         "source": "# Your feedback is below. Running this cell would clear it.",
         "metadata": {},

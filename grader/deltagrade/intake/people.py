@@ -133,7 +133,7 @@ class Roster:
         alike = defaultdict(list)
         for group in groups:
             alike[group_key(group)].append(group)
-        teams = {}
+        teams: dict[str, str] = {}
         for student, name in self._filed_as.items() if groups else ():
             meant = groups_meant(name, alike[group_key(name)])
             if len(meant) > 1 or (meant and meant[0] in teams):
