@@ -18,6 +18,7 @@ from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook, Mark, Outline, candidates, namesakes, receiving, write_outputs
 from deltagrade.gradebook.changes import Changes, note_marks, take_changes
 from deltagrade.gradebook.database import FILE, one_run_at_a_time, refuse_foreign_folder
+from deltagrade.gradebook.interpreters import kept_python, settle_python
 from deltagrade.gradebook.partners import share_marks
 from deltagrade.intake.choosing import choose
 from deltagrade.intake.download import Download, open_download
@@ -98,6 +99,7 @@ def grade(
             receiving.refuse_strangers(sent.senders, receiving.received(book))
             if book.setting("outline", Outline):
                 note_marks(book)
+            marking = replace(marking, python=settle_python(book, python, confined=sandbox, cluster=cluster))
             if deck:
                 with book.transaction():
                     receiving.keep_deck(book, deck, redrawn=True)
@@ -124,7 +126,9 @@ def replay(results: str | Path, student: str, *, sandbox: bool = True) -> Submis
         record = book.student(student)
         if not book.work(student).notebook:
             return book.submission(student)
-        [(_, submission)] = _marked(book, {student: [record.work]}, _Marking(1, sandbox, [book.folder]), None)
+        [(_, submission)] = _marked(
+            book, {student: [record.work]}, _Marking(1, sandbox, [book.folder], None, kept_python(book)), None
+        )
     return submission
 
 

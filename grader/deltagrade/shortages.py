@@ -7,6 +7,8 @@ from pathlib import Path
 
 from deltagrade.errors import GraderFault
 
+# Not zero, since another worker may have just cleared its folder.
+_FULL_BYTES = 64 * 2**10
 _MEMORY = "memory (see `ulimit -v`)"
 _PROCESSES = "processes or memory (see `ulimit -u` and `ulimit -v`)"
 _BY_ERRNO = {
@@ -51,7 +53,7 @@ def require_free_space(folder: Path) -> None:
         return
     disk = os.statvfs(folder)
     blocks = disk.f_bavail if os.geteuid() else disk.f_bfree
-    if (disk.f_blocks and not blocks) or (disk.f_files and not disk.f_ffree):
+    if (disk.f_blocks and blocks * disk.f_frsize < _FULL_BYTES) or (disk.f_files and not disk.f_ffree):
         raise GraderFault(
             "The disk of the temporary folder is full. Free some space, or set TMPDIR to a folder on "
             "another disk, and grade again."

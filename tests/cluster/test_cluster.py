@@ -4,7 +4,9 @@ import os
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack, closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from types import SimpleNamespace
 
 import psutil
@@ -12,6 +14,7 @@ import pytest
 
 from deltagrade.errors import GraderFault, InputError
 from deltagrade.jobs import Job
+from deltagrade.marking.deck import Limits
 from deltagrade.workers import mark_all
 from support.marking import notebook
 from support.misbehaving import FULL, RIGHT, alive, eventually, linux_only, small_deck
@@ -38,11 +41,17 @@ async def main():
         await worker.finished()
 asyncio.run(main())
 """
-LINGER = "import select; open('started', 'w').close(); select.select([], [], [], 0.3)"
+# It waits until the test removes the file.
+WAITS = """
+import os, select
+open('started', 'w').close()
+while os.path.exists('started'): select.select([], [], [], 0.02)
+"""
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+@contextmanager
+def running_cluster(tmp_path_factory):
+    """A scheduler. Its `add_worker` starts a worker."""
     with ExitStack() as stack:
 
         def start(program, *arguments):
@@ -55,9 +64,32 @@ def cluster(tmp_path_factory):
             stack.callback(process.kill)
             return SimpleNamespace(process=process, folder=folder, address=process.stdout.readline().strip())
 
-        scheduler = start(SCHEDULER)
-        workers = [start(WORKER, scheduler.address) for _ in range(2)]
-        yield SimpleNamespace(address=scheduler.address, scheduler=scheduler, workers=workers)
+        scheduler, workers = start(SCHEDULER), []
+
+        def add_worker():
+            workers.append(start(WORKER, scheduler.address))
+            return workers[-1]
+
+        yield SimpleNamespace(
+            address=scheduler.address, scheduler=scheduler, workers=workers, add_worker=add_worker
+        )
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """For tests that leave it as they found it."""
+    with running_cluster(tmp_path_factory) as shared:
+        shared.add_worker()
+        shared.add_worker()
+        yield shared
+
+
+@pytest.fixture
+def doomed(tmp_path_factory):
+    """A cluster with one worker, for a test to take apart."""
+    with running_cluster(tmp_path_factory) as own:
+        own.add_worker()
+        yield own
 
 
 def job(student, *cells, files=None):
@@ -72,18 +104,7 @@ def scratch(worker):
     return list(worker.folder.glob("deltagrade-*"))
 
 
-# One test, because its steps share a cluster that the last ones take apart.
-def test_a_cluster_marks_as_one_machine_does_until_it_is_lost(cluster, tmp_path, monkeypatch):
-    marks_are_identical_and_confined(cluster, tmp_path)
-    another_version_is_refused(cluster, monkeypatch)
-    a_worker_without_the_package_is_named(cluster)
-    jobs_are_read_lazily_and_closing_leaves_nothing(cluster)
-    a_killed_worker_loses_nothing(cluster)
-    an_unconfined_worker_refuses(cluster)
-    a_lost_scheduler_is_a_fault_of_the_grader(cluster)
-
-
-def marks_are_identical_and_confined(cluster, tmp_path):
+def test_marks_are_identical_and_confined(cluster, tmp_path):
     (tmp_path / "key.py").write_text(RIGHT)
     jobs = [
         job("right", RIGHT),
@@ -98,34 +119,39 @@ def marks_are_identical_and_confined(cluster, tmp_path):
     assert [each.score for each in remote] == [None, FULL, 0, FULL, None, 0]
 
 
-def another_version_is_refused(cluster, monkeypatch):
+def test_another_version_is_refused(cluster, monkeypatch):
     from deltagrade.cluster import code_version
 
-    with (
-        monkeypatch.context() as patch,
-        pytest.raises(InputError, match=r"has deltagrade .* Install the same"),
-    ):
-        patch.setattr("deltagrade.cluster.version", lambda name: "9.9.9")
-        code_version.cache_clear()
-        list(mark_all(small_deck(), [job(0, RIGHT)], cluster=cluster.address))
+    monkeypatch.setattr("deltagrade.cluster.code_digest", lambda: "other")
     code_version.cache_clear()
+    try:
+        with pytest.raises(InputError, match=r"has deltagrade .* Install the same"):
+            list(mark_all(small_deck(), [job(0, RIGHT)], cluster=cluster.address))
+    finally:
+        code_version.cache_clear()
 
 
-def on_workers(cluster, statements):
+@contextmanager
+def on_workers(cluster, change, undo):
     with distributed.Client(cluster.address, set_as_default=False) as client:
-        client.run(exec, f"import sys; {statements}", {})
+        start = "import sys, deltagrade.cluster; "
+        client.run(exec, start + change, {})
+        try:
+            yield
+        finally:
+            client.run(exec, f"import sys; {undo}", {})
 
 
-def a_worker_without_the_package_is_named(cluster):
-    on_workers(
-        cluster, "sys.kept = sys.modules['deltagrade.cluster']; sys.modules['deltagrade.cluster'] = None"
-    )
-    with pytest.raises(InputError, match="cannot run this deltagrade"):
+def test_a_worker_without_the_package_is_named(cluster):
+    module = "sys.modules['deltagrade.cluster']"
+    with (
+        on_workers(cluster, f"sys.kept = {module}; {module} = None", f"{module} = sys.kept"),
+        pytest.raises(InputError, match="cannot run this deltagrade"),
+    ):
         list(mark_all(small_deck(), [job(0, RIGHT)], cluster=cluster.address))
-    on_workers(cluster, "sys.modules['deltagrade.cluster'] = sys.kept")
 
 
-def jobs_are_read_lazily_and_closing_leaves_nothing(cluster):
+def test_jobs_are_read_lazily_and_closing_leaves_nothing(cluster):
     numbers = iter(range(1000))
     with closing(
         mark_all(small_deck(), (job(n, RIGHT) for n in numbers), cluster=cluster.address)
@@ -136,42 +162,57 @@ def jobs_are_read_lazily_and_closing_leaves_nothing(cluster):
     assert not any(psutil.Process(worker.process.pid).children() for worker in cluster.workers)
 
 
-def a_killed_worker_loses_nothing(cluster):
-    victim, survivor = cluster.workers
-    results, family = [], []
-    for submission in mark_all(
-        small_deck(), (job(n, LINGER, RIGHT) for n in range(16)), cluster=cluster.address
+def test_an_unconfined_worker_refuses(cluster):
+    mechanism = "sys.modules['deltagrade.cluster'].NATIVE_MECHANISM"
+    with (
+        on_workers(cluster, f"{mechanism} = 'none'", f"{mechanism} = 'landlock'"),
+        pytest.raises(InputError, match=r"The worker tcp://127\.0\.0\.1.* the probe could read"),
     ):
-        results.append(submission)
-        if (
-            not family
-            and scratch(survivor)
-            and eventually(lambda: list(victim.folder.glob("*/*/started")), 1)
-        ):
-            family = psutil.Process(victim.process.pid).children(recursive=True)
-            victim.process.kill()
-    assert family, "the work was never shared between the workers"
-    assert sorted((int(each.student), each.score) for each in results) == [(n, FULL) for n in range(16)]
-    assert eventually(lambda: not scratch(victim) and not any(map(alive, family)), 20)
-
-
-def an_unconfined_worker_refuses(cluster):
-    on_workers(cluster, "sys.modules['deltagrade.cluster'].NATIVE_MECHANISM = 'none'")
-    with pytest.raises(InputError, match=r"The worker tcp://127\.0\.0\.1.* the probe could read"):
         list(mark_all(small_deck(), [job(0, RIGHT)], cluster=cluster.address))
-    on_workers(cluster, "sys.modules['deltagrade.cluster'].NATIVE_MECHANISM = 'landlock'")
 
 
-def a_lost_scheduler_is_a_fault_of_the_grader(cluster):
+def marked_in_the_background(cluster, jobs):
+    deck = replace(small_deck(), limits=Limits(statement_seconds=300, notebook_seconds=300))
+    pool = ThreadPoolExecutor(1)
+    results = pool.submit(list, mark_all(deck, jobs, cluster=cluster.address))
+    pool.shutdown(wait=False)
+    return results
+
+
+def waiting_on(worker):
+    """The file that keeps a notebook waiting on this worker, once there is one."""
+    [started] = eventually(lambda: list(worker.folder.glob("deltagrade-*/home/started")), 120)
+    return started
+
+
+def test_a_killed_worker_loses_nothing(doomed):
+    [victim] = doomed.workers
+    results = marked_in_the_background(doomed, [job(0, WAITS, RIGHT), job(1, RIGHT), job(2, RIGHT)])
+    waiting_on(victim)
+    family = psutil.Process(victim.process.pid).children(recursive=True)
+    victim.process.kill()
+    waiting_on(doomed.add_worker()).unlink()
+    assert [(each.student, each.score) for each in by_student(results.result(120))] == [
+        (n, FULL) for n in "012"
+    ]
+    assert family and eventually(lambda: not scratch(victim) and not any(map(alive, family)))
+
+
+def test_a_lost_scheduler_is_a_fault_of_the_grader(doomed, monkeypatch):
     import dask
 
-    with dask.config.set({"distributed.comm.timeouts.connect": "1s"}), pytest.MonkeyPatch.context() as patch:
-        patch.setattr("deltagrade.cluster.CONNECT_SECONDS", 3)
-        results = mark_all(small_deck(), (job(n, LINGER, RIGHT) for n in range(99)), cluster=cluster.address)
-        next(results)
-        cluster.scheduler.process.kill()
+    with dask.config.set({"distributed.comm.timeouts.connect": "1s"}):
+        monkeypatch.setattr("deltagrade.cluster.CONNECT_SECONDS", 5)
+        results = marked_in_the_background(doomed, [job(0, WAITS, RIGHT)])
+        waiting_on(doomed.workers[0])
+        doomed.scheduler.process.kill()
         with pytest.raises(GraderFault, match="was lost"):
-            list(results)
+            results.result(120)
+
+
+def test_another_interpreter_is_refused():
+    with pytest.raises(InputError, match="Leave out --cluster"):
+        list(mark_all(small_deck(), [], cluster="nonsense://", python=sys.executable))
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):

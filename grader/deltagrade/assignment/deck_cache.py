@@ -19,7 +19,7 @@ from deltagrade.installation import code_digest
 
 KEEP_SECONDS = 90 * 24 * 3600
 
-_ENTRY_NAME = re.compile(r"(hidden|public|step)-.+-[0-9a-f]{12}\.json")
+_ENTRY_NAME = re.compile(r"(hidden|public|step|master)-.+-[0-9a-f]{12,}\.json")
 
 
 class Drawn(msgspec.Struct):

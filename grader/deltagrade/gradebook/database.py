@@ -180,7 +180,7 @@ def explained(folder: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-            advice = "Is the disk full? All that was finished is kept; make room and run the command again."
+            advice = "Is the disk full? Is `ulimit -f` low? All that was finished is kept; make room and run it again."
         elif code in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
             advice = "It is left as it is. Restore it from a copy, or grade into a new folder."
         elif code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_BUSY):
