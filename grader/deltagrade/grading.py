@@ -13,6 +13,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from deltagrade.assignment.fingerprint import listed_fingerprint
 from deltagrade.assignment.loading import Assignment, load_assignment, shipped_folder
 from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook, Mark, Outline, candidates, namesakes, receiving, write_outputs
@@ -172,11 +173,13 @@ def _new_deck(
     if kept and not redraw:
         if kept.fingerprint == assignment.fingerprint:
             return None, []
-        if was_shipped and _is_shipped(assignment):
-            return None, [
-                f"This deltagrade has another version of {assignment.name}. The kept deck and its marks stand, "
-                "and new work is marked on it; --redraw regrades everyone on the new version."
-            ]
+        stands = (
+            "The kept deck and its marks stand, and new work is marked on it; --redraw regrades everyone."
+        )
+        if was_shipped is not False and _is_shipped(assignment):
+            return None, [f"This deltagrade has another version of {assignment.name}. {stands}"]
+        if was_shipped is None and kept.fingerprint == listed_fingerprint(assignment):
+            return None, [f"These results do not record the files that the laws use. {stands}"]
     from deltagrade.assignment.decks import hidden_deck
     from deltagrade.proving import refuse_failed_key
 

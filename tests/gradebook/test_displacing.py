@@ -87,7 +87,9 @@ def test_a_run_says_which_marks_it_changed(run):
     report = run("in", {"ann.ipynb": flawed(), "bob.ipynb": right(), "cy.ipynb": "{", "di.ipynb": right()})
     assert report.changes.rose == [("bob", 90, 100)]
     assert report.warnings == [
-        "Marks changed in this run: 1 rose and 2 fell. Fell: ann from 100 to 90, cy from 100 to no mark."
+        "Marks changed in this run: 1 rose and 2 fell.",
+        "ann fell from 100 to 90.",
+        "cy fell from 100 to no mark.",
     ]
     assert run("in").warnings == []
 

@@ -29,12 +29,11 @@ class Changes:
         """The counts with every mark that fell, or nothing if no mark changed."""
         if not self.rose and not self.fell:
             return []
-        counts = f"Marks changed in this run: {len(self.rose):,} rose and {len(self.fell):,} fell."
-        falls = [
-            f"{each.student} from {number(each.before)} to {number(each.after) or 'no mark'}"
+        falls = (
+            f"{each.student} fell from {number(each.before)} to {number(each.after) or 'no mark'}."
             for each in self.fell
-        ]
-        return [f"{counts} Fell: {', '.join(falls)}." if falls else counts]
+        )
+        return [f"Marks changed in this run: {len(self.rose):,} rose and {len(self.fell):,} fell.", *falls]
 
 
 def note_marks(book: Gradebook) -> None:

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from deltagrade.gradebook.arrivals import arrivals_of, same_work
 from deltagrade.gradebook.book import Gradebook
+from deltagrade.gradebook.disk import page_of
 from deltagrade.gradebook.receiving import Received, misfit_of, place_of, received
 from deltagrade.intake.choosing import Choice
 from deltagrade.intake.definitions import stem_of
@@ -92,6 +93,8 @@ def _join(book: Gradebook, state: _Namesakes, student: str, original: str, place
     book.set_setting("namesakes", state)
     for table in ("submissions", "arrivals", "candidates"):
         book.rows(f"DELETE FROM {table} WHERE student = ?", student)
+    for (file,) in book.rows("SELECT file FROM people WHERE id = ?", student):
+        page_of(book.folder, file).unlink(missing_ok=True)
     book.rows("DELETE FROM people WHERE id = ?", student)
     book.rows("UPDATE people SET submitter = NULL WHERE submitter = ?", student)
     book.rows("UPDATE files SET student = ? WHERE student = ?", original, student)

@@ -56,13 +56,13 @@ def received(book: Gradebook, student: str | None = None) -> dict[str, Received]
     return {row[0]: Received(*row[1:]) for row in rows}
 
 
-def kept_outline(results: Path) -> tuple[Outline | None, bool]:
-    """The outline of what has been graded, if anything has, and whether it may be a shipped assignment's."""
+def kept_outline(results: Path) -> tuple[Outline | None, bool | None]:
+    """The outline of what has been graded, and whether it is a shipped assignment's. Schema 1 did not say."""
     try:
         with Gradebook.open(results) as book:
-            return book.setting("outline", Outline), book.setting("shipped", bool) is not False
+            return book.setting("outline", Outline), book.setting("shipped", bool)
     except InputError:  # Opening it to grade will say what is wrong, if anything is.
-        return None, False
+        return None, None
 
 
 def plain_sources(results: Path) -> dict[str, str]:
@@ -106,8 +106,8 @@ def receive(
 ) -> str:
     """Keeps the work unless what is here is later, or is real work and this is none. Returns any warning."""
     student = sender.student
-    time, place = choice.time and choice.time.isoformat(), "" if sender.lms else place_of(choice.path)
-    arrival = Arrival("", choice.signature, place, time, choice.late)
+    time = choice.time.isoformat() if choice.time else None
+    arrival = Arrival("", choice.signature, "" if sender.lms else place_of(choice.path), time, choice.late)
     same = same_work(book, arrivals_of(book, student), choice.signature) if before and choice.path else []
     unchanged = bool(before and same and _is_present(book, student, choice, same, before))
     replaces = before and before.source and not unchanged
@@ -274,7 +274,10 @@ def _no_better(
         present = {each.place for each in arrivals_of(book, sender.student) if each.work == before.work}
         in_place = os.path.dirname(place) in map(os.path.dirname, present) or choice.path == before.source
         older = not in_place and any(each.place == place or not before.lms for each in same)
-    return "this was graded before and then replaced, so the later work stands" if older else ""
+    if not older:
+        return ""
+    remedy = f"; to go back to it, grade it on its own as {sender.student}.ipynb" if sender.lms else ""
+    return f"this was graded before and then replaced, so the later work stands{remedy}"
 
 
 def enrol(book: Gradebook, student: str) -> None:

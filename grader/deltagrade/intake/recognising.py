@@ -26,11 +26,12 @@ _REMEDY = "Ask the student for the right file and grade it, or accept the mark a
 _WORD = re.compile(r"\w+")
 _DEFINITION = re.compile(r"(?:async +)?(?:def|class) +(\w+)")
 _PYTHON = re.compile(r"^(?:def \w+\(.*:|class \w+.*:|import numpy|from [\w.]+ import )", re.MULTILINE)
+_STUB = re.compile(r"(?:pass|\.\.\.|raise NotImplementedError.*)$")
 # What a handout holds besides the master's cells, and what people add before they begin.
 _IDLE = re.compile(
     r"""(?:pass|\.\.\.|raise NotImplementedError.*|(?:self_check|print|drive\.mount)\(.*|import .*"""
     r"""|from google.*|!.*|%(?:pip|conda|matplotlib|cd)\b.*"""
-    r"""|(?i:\w*(?:name|id|student|collaborators)) *= *["'].*)$"""
+    r"""|(?i:(?:\w+_)?(?:name|id|student|collaborators)) *= *["'].*)$"""
 )
 _GENERATED_TEXT = ("## How your work is marked", "## Handing in", "## Question: ", "YOUR ANSWER HERE")
 _SELF_CHECKED = re.compile(r"^self_check\((.*)\)", re.MULTILINE)
@@ -120,15 +121,15 @@ class Handout:
         return None
 
     def _is_blank(self, text: _Text, own: Sequence[tuple[str, str]]) -> bool:
-        if self.names & _assigned(line for owner, line in own if not owner):
+        writers = {owner for owner, line in own if not (_STUB if owner else _IDLE).match(line)}
+        if self.names & writers or self.names & _assigned(line for owner, line in own if not owner):
             return False
-        writers = {owner for owner, line in own if not _IDLE.match(line)}
         stubs = {name for name in self.names if "NotImplementedError" in " ".join(text.code.get(name, ()))}
         # Code elsewhere cannot make an answer of a function that still only raises.
-        return not writers or (stubs == self.names and writers.isdisjoint(stubs))
+        return not writers or stubs == self.names
 
     def _sign_of_another(self, text: _Text, code: str) -> str:
-        defined = text.bound() & self.names
+        defined = self.names if self.names <= text.code.keys() else text.bound() & self.names
         checked = {word for call in _SELF_CHECKED.findall(code) for word in _WORD.findall(call)}
         complete = defined == self.names
         if complete and checked <= self.names:
