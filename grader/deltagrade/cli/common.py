@@ -19,7 +19,7 @@ def as_typed(text: str) -> str:
     try:
         return os.fsencode(text).decode()
     except UnicodeError:
-        return text
+        return text.encode(errors="replace").decode()  # Undecodable bytes cannot be stored.
 
 
 def list_some(heading: str, lines: list[str], *, rest: str = "", style: str = "yellow") -> None:
