@@ -20,7 +20,17 @@ from deltagrade.intake.definitions import (
     used_by,
     without_copy_number,
 )
-from deltagrade.intake.files import Allowance, Fate, File, Refused, files_in, is_zip, open_zip, zip_folder
+from deltagrade.intake.files import (
+    ZIP_ENTRY,
+    Allowance,
+    Fate,
+    File,
+    Refused,
+    files_in,
+    is_zip,
+    open_zip,
+    zip_folder,
+)
 from deltagrade.intake.recognising import Handout
 from deltagrade.intake.senders import Attempt, Sender
 from deltagrade.marking.results import Hold
@@ -32,7 +42,6 @@ MAX_COMPANION_BYTES = 50 * 2**20
 MAX_COMPANIONS = 200
 MAX_CANDIDATES = 50
 
-_ZIP_ENTRY = b"PK\x01\x02"
 _DOCUMENT = re.compile(r"\.(pdf|html?|docx?|odt|rtf|pptx?|otter|rar|7z|tar|tgz|mp4|mov)$", re.IGNORECASE)
 _DRAFT = re.compile(r"(?<![a-z])(old|draft|backup|bak|scratch|untitled|checkpoint|template)(?![a-z])")
 
@@ -238,7 +247,7 @@ def _unpacked(
             if depth > MAX_ZIP_NESTING:
                 raise Refused(f"{path} is refused: zips are nested more than {MAX_ZIP_NESTING} deep.")
             data = files[name].read()
-            if data.count(_ZIP_ENTRY) > MAX_UNPACKED_FILES:  # Merely opening it would take long.
+            if data.count(ZIP_ENTRY) > MAX_UNPACKED_FILES:  # Merely opening it would take long.
                 raise Refused(f"{path} is refused: it expands past the limit of {allowance.stated}.")
             folder = zip_folder(open_zip(io.BytesIO(data), path), path, fates, allowance)
         except Refused as refusal:

@@ -22,6 +22,8 @@ MAX_DOWNLOAD_BYTES = 2 * 2**30
 MAX_DOWNLOAD_RATIO = 50
 """A download may pass MAX_DOWNLOAD_BYTES as long as it expands by no more than this."""
 MAX_DEPTH = 40
+ZIP_ENTRY = b"PK\x01\x02"
+"""What begins each entry of a zip's directory."""
 
 _CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "venv", "Thumbs.db", "desktop.ini"}
 _OTTER_FILES = {"__zip_filename__", ".OTTER_LOG"}

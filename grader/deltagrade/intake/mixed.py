@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from deltagrade.errors import InputError
 from deltagrade.intake import files
+from deltagrade.intake.choosing import MAX_UNPACKED_FILES
 from deltagrade.intake.definitions import code_in, coverage, is_most, is_notebook, is_script, stem_of
 from deltagrade.intake.files import File, Folder, files_in, is_zip
 from deltagrade.intake.versions import could_be_several_people, words_in
@@ -13,9 +14,6 @@ from deltagrade.intake.versions import could_be_several_people, words_in
 MOST_SHOWN = 10
 MOST_READ = 50
 """Of one folder's files."""
-MAX_ZIP_ENTRIES = 20_000
-
-_ZIP_ENTRY = b"PK\x01\x02"
 
 
 def doubtful(
@@ -44,7 +42,7 @@ def opened(file: File) -> Folder:
     """What a zip holds. One that cannot be read is reported as its student's, when it is graded."""
     try:
         data = file.read()
-        if data.count(_ZIP_ENTRY) > MAX_ZIP_ENTRIES:  # Merely opening it would take long.
+        if data.count(files.ZIP_ENTRY) > MAX_UNPACKED_FILES:  # Merely opening it would take long.
             return {}
         archive = files.open_zip(io.BytesIO(data), file.path)
         return files.zip_folder(archive, file.path, [], files.Allowance.for_download(file.size))
