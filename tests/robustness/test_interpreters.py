@@ -39,24 +39,27 @@ def test_notebooks_get_its_libraries_and_stay_confined(tmp_path):
 
 
 def test_the_results_keep_it_for_later_runs_and_replays(tmp_path):
-    (environment(tmp_path / "env") / "theirs.py").write_text(solution())
+    environment(tmp_path / "env")
     (work := tmp_path / "work").mkdir()
-    chooses = f"import sys\nif sys.prefix == {str(tmp_path / 'env')!r}:\n    from theirs import *\n"
-    stub = "def net_input(w, X):\n    return 0"
+    # It is right under that interpreter alone.
+    cells = (
+        solution(),
+        f"import sys\nif sys.prefix != {str(tmp_path / 'env')!r}:\n    def train(*_): return 0",
+    )
 
     def graded(**options):
         report = grade("adaline", work, tmp_path / "out", jobs=1, **options)
-        return report.marked, [mark.student.score for mark in report.marks]
+        return report.marked, [mark.student.score == 100 for mark in report.marks]
 
-    (work / "ada.ipynb").write_bytes(notebook(stub, chooses))
-    assert graded() == (1, [0])
-    assert graded(python=tmp_path / "env/bin/python") == (1, [100])
-    (work / "bob.ipynb").write_bytes(notebook(stub, chooses, "# late"))
-    assert graded() == (1, [100, 100])
+    (work / "ada.ipynb").write_bytes(notebook(*cells))
+    assert graded() == (1, [False])
+    assert graded(python=tmp_path / "env/bin/python") == (1, [True])
+    (work / "bob.ipynb").write_bytes(notebook(*cells, "# late"))
+    assert graded() == (1, [True, True])
     assert replay(tmp_path / "out", "ada").score == 100
     with pytest.raises(InputError, match="Leave out --cluster"):
         graded(cluster="nonsense://")
-    assert graded(python=sys.executable) == (2, [0, 0])
+    assert graded(python=sys.executable) == (2, [False, False])
 
 
 def test_what_it_lacks_is_named_with_the_command(tmp_path):

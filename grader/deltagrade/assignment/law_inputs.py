@@ -19,7 +19,7 @@ class LawInputs:
     """Records from when it is made until the process ends, since an audit hook cannot be removed."""
 
     def __init__(self, scratch: str) -> None:
-        folders = [*library_path(), *own_folders(), scratch]
+        folders = [*library_path(), *map(str, own_folders()), scratch]
         forms = (os.path.abspath, os.path.realpath)
         self._not_theirs = tuple(form(folder) + os.sep for folder in folders for form in forms)
         self._their_packages: set[str] = set()
