@@ -143,6 +143,11 @@ def test_definitions_count_though_their_block_or_file_hangs(cell):
     assert any(note.startswith("Cell 2: ") for note in submission.notes)
 
 
+def test_a_modules_failing_demonstration_costs_nothing():
+    demonstration = "import absent\ndata = open('iris.csv').read()\nw = data[0]\ninput()\n"
+    full_marks(mark(REST, "from loss import error", files={"loss.py": (demonstration + MODULE).encode()}))
+
+
 def test_a_handler_still_gets_its_exception():
     full_marks(
         mark(REST, "try:\n    import absent\n    HALF = 9\nexcept ImportError:\n    HALF = 0.5", ERROR)
@@ -195,6 +200,7 @@ def error(w, X, t):
         [STUB, "exec(open('mine.py').read())"],
         ["from lab import mine\nerror = mine.error"],
         ["from lab.other import error"],
+        [STUB, "from lab.other import *"],
         ["try:\n    from mine import error\nexcept ImportError:\n    print('Upload it first')"],
     ],
 )
@@ -210,6 +216,11 @@ def test_a_module_that_was_not_handed_in_holds_the_mark(cells):
 def test_ones_own_mistake_is_not_put_down_to_a_missing_module(cell):
     submission = mark(REST, cell, "def error(w, X, t): return 0", "import absent\nerror = absent.evaluate()")
     assert (lost(submission), submission.holds) == ({"error"}, [])
+
+
+@pytest.mark.parametrize("cell", ["run the cell above", "run = (1,"])
+def test_words_in_a_code_cell_are_not_a_missing_file(cell):
+    assert lost(mark(REST, STUB, cell)) == {"error"}
 
 
 def mark_with_handout(*cells, files):

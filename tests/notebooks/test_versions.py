@@ -42,6 +42,7 @@ NEWER_SYNTAX = [
         [error_with("np.reshape(w, newshape=-1)")],
         ["from numpy import in1d", error_with("in1d(w, w)")],
         ["from itertools import batched", error_with("batched(w, 2)")],
+        ["%%writefile old.py\nfrom numpy import trapz", "import old", error_with("old.trapz(w)")],
         ["ONE = int(np.ones(1))", "TWO = 2 * ONE", error_with("TWO")],
         ["scale = np.zeros(1)\nscale[0] = np.ones(1)", error_with("assert scale[0]")],
         ["def error(w, X, t): raise NotImplementedError()", error_with(NEWER_SYNTAX[0])],

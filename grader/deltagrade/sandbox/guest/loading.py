@@ -73,7 +73,7 @@ class Notebook:
         shell = Shell(self.namespace, self._note, self, self._folder)
         vars(builtins).update({HOOKS: self}, get_ipython=lambda: shell, display=_ignore, self_check=_ignore)
         home = self._folder.path.joinpath(*[".."] * len(Path(self.request.folder).parts)).resolve()
-        own_modules.import_with(partial(self.run_script, tolerant=False), home)
+        own_modules.import_with(self.run_script, home)
         seed_randomness()
         for number, source in [(0, self.request.prelude), *self.request.cells]:
             self._run_cell(number, source)
@@ -95,16 +95,16 @@ class Notebook:
             machine_trouble=self.obstacles.machine_trouble,
         )
 
-    def run_script(self, path: Path, namespace: dict[str, Any], *, tolerant: bool = True) -> None:
+    def run_script(self, path: Path, namespace: dict[str, Any]) -> None:
         """Run one of the student's files, a statement at a time."""
         if namespace is not self.namespace:
             namespace[OWN] = True
         body = self._statements(decode_source(path.read_bytes()), str(path))
-        self._run_as_steps(body, str(path), namespace, tolerant=tolerant)
+        self._run_as_steps(body, str(path), namespace)
 
     def run_other_cell(self, source: str, filename: str) -> None:
         """Run a cell of another notebook, as a part of the current statement."""
-        self._run_as_steps(self._read(source, filename), filename, self.namespace, tolerant=True)
+        self._run_as_steps(self._read(source, filename), filename, self.namespace)
 
     def begins(self, number: int) -> bool:
         """Whether this step is to be run. The code that `blocks` writes asks."""
@@ -127,6 +127,8 @@ class Notebook:
             self._blame(step.statement, error)
             if not step.tolerant or isinstance(error, SystemExit):
                 raise
+            if step.namespace is self.namespace:
+                self._retry_later(step.statement, error, step.filename)
             self._failed(step.statement, error, by_stand_in=StandIn.touches > touches)
         else:
             self._remember(step.statement, finished=step.namespace is self.namespace)
@@ -221,12 +223,10 @@ class Notebook:
         self._place = place
         self._progress.at(place)
 
-    def _run_as_steps(
-        self, body: list[ast.stmt], filename: str, namespace: dict[str, Any], *, tolerant: bool
-    ) -> None:
+    def _run_as_steps(self, body: list[ast.stmt], filename: str, namespace: dict[str, Any]) -> None:
         register = partial(self._register, filename, namespace)
         for statement in body:
-            self._execute(as_step(statement, register, tolerant=tolerant), filename, namespace)
+            self._execute(as_step(statement, register, tolerant=True), filename, namespace)
 
     def _execute(self, statement: ast.stmt, filename: str, namespace: dict[str, Any]) -> None:
         code = compile(ast.Module([statement], []), filename, "exec", self._flags, dont_inherit=True)
@@ -244,6 +244,7 @@ class Notebook:
         except BaseException as error:
             self._remember(statement, finished=False)
             self._blame(statement, error)
+            self._retry_later(statement, error, self._filename)
             self._failed(statement, error, by_stand_in=StandIn.touches > touches)
         else:
             self._remember(statement, finished=True)
@@ -259,10 +260,12 @@ class Notebook:
         if obstacle := self.obstacles.behind(error):
             self.obstacles.record(statement, obstacle)
 
-    def _failed(self, statement: ast.stmt, error: BaseException, *, by_stand_in: bool) -> None:
+    def _retry_later(self, statement: ast.stmt, error: BaseException, filename: str) -> None:
         may_come_later = isinstance(error, NameError) and not self.obstacles.behind(error)
         if may_come_later and isinstance(statement, DEFINITIONS | ast.Assign):
-            self._premature.append((statement, self._cell, self._filename))
+            self._premature.append((statement, self._cell, filename))
+
+    def _failed(self, statement: ast.stmt, error: BaseException, *, by_stand_in: bool) -> None:
         detail = describe(error, self.namespace).detail.replace(f"{self._folder.path}/", "")
         line = self._place.line if self._place and self._place.inner else statement.lineno
         reason = f"failed on line {line} with {type(error).__name__}: {detail}".rstrip(": ")

@@ -10,10 +10,11 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from deltagrade.running.fault import text
-from deltagrade.running.names import reachable
+from deltagrade.running.names import OWN, reachable
 from deltagrade.running.versions import is_due_to_versions
 from deltagrade.sandbox.guest.confinement import MAX_FILE_BYTES
 from deltagrade.sandbox.guest.needs import DEFINITIONS, IMPORTS, defines_unseen, names_altered, names_set
@@ -40,12 +41,17 @@ class Obstacles:
         """What caused this error, unless the notebook did."""
         with suppress(Exception):  # The error may be of the notebook's own class.
             if isinstance(error, NameError) and not isinstance(error, UnboundLocalError):
-                return self._by_name.get(error.name or "") or self._by_name.get(_ANY_NAME)
-            if module := self._missing_module(error):
-                return Obstacle("module", text(module))
+                return self._of(error.name or "")
+            module, member = _absent_member(error)
+            if module and OWN in vars(module) and (obstacle := self._of(member)):
+                return obstacle
+            if missing := self._missing_module(error):
+                return Obstacle("module", text(missing))
             if isinstance(error, OSError) and _is_due_to_machine(error):
                 return Obstacle("machine", text(error.strerror or "a file was cut short"))
-            if isinstance(error, NewerSyntax) or is_due_to_versions(error, self._namespace):
+            if isinstance(error, NewerSyntax):
+                return Obstacle("version", text(f"SyntaxError: {error}"))
+            if is_due_to_versions(error, self._namespace):
                 return Obstacle("version", text(f"{type(error).__name__}: {error}"))
         return None
 
@@ -83,21 +89,19 @@ class Obstacles:
                 found[name] = obstacle
         return found
 
+    def _of(self, name: str) -> Obstacle | None:
+        return self._by_name.get(name) or self._by_name.get(_ANY_NAME)
+
     def _is_code(self, name: str) -> bool:
         value = self._namespace.get(name)
-        return callable(value) or isinstance(value, type(sys))
+        return callable(value) or isinstance(value, ModuleType)
 
     def _missing_module(self, error: BaseException) -> str:
         if isinstance(error, ModuleNotFoundError):
             return error.name or ""
         if isinstance(error, FileNotFoundError) and str(error.filename).endswith((".py", ".ipynb")):
             return Path(error.filename).name
-        if isinstance(error, ImportError) and (found := _CANNOT_IMPORT.match(str(error))):
-            module, member = sys.modules.get(error.name or ""), found[1]
-        elif isinstance(error, AttributeError) and isinstance(error.obj, type(sys)):
-            module, member = error.obj, error.name
-        else:
-            return ""
+        module, member = _absent_member(error)
         if module is None:
             return ""
         file = vars(module).get("__file__")
@@ -105,6 +109,15 @@ class Obstacles:
         if is_folder or (file in self._handed_out and not _is_misspelt(member, vars(module))):
             return f"{module.__name__}.{member}"  # It may be in a file, or a copy, that was not handed in.
         return ""
+
+
+def _absent_member(error: BaseException) -> tuple[ModuleType | None, str]:
+    """The module and the name, if the error is that a module lacks a name."""
+    if isinstance(error, ImportError) and (found := _CANNOT_IMPORT.match(str(error))):
+        return sys.modules.get(error.name or ""), found[1]
+    if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType):
+        return error.obj, error.name or ""
+    return None, ""
 
 
 def _is_due_to_machine(error: OSError) -> bool:

@@ -11,7 +11,7 @@ from deltagrade.running.newer_syntax import without_newer_syntax
 _WRAPPERS = ("time", "capture", "prun", "debug")
 _STATEMENT_START = re.compile(r"^(?=[^\s#)\]}])", re.MULTILINE)
 _DEFINITION_START = ("def ", "class ", "import ", "from ")
-_BARE_MAGIC = re.compile(r"\s*((?:run|cd|pip) [^\n]*)\s*")
+_BARE_MAGIC = re.compile(r"\s*(run +(?:\w+|.*\.(?:py|ipynb)\b.*)|(?:cd|pip) +[^=\s].*)\s*")
 
 
 class NewerSyntax(SyntaxError):
