@@ -20,7 +20,7 @@ from deltagrade_spec.gradient_unit import (
 from deltagrade_spec.gradients import Expression, UnitLoss
 from deltagrade_spec.judging import Array, Case, Miss, as_array, call, show
 from deltagrade_spec.rules import Rule
-from deltagrade_spec.strategies import Sample, arrays_of, decimals, grains, inputs, rates
+from deltagrade_spec.strategies import Sample, arrays_of, decimals, grains, inputs, rates, samples_near
 
 Choices = Mapping[str, str]
 
@@ -154,9 +154,11 @@ def _declare_laws(
     )
     safe = [target for target in targets if smooth(0.0, target)] or targets
     # Still moving at the end, which exposes a cap on the epochs or a stop at a small change.
-    long_run = (Sample(np.array([0.3, -0.4]), np.array([[0.5], [-1.0]]), np.resize(safe, 2)), 0.001, 120)
+    moving = samples_near([0.3, -0.4], [[0.5], [-1.0]], np.resize(safe, 2))
+    long_runs = st.tuples(moving, st.just(0.001), st.integers(120, 125))
+    no_epochs = st.tuples(moving, st.just(0.1), st.just(0))
 
-    @rule.law("train", runs, examples=[long_run])
+    @rule.law("train", runs, examples=[long_runs, no_epochs], count=59)
     def training_equals_its_steps(drawn: tuple[Sample, float, int], conventions: Choices) -> Case:
         """Training takes the gradient steps of exactly the given number of epochs."""
         (w, X, t), eta, epochs = drawn

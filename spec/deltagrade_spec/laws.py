@@ -3,7 +3,7 @@
 import inspect
 import json
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,15 +12,18 @@ from typing import Any
 import numpy as np
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis.errors import Flaky, Unsatisfiable, UnsatisfiedAssumption
-from hypothesis.strategies import DataObject, SearchStrategy, data
+from hypothesis.strategies import DataObject, SearchStrategy, booleans, data
 
-from deltagrade_spec.judging import Case
+from deltagrade_spec.judging import Call, Case
 from deltagrade_spec.judging.storage import pack
 from deltagrade_spec.judging.verdicts import Runner, judge_cases
 from deltagrade_spec.models import Conventions
 
 PATIENCE = 12
 """So many repeated or rejected draws in a row mean that an example has no more to give."""
+
+EXAMPLE_TRIES = 3
+"""How often `verify` draws an example that is a strategy."""
 
 _SETTINGS = settings(database=None, deadline=None, suppress_health_check=list(HealthCheck), derandomize=False)
 
@@ -33,6 +36,7 @@ class Law:
     body: Callable[..., Case]
     strategy: SearchStrategy[Any] | None
     examples: tuple[Any, ...]
+    """A value is a case of every deck. A strategy gives each deck one case of its own."""
     count: int
     """How many cases a deck draws, besides the examples."""
     alone: bool
@@ -62,53 +66,108 @@ class Law:
                     miss.call = miss.call or case.calls[0]
                     raise miss
 
-        for example in self.examples:
-            test(example)
-        if self.strategy is not None:
-            run = settings(_SETTINGS, max_examples=cases, report_multiple_bugs=False)(
-                given(self.strategy)(test)
-            )
+        def search(strategy: SearchStrategy[Any], tries: int) -> None:
+            run = settings(_SETTINGS, max_examples=tries, report_multiple_bugs=False)(given(strategy)(test))
             (run if random_seed is None else seed(random_seed)(run))()
 
-    def draw(self, conventions: Mapping[str, str], random_seed: int) -> tuple[dict[str, str], list[Case]]:
-        """A deck of distinct cases, simplest first, and the conventions that it depends on."""
-        watched = Conventions(conventions)
-        found: dict[str, Case] = {}
-
-        def keep(drawn: Any) -> bool:
-            case = self.case(drawn, watched)
-            return found.setdefault(json.dumps([pack(call.args) for call in case.calls]), case) is case
-
         for example in self.examples:
-            keep(example)
-        wanted = len(found) + self.count
+            if isinstance(example, SearchStrategy):
+                search(example, EXAMPLE_TRIES)
+            else:
+                test(example)
+        if self.strategy is not None:
+            search(self.strategy, cases)
+
+    def draw(
+        self, conventions: Mapping[str, str], random_seed: int, published: Container[str] = ()
+    ) -> tuple[dict[str, str], list[Case]]:
+        """A deck of distinct cases, simplest first, and the conventions that it depends on.
+
+        `published` holds the keys of calls that students can read. No drawn case makes one of those,
+        unless its strategy has too few others.
+        """
+        watched = Conventions(conventions)
+        drawing = _Drawing(lambda drawn: self.case(drawn, watched), random_seed, published)
+        for example in self.examples:
+            if isinstance(example, SearchStrategy):
+                drawing.add_drawn(example, 1, with_simplest=False)
+            else:
+                drawing.add_fixed(example)
+        if self.strategy is not None:
+            drawing.add_drawn(self.strategy, self.count, with_simplest=True)
+        if not drawing.found:
+            raise ValueError(f"No case could be drawn for the law {self.id}.")
+        ranked = sorted(drawing.found.items(), key=lambda item: (_size(item[1]), len(str(item[0])), item[0]))
+        return watched.consulted, [case for _, case in ranked]
+
+
+def call_key(call: Call) -> str:
+    """Equal for calls that a student's function cannot tell apart."""
+    return json.dumps([call.role, *map(pack, call.args)])
+
+
+class _Drawing:
+    """The distinct cases of one law, as they are found."""
+
+    def __init__(self, case_of: Callable[[Any], Case], random_seed: int, published: Container[str]) -> None:
+        self._case_of, self._chance, self._published = case_of, random.Random(random_seed), published
+        self.found: dict[tuple[str, ...], Case] = {}
+
+    def add_fixed(self, value: Any) -> None:
+        case = self._case_of(value)
+        self.found.setdefault(tuple(map(call_key, case.calls)), case)
+
+    def add_drawn(self, strategy: SearchStrategy[Any], count: int, *, with_simplest: bool) -> None:
+        """Hypothesis begins with a strategy's simplest value, which is the same under every seed."""
+        wanted = len(self.found) + count
+        passed_over: dict[tuple[str, ...], Case] = {}
         errors: list[Exception] = []
+
+        def keep(case: Case) -> bool:
+            keys = tuple(map(call_key, case.calls))
+            if any(key in self._published for key in keys) and _has_an_array(case):
+                passed_over[keys] = case
+                return False
+            return self.found.setdefault(keys, case) is case
 
         # Hypothesis makes most examples by mutating the last, which leaves half of them full of zeros.
         # Many draws within each of a few examples are all independent, and quicker too.
         def keep_many(source: DataObject) -> None:
-            misses = 0
-            while self.strategy is not None and len(found) < wanted and misses < PATIENCE:
+            simplest = not source.draw(booleans())
+            if simplest and not with_simplest:
+                return
+            misses, patience = 0, 1 if simplest else PATIENCE
+            while len(self.found) < wanted and misses < patience:
                 try:
-                    misses = 0 if keep(source.draw(self.strategy)) else misses + 1
+                    misses = 0 if keep(self._case_of(source.draw(strategy))) else misses + 1
                 except UnsatisfiedAssumption:
                     misses += 1
                 except Exception as error:
                     errors.append(error)  # Raised through Hypothesis, it would be taken for flakiness.
                     return
 
-        chance, before = random.Random(random_seed), -1
-        while self.strategy is not None and before < len(found) < wanted:
-            before = len(found)
+        before = -1
+        while before < len(self.found) < wanted:
+            before = len(self.found)
             few = settings(_SETTINGS, max_examples=3, phases=[Phase.generate])
             with suppress(Unsatisfiable, Flaky):  # Stopping once there are enough looks flaky.
-                seed(chance.getrandbits(64))(few(given(data())(keep_many)))()
+                seed(self._chance.getrandbits(64))(few(given(data())(keep_many)))()
             if errors:
                 raise errors[0]
-        if not found:
-            raise ValueError(f"No case could be drawn for the law {self.id}.")
-        ranked = sorted(found.items(), key=lambda item: (_size(item[1]), len(item[0]), item[0]))
-        return watched.consulted, [case for _, case in ranked]
+        for keys, case in passed_over.items():
+            if len(self.found) < wanted:
+                self.found.setdefault(keys, case)
+
+
+def _has_an_array(case: Case) -> bool:
+    """An edge among plain values, such as 0 or an empty list, has no twin to stand in for it."""
+
+    def holds_one(value: Any) -> bool:
+        return (
+            any(map(holds_one, value)) if isinstance(value, list | tuple) else isinstance(value, np.ndarray)
+        )
+
+    return any(holds_one(call.args) for call in case.calls)
 
 
 def _size(case: Case) -> int:

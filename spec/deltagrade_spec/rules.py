@@ -55,7 +55,8 @@ class Rule:
     ) -> Callable[[Callable[..., Case]], Law]:
         """Declare a law. The function's name is its id, and its docstring is its claim.
 
-        It takes a drawn value and, if it wants them, the conventions.
+        It takes a drawn value and, if it wants them, the conventions. An example that is a value is in the
+        self-check too. One that is a strategy is drawn once for each deck.
         """
 
         def declare(body: Callable[..., Case]) -> Law:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from hypothesis import strategies as st
+from numpy.typing import ArrayLike
 
 from deltagrade_spec.judging import Array
 
@@ -42,6 +43,17 @@ def decimals(
     )
 
 
+def near(values: ArrayLike, spread: float = 0.1, grain: float = 0.01) -> st.SearchStrategy[Array]:
+    """The values, each moved by a multiple of `grain` within ±`spread`."""
+    centre = np.array(values, dtype=float)
+    return decimals(centre.shape, grain, spread).map(lambda shift: (centre + shift).round(6) + 0.0)
+
+
+def orders(size: int) -> st.SearchStrategy[Array]:
+    """The indices below `size`, shuffled. Sorting random keys does that in one draw."""
+    return decimals(size, 0.01).map(lambda keys: np.argsort(keys, kind="stable"))
+
+
 def bipolars(shape: Shape) -> st.SearchStrategy[Array]:
     return arrays_of((1.0, -1.0), shape)
 
@@ -59,6 +71,23 @@ class Sample(NamedTuple):
     w: Array
     X: Array
     t: Array
+
+
+def samples_near(w: ArrayLike, X: ArrayLike, t: ArrayLike) -> st.SearchStrategy[Sample]:
+    """These targets, with each weight and input moved by up to 0.1."""
+    return st.builds(Sample, near(w), near(X), st.just(np.array(t, dtype=float)))
+
+
+def reordered(sample: Sample) -> st.SearchStrategy[Sample]:
+    """The sample with its rows in any order."""
+    return orders(len(sample.X)).map(lambda order: Sample(sample.w, sample.X[order], sample.t[order]))
+
+
+@st.composite
+def units_with_net_inputs(draw: st.DrawFn, a: tuple[float, ...], n: int) -> tuple[Array, Array]:
+    """A row of weights for each net input in `a`, and the n bipolar inputs. Quarters add up exactly."""
+    weights, x = draw(decimals((len(a), n), 0.25, zero=False)), draw(bipolars(n))
+    return np.column_stack([(np.array(a) - weights @ x).round(6) + 0.0, weights]), x
 
 
 @st.composite

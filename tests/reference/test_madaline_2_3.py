@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.neural_network import MLPRegressor
 
 from deltagrade_reference import madaline_2_3 as madaline
-from deltagrade_spec.madaline_2_3.laws import SPOILER, WORKED_EXAMPLE, network_loss
+from deltagrade_spec.madaline_2_3.laws import WORKED_EXAMPLE, network_loss
 
 
 def random_layers(rng, sizes):
@@ -22,7 +22,8 @@ def test_the_mrii_step_worked_in_the_notebook():
 
 
 def test_a_flip_has_to_beat_the_latest_count():
-    hidden, _ = madaline.mrii_step(*SPOILER)
+    layers = [np.array([[0.1, 0.0], [0.2, 0.0]]), np.array([[0.4, -1.0, 0.0], [-0.5, -1.0, 1.0]])]
+    hidden, _ = madaline.mrii_step(layers, np.ones(1), np.ones(2))
     assert_allclose(hidden, [[-0.45, -0.55], [0.2, 0]])
 
 

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping
 from itertools import product
 
 import numpy as np
@@ -28,7 +28,7 @@ from deltagrade_spec.judge_source import LawError, judge_source
 from deltagrade_spec.judging import Case
 from deltagrade_spec.judging.cases import Judge
 from deltagrade_spec.judging.storage import pack_case
-from deltagrade_spec.laws import Law
+from deltagrade_spec.laws import Law, call_key
 from deltagrade_spec.rules import Rule
 from deltagrade_spec.traces import mistake_traces
 
@@ -43,9 +43,8 @@ def draw_deck(assignment: Assignment, *, public: bool) -> Deck:
     rule = load_rule(settings.rule, assignment.folder)
     refuse_unwatchable(settings.forbidden)
     try:
-        deck = draw_laws(
-            rule, settings.roles, settings.conventions, PUBLIC_SEED if public else str(settings.seed)
-        )
+        seed = PUBLIC_SEED if public else str(settings.seed)
+        deck = draw_laws(rule, settings.roles, settings.conventions, seed, hidden=not public)
     except Exception as error:
         if isinstance(error, InputError) or not settings.rule.endswith(".py"):
             raise
@@ -81,20 +80,29 @@ def _free_form_deck(assignment: Assignment) -> Deck:
 
 
 def draw_laws(
-    rule: Rule, roles: Mapping[str, RoleSettings], conventions: Mapping[str, str | list[str]], seed: str
+    rule: Rule,
+    roles: Mapping[str, RoleSettings],
+    conventions: Mapping[str, str | list[str]],
+    seed: str,
+    *,
+    hidden: bool = False,
 ) -> Deck:
-    """A deck for these laws through these calls, with nothing of any notebook in it."""
+    """A deck for these laws through these calls, with nothing of any notebook in it.
+
+    A `hidden` deck draws none of the public deck's calls.
+    """
     allowed = resolve_conventions(rule, conventions)
     deck = Deck(rule.name, rule.name, "", resolve_roles(rule, roles, allowed["bias"][0]), [], allowed, {}, {})
-    for name, role in roles.items():
-        for law_id, points in role.laws.items():
-            law = _law(rule, name, law_id)
-            hands = _hands(
-                rule, law, deck, int.from_bytes(hashlib.sha256(f"{seed} {law_id}".encode()).digest()[:8])
-            )
-            deck.checks.append(
-                Check(law.id, law.claim, name, deck.roles[name].names[0], points, law.alone, hands)
-            )
+    marked = [
+        (_law(rule, name, law_id), points)
+        for name, role in roles.items()
+        for law_id, points in role.laws.items()
+    ]
+    published = _public_calls(rule, [law for law, _ in marked], deck) if hidden else set()
+    for law, points in marked:
+        hands = _hands(rule, law, deck, seed, published)
+        function = deck.roles[law.role].names[0]
+        deck.checks.append(Check(law.id, law.claim, law.role, function, points, law.alone, hands))
     shown = {form.partition("#")[0] for check in deck.checks for hand in check.hands for form in hand.traces}
     deck.mistakes = {
         name: KnownMistake(mistake.explanation, mistake.symptom)
@@ -114,7 +122,32 @@ def _law(rule: Rule, role: str, law_id: str) -> Law:
     return law
 
 
-def _hands(rule: Rule, law: Law, deck: Deck, seed: int) -> list[Hand]:
+def _public_calls(rule: Rule, laws: list[Law], deck: Deck) -> set[str]:
+    """What the self-check asks. An answer that is patched for these calls must gain nothing by it."""
+    return {
+        call_key(call)
+        for law in laws
+        for _, _, cases in _draws(rule, law, deck, PUBLIC_SEED, ())
+        for case in cases
+        for call in case.calls
+    }
+
+
+def _draws(
+    rule: Rule, law: Law, deck: Deck, seed: str, published: Container[str]
+) -> Iterator[tuple[dict[str, str], dict[str, str], list[Case]]]:
+    """For each allowed reading that the law tells apart: its conventions, those that matter, and cases."""
+    random_seed = int.from_bytes(hashlib.sha256(f"{seed} {law.id}".encode()).digest()[:8])
+    covered: list[dict[str, str]] = []
+    for choices in product(*(deck.conventions[name] for name in rule.conventions)):
+        conventions = dict(zip(rule.conventions, choices, strict=True))
+        if not any(when.items() <= conventions.items() for when in covered):
+            when, cases = law.draw(conventions, random_seed, published)
+            covered.append(when)
+            yield conventions, when, cases
+
+
+def _hands(rule: Rule, law: Law, deck: Deck, seed: str, published: Container[str]) -> list[Hand]:
     def name_of(judge: Judge) -> str:
         name = f"{judge.__module__.removeprefix('deltagrade_spec.')}.{judge.__name__}"
         if name not in deck.judges:
@@ -125,18 +158,10 @@ def _hands(rule: Rule, law: Law, deck: Deck, seed: int) -> list[Hand]:
         return name
 
     hands: list[Hand] = []
-    for choices in product(*(deck.conventions[name] for name in rule.conventions)):
-        conventions = dict(zip(rule.conventions, choices, strict=True))
-        if not any(hand.when.items() <= conventions.items() for hand in hands):
-            when, cases = law.draw(conventions, seed)
-            _refuse_unbound(rule, law, cases, deck.roles)
-            hands.append(
-                Hand(
-                    when,
-                    [pack_case(case, name_of) for case in cases],
-                    mistake_traces(rule, cases, conventions),
-                )
-            )
+    for conventions, when, cases in _draws(rule, law, deck, seed, published):
+        _refuse_unbound(rule, law, cases, deck.roles)
+        packed = [pack_case(case, name_of) for case in cases]
+        hands.append(Hand(when, packed, mistake_traces(rule, cases, conventions)))
     return hands
 
 

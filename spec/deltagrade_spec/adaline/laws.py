@@ -15,17 +15,34 @@ from deltagrade_spec.adaline.model import (
     threshold,
 )
 from deltagrade_spec.judging import Array, Case, call
-from deltagrade_spec.strategies import Sample, decimals, input_counts, rates, samples, signs, truth_table
+from deltagrade_spec.strategies import (
+    Sample,
+    decimals,
+    input_counts,
+    near,
+    rates,
+    reordered,
+    samples,
+    truth_table,
+)
 
 AND = Sample(np.zeros(3), truth_table(2), np.array([-1.0, -1.0, -1.0, 1.0]))
 
-# These expose a step that is skipped when the gap is small, and weights that are clipped.
-NEARLY_FITTED = Sample(np.array([0.4995, 0.5]), np.array([[1.0]]), np.array([1.0]))
-FAR_OFF = Sample(np.array([150.0, -1200.0]), np.array([[0.5]]), np.array([1.0]))
-EXTREMES = [(NEARLY_FITTED, 0.25), (FAR_OFF, 0.25)]
+
+@st.composite
+def nearly_fitted(draw: st.DrawFn) -> Sample:
+    """Exposes a step that is skipped when the gap is small."""
+    X, weight = draw(near([[0.75]], 0.25)), draw(near([0.5], 0.4, 0.1))
+    return Sample(np.append(0.9995 - X @ weight, weight).round(6), X, np.ones(1))
+
+
+# Exposes weights that are clipped.
+far_off = st.builds(Sample, near([170, -1250], 40, 1), near([[0.5]], 0.2, 0.1), st.just(np.ones(1)))
+EXTREMES = [st.tuples(extreme, st.just(0.25)) for extreme in (nearly_fitted(), far_off)]
 
 # Nearer to the threshold than this, rounding could decide a class.
 CLEARANCE = 1e-6
+NEAR_GAPS = (0.1, -0.1, 1e-3, -1e-3, 1e-5, -1e-5)
 
 
 def clear_of_zero(sample: Sample) -> Sample:
@@ -36,10 +53,10 @@ def clear_of_zero(sample: Sample) -> Sample:
 
 
 @st.composite
-def near_misses(draw: st.DrawFn) -> Sample:
-    """The first row's output is tiny, but not zero."""
+def near_misses(draw: st.DrawFn, gaps: tuple[float, ...]) -> Sample:
+    """The first row's output is one of the `gaps`: tiny, but not zero."""
     w, X, t = draw(ties())
-    w[0] += draw(signs) * draw(st.sampled_from([0.1, 0.001, 0.00001]))
+    w[0] += draw(st.sampled_from(gaps))
     return Sample(w, X, t)
 
 
@@ -73,7 +90,12 @@ def net_input_is_weighted_sum(sample: Sample) -> Case:
     return call("net_input", sample.w, sample.X).returns(net_input(sample.w, sample.X))
 
 
-@rule.law("predict", st.one_of(samples().map(clear_of_zero), samples().map(clear_of_zero), near_misses()))
+@rule.law(
+    "predict",
+    st.one_of(samples().map(clear_of_zero), samples().map(clear_of_zero), near_misses(NEAR_GAPS)),
+    examples=[near_misses((1e-5,)), near_misses((-1e-5,))],
+    count=58,
+)
 def prediction_is_the_sign(sample: Sample, conventions: Choices) -> Case:
     """A row's class says on which side of the threshold its net input lies."""
     due = coded(sign(net_input(sample.w, sample.X)), conventions)
@@ -126,7 +148,13 @@ def batch_rule_is_gradient(drawn: tuple[Sample, float], conventions: Choices) ->
     return call("batch_step", w, X, t, eta).returns(step_from(w, X, t, eta, conventions))
 
 
-@rule.law("batch_step", st.tuples(samples(), rates), examples=[(AND, 0.1)], count=20, alone=False)
+@rule.law(
+    "batch_step",
+    st.tuples(samples(), rates),
+    examples=[st.tuples(reordered(AND), rates)],
+    count=20,
+    alone=False,
+)
 def batch_rests_at_least_squares(drawn: tuple[Sample, float], conventions: Choices) -> Case:
     """At the least-squares weights, a batch update changes nothing."""
     (_, rows, bipolar), eta = drawn

@@ -9,13 +9,22 @@ from hypothesis import strategies as st
 from deltagrade_reference.adaline import least_squares
 from deltagrade_reference.units import with_bias
 from deltagrade_spec.adaline.dynamics import Epoch, epoch_from, stable_rates
-from deltagrade_spec.adaline.laws import AND, FAR_OFF, NEARLY_FITTED
+from deltagrade_spec.adaline.laws import AND, far_off, nearly_fitted
 from deltagrade_spec.adaline.model import Choices, coded, rule, step_scale, threshold
 from deltagrade_spec.judging import Array, Case, Miss, as_array, call, close, show, together
-from deltagrade_spec.strategies import Sample, decimals, samples, separable_samples, truth_table
+from deltagrade_spec.strategies import (
+    Sample,
+    decimals,
+    reordered,
+    samples,
+    samples_near,
+    separable_samples,
+    truth_table,
+)
 
-# Separable, yet least squares puts its one positive row on the wrong side.
-AND_OF_FOUR = Sample(np.zeros(5), truth_table(4), np.array([-1.0] * 15 + [1.0]))
+# Separable, yet least squares puts its one positive row on the wrong side. The small bias, here and in
+# MANY_ROWS, keeps a thresholding mistake off ties that rounding would decide, so that it can be named.
+AND_OF_FOUR = Sample(np.array([0.01, 0, 0, 0, 0]), truth_table(4), np.array([-1.0] * 15 + [1.0]))
 
 # Keeps each convergence case to a couple of milliseconds of a student's code.
 MOST_STEPS = 130
@@ -30,15 +39,27 @@ class Run(NamedTuple):
 
 short_runs = st.builds(Run, samples(max_rows=5), st.integers(0, 4), st.sampled_from([1, 2, 0, 3, 4]))
 real_runs = short_runs.filter(lambda run: run.epochs > 0)
+
+
+def runs_of(
+    source: st.SearchStrategy[Sample], slowness: int, fewest: int, most: int
+) -> st.SearchStrategy[Run]:
+    return st.builds(Run, source, st.just(slowness), st.integers(fewest, most))
+
+
+MANY_ROWS = Sample(
+    np.array([0.0005, 0]), np.linspace(-2, 2, 41).round(1)[:, None], np.resize([1.0, -1.0, -1.0], 41)
+)
 # These expose a stop at a small error or a small change, a cap on the epochs, and a cap on the rows.
 LONG_RUNS = [
-    Run(Sample(np.array([0.5, -0.5]), np.array([[1.0]]), np.array([1.0])), 4, 110),
-    Run(Sample(np.array([0.5, -1.0]), np.array([[0.5]]), np.array([-1.0])), 99, 120),
-    Run(Sample(np.array([0.1, 0.9]), np.array([[1.0], [-0.5]]), np.array([1.0, -1.0])), 6, 35),
-    Run(
-        Sample(np.zeros(2), np.linspace(-2, 2, 41).round(1)[:, None], np.resize([1.0, -1.0, -1.0], 41)), 2, 1
-    ),
+    runs_of(samples_near([0.5, -0.5], [[0.9]], [1]), 4, 110, 115),
+    runs_of(samples_near([0.5, -1], [[0.5]], [-1]), 99, 120, 125),
+    runs_of(samples_near([0.1, 0.9], [[0.9], [-0.5]], [1, -1]), 6, 35, 38),
+    runs_of(reordered(MANY_ROWS), 2, 1, 1),
 ]
+EXTREME_RUNS = [runs_of(nearly_fitted(), 1, 2, 2), runs_of(far_off, 1, 1, 1)]
+no_epochs = runs_of(samples_near([0.5, -0.5], [[0.5]], [1]), 1, 0, 0)
+and_runs, and_of_four_runs = (runs_of(reordered(table), 1, 0, 0) for table in (AND, AND_OF_FOUR))
 
 
 def arguments(run: Run, conventions: Choices) -> tuple[Array, Array, Array, float, int]:
@@ -76,15 +97,15 @@ def settled(run: Run, conventions: Choices, distance: float) -> tuple[tuple[Any,
 @rule.law(
     "train",
     short_runs,
-    examples=[*LONG_RUNS, Run(AND, 2, 1), Run(NEARLY_FITTED, 1, 2), Run(FAR_OFF, 1, 1)],
-    count=70,
+    examples=[Run(AND, 2, 1), *LONG_RUNS, *EXTREME_RUNS, no_epochs],
+    count=69,
 )
 def training_equals_its_steps(run: Run, conventions: Choices) -> Case:
     """Training applies the update for every row, in order, for exactly the given number of epochs."""
     return call("train", *arguments(run, conventions)).returns(path(run, conventions)[-1])
 
 
-@rule.law("train", separable_runs(), examples=[Run(AND, 1, 0), Run(AND_OF_FOUR, 1, 0)], count=5)
+@rule.law("train", separable_runs(), examples=[and_runs, and_of_four_runs], count=5)
 def training_reaches_its_limit(run: Run, conventions: Choices) -> Case:
     """On separable bipolar data, training ends at least squares, or in the small cycle around it."""
     args, limit = settled(run, conventions, 0.005)
@@ -98,7 +119,7 @@ def separates(reply: Any, *, rows: Array, sides: Array, level: float) -> None:
         raise Miss(f"returned {show(w)}, which puts the row {show(rows[wrong[0], 1:])} on the wrong side")
 
 
-@rule.law("train", separable_runs(), examples=[Run(AND, 1, 0)], count=5, alone=False)
+@rule.law("train", separable_runs(), examples=[and_runs], count=5, alone=False)
 def separates_when_margin_allows(run: Run, conventions: Choices) -> Case:
     """Training separates the classes wherever the least-squares margin says that it must."""
     args, limit = settled(run, conventions, 0.02)

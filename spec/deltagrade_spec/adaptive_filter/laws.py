@@ -15,14 +15,27 @@ from deltagrade_spec.adaptive_filter.signals import (
 )
 from deltagrade_spec.gradients import UnitLoss
 from deltagrade_spec.judging import Array, Case, call, together
+from deltagrade_spec.strategies import near
 
 squared_error = UnitLoss(lambda y, d: (d - y) ** 2 / 2)
 
 WORKED_EXAMPLE = Recording(np.zeros(2), np.array([1.0, 2.0, -1.0]), np.array([1.0, 1.5, -2.0]), 0.2)
-SILENT_START = Recording(np.array([0.5, 1.0]), np.array([0.0, 0.0, 1.0]), np.array([1.0, -1.0, 2.0]), 0.5)
-# Hagan's noise canceller, for whole periods from k = 1: the sample before that really is zero.
-_PHASES = 2 * np.pi * np.arange(1, 7) / 3
-HUM = Recording(np.zeros(2), 1.2 * np.sin(_PHASES), 0.12 * np.sin(_PHASES + np.pi / 2), 0.2)
+
+
+@st.composite
+def silent_starts(draw: st.DrawFn) -> Recording:
+    """The taps hold only zeros until the last sample."""
+    x = np.append([0.0, 0.0], draw(near([1], 0.4, 0.1)))
+    return Recording(draw(near([0.5, 1], 0.4, 0.1)), x, draw(near([1, -1, 2], 0.4, 0.1)), 0.5)
+
+
+@st.composite
+def hums(draw: st.DrawFn) -> Recording:
+    """Hagan's noise canceller at other volumes, for whole periods from k = 1: the sample before is zero."""
+    phases = 2 * np.pi * np.arange(1, 7) / 3
+    reference, noise = draw(near([1.2], 0.2)), draw(near([0.12], 0.05))
+    return Recording(np.zeros(2), reference * np.sin(phases), noise * np.cos(phases), 0.2)
+
 
 well_conditioned = recordings().map(with_a_strong_start)
 
@@ -53,7 +66,7 @@ def taps_hold_the_latest_samples(recording: Recording) -> Case:
     return call("delay_line", x, taps).returns(delay_line(x, taps))
 
 
-@rule.law("lms_filter", recordings(), examples=[WORKED_EXAMPLE, SILENT_START], count=45)
+@rule.law("lms_filter", recordings(), examples=[WORKED_EXAMPLE, silent_starts()], count=45)
 def lms_is_the_delta_rule(recording: Recording) -> Case:
     """At each sample the error is recorded, and then the weights move by −η ∂E/∂w."""
     return call("lms_filter", *recording).returns(descent(*recording))
@@ -98,7 +111,7 @@ def lms_follows_a_changing_channel(drawn: Channels) -> Case:
 @rule.law(
     "nlms_filter",
     st.tuples(recordings(), st.sampled_from([1.0, 0.5, 0.1, 1.5]), st.sampled_from([1.0, 0.5, 0.1, 0.01])),
-    examples=[(SILENT_START, 1.0, 0.5)],
+    examples=[st.tuples(silent_starts(), st.just(1.0), st.just(0.5))],
     count=35,
 )
 def nlms_divides_by_the_power(drawn: tuple[Recording, float, float]) -> Case:
@@ -107,7 +120,7 @@ def nlms_divides_by_the_power(drawn: tuple[Recording, float, float]) -> Case:
     return call("nlms_filter", w, x, d, eta, eps).returns(descent(w, x, d, eta, eps))
 
 
-@rule.law("wiener", well_conditioned, examples=[HUM], count=25)
+@rule.law("wiener", well_conditioned, examples=[hums()], count=25)
 def wiener_solution_has_no_slope(recording: Recording) -> Case:
     """At the Wiener solution, the gradient of the mean squared error is zero."""
     w, x, d, _ = recording
@@ -116,7 +129,7 @@ def wiener_solution_has_no_slope(recording: Recording) -> Case:
     return call("wiener", x, d, len(w)).returns(best)
 
 
-@rule.law("step_limit", well_conditioned, examples=[HUM], count=25)
+@rule.law("step_limit", well_conditioned, examples=[hums()], count=25)
 def step_limit_is_set_by_the_steepest_curve(recording: Recording) -> Case:
     """Steepest descent is stable up to 2/λ, where λ is the greatest curvature of the mean error."""
     x, taps = recording.x, len(recording.w)
@@ -130,7 +143,7 @@ def streaming_equals_the_whole_signal(recording: Recording) -> Case:
     return call("stream", x, d, len(w), eta).returns(descent(np.zeros(len(w)), x, d, eta))
 
 
-@rule.law("cancel", recordings(), examples=[HUM], count=25)
+@rule.law("cancel", recordings(), examples=[hums()], count=25)
 def cancelling_leaves_the_error(recording: Recording) -> Case:
     """The cleaned signal is the microphone's, less all that LMS can predict from the reference."""
     w, x, d, eta = recording

@@ -10,7 +10,7 @@ from deltagrade_spec.backprop.model import rule
 from deltagrade_spec.backprop.networks import Lesson, NetworkLoss, lessons
 from deltagrade_spec.gradients import Expression, UnitLoss
 from deltagrade_spec.judging import Array, Case, call
-from deltagrade_spec.strategies import decimals
+from deltagrade_spec.strategies import decimals, near
 
 
 def logistic(a: Expression) -> Expression:
@@ -32,8 +32,17 @@ XOR = Lesson(
 )
 XOR_TOLERANCE = 0.05
 """Any weights this near to the end of that run still solve XOR."""
+
+
+@st.composite
+def runs_near(draw: st.DrawFn, lesson: Lesson, eta: float, epochs: int) -> tuple[Lesson, float, int, bool]:
+    """The lesson from another start, with sigmoid outputs."""
+    return lesson._replace(layers=[draw(near(W, 0.3, 0.1)) for W in lesson.layers]), eta, epochs, False
+
+
 # Still moving at the end, which exposes a cap on the epochs.
-LONG_RUN = (Lesson([np.array([[0.5, -1.0]])], np.array([[0.5]]), np.array([[1.0]])), 0.25, 60, False)
+SLOW = Lesson([np.array([[0.5, -1.0]])], np.array([[0.5]]), np.array([[1.0]]))
+long_runs = st.integers(60, 65).flatmap(lambda epochs: runs_near(SLOW, 0.25, epochs))
 
 
 def one_step(lesson: Lesson, eta: float, linear: bool) -> Case:
@@ -41,7 +50,12 @@ def one_step(lesson: Lesson, eta: float, linear: bool) -> Case:
     return call("backprop_step", *arguments).returns(network_loss.descend(*arguments))
 
 
-@rule.law("sigmoid", st.one_of(decimals(1, 0.5), decimals(3, 0.1, 4.0), decimals(5, 0.5, 30.0)), count=20)
+@rule.law(
+    "sigmoid",
+    st.one_of(decimals(1, 0.5), decimals(3, 0.1, 4.0), decimals(5, 0.5, 30.0)),
+    examples=[near([-27, 27], 3, 0.5)],
+    count=19,
+)
 def sigmoid_is_logistic(a: Array) -> Case:
     """The sigmoid takes each net input a to 1 / (1 + e⁻ᵃ)."""
     return call("sigmoid", a).returns(reference.sigmoid(a))
@@ -93,7 +107,7 @@ def one_linear_layer_is_adaline(drawn: tuple[Lesson, float]) -> Case:
         st.sampled_from([1, 2, 0, 3]),
         st.booleans(),
     ),
-    examples=[LONG_RUN, (XOR, 1.0, 0, False), (XOR, 1.0, 2, False)],
+    examples=[long_runs, runs_near(XOR, 1.0, 0), runs_near(XOR, 1.0, 2)],
     count=25,
 )
 def backprop_training_equals_its_steps(drawn: tuple[Lesson, float, int, bool]) -> Case:

@@ -19,6 +19,7 @@ from deltagrade_spec.competitive.maps import (
 from deltagrade_spec.competitive.model import rule
 from deltagrade_spec.gradients import differentiate
 from deltagrade_spec.judging import Array, Case, call
+from deltagrade_spec.strategies import near
 
 _w, _x = sympy.symbols("w x")
 # The squared distance is a sum over the coordinates, so each has a slope of its own.
@@ -27,6 +28,10 @@ slope = differentiate((_x - _w) ** 2 / 2, [_w], [_x])
 WORKED_EXAMPLE = Map(np.array([[0.0, 0.0], [4.0, 4.0], [1.0, 2.0]]), GRIDS[0], np.array([[1.0, 1.0]]))
 
 Schedule = list[tuple[float, float]]
+
+chains = near(WORKED_EXAMPLE.W, 0.2, 0.1).map(lambda W: WORKED_EXAMPLE._replace(W=W))
+# The first shows a rate or a radius that is not updated, and the second a cap on the epochs.
+SCHEDULES = [st.just([(0.5, 1.0), (0.25, 0.0)]), st.integers(25, 28).map(lambda n: [(0.05, 1.0)] * n)]
 
 
 def descend(W: Array, chosen: Array, x: Array, eta: float) -> Array:
@@ -80,7 +85,7 @@ def only_the_neighbourhood_moves(drawn: tuple[Map, float, float]) -> Case:
 @rule.law(
     "som_train",
     st.tuples(maps(max_rows=3), st.lists(st.tuples(rates, radii), min_size=1, max_size=3)),
-    examples=[(WORKED_EXAMPLE, [(0.5, 1.0), (0.25, 0.0)]), (WORKED_EXAMPLE, [(0.05, 1.0)] * 25)],
+    examples=[st.tuples(chains, schedules) for schedules in SCHEDULES],
     count=30,
 )
 def map_training_follows_the_schedule(drawn: tuple[Map, Schedule]) -> Case:

@@ -11,7 +11,7 @@ from deltagrade_reference.units import with_bias
 from deltagrade_spec.features_and_kernels.feature_laws import GRID, XOR_T, XOR_X
 from deltagrade_spec.features_and_kernels.model import rule
 from deltagrade_spec.judging import Array, Case, Miss, as_array, call, show
-from deltagrade_spec.strategies import arrays_of, bipolars, decimals
+from deltagrade_spec.strategies import arrays_of, bipolars, decimals, orders
 
 
 class Counted(NamedTuple):
@@ -44,10 +44,11 @@ def primal_mistakes(features: Array, t: Array, epochs: int) -> Array:
     return mistakes
 
 
-def separates(reply: Any, *, influence: Array, X: Array, t: Array) -> None:
-    """`influence` turns the counts into each row's net input."""
+def separates(reply: Any, *, pulls: Array, strict: Array, X: Array) -> None:
+    """`pulls` says how far each count moves each row to its own side. A `strict` row must be past zero."""
     alpha = as_array(reply, (len(X),))
-    wrong = np.flatnonzero((influence @ alpha >= 0) != (t > 0))
+    margins = pulls @ alpha
+    wrong = np.flatnonzero((margins < 0) | ((margins == 0) & strict))
     if wrong.size:
         raise Miss(f"returned {show(alpha)}, which still gets the row for {show(X[wrong[0]])} wrong")
 
@@ -59,10 +60,16 @@ def weights_are_the_counted_rows(drawn: Counted) -> Case:
     return call("primal_weights", alpha, X, t).returns(reference.primal_weights(alpha, X, t) + 0.0)
 
 
-TIED = Counted(np.ones(2), np.array([[1.0], [-1.0]]), np.array([1.0, -1.0]), np.array([[0.0], [-1.0]]))
+@st.composite
+def tied(draw: st.DrawFn) -> Counted:
+    """The first new row is as near to one of two equally counted rows as to the other. The second is not."""
+    middle, offset = draw(decimals(1, 0.5)), draw(decimals(1, 0.5, zero=False))
+    X = np.array([[0.0, *offset], [0.0, *-offset]])
+    new = np.array([[*middle, 0.0], X[1]])
+    return Counted(np.full(2, draw(st.sampled_from([1.0, 2.0, 3.0]))), X, np.array([1.0, -1.0]), new)
 
 
-@rule.law("kernel_predict", counted(), examples=[TIED], count=50)
+@rule.law("kernel_predict", counted(), examples=[tied()], count=50)
 def dual_predicts_as_primal(drawn: Counted) -> Case:
     """The counts and the kernel classify a new point just as the weights that they stand for would."""
     alpha, X, t, new = drawn
@@ -71,13 +78,15 @@ def dual_predicts_as_primal(drawn: Counted) -> Case:
 
 
 # Nothing separates these, so the counts grow for as long as training goes on.
-CONTRADICTION = Counted(np.zeros(2), np.ones((2, 1)), np.array([-1.0, 1.0]), np.ones((1, 1)))
+contradictions = decimals((1, 2), 0.5).map(
+    lambda row: Counted(np.zeros(2), np.vstack([row, row]), np.array([-1.0, 1.0]), row)
+)
 
 
 @rule.law(
     "kernel_train",
     st.tuples(counted(), st.sampled_from([2, 3, 1, 5, 0])),
-    examples=[(CONTRADICTION, 40), (CONTRADICTION, 0)],
+    examples=[st.tuples(contradictions, epochs) for epochs in (st.integers(40, 45), st.just(0))],
     count=50,
 )
 def dual_equals_primal(drawn: tuple[Counted, int]) -> Case:
@@ -89,13 +98,15 @@ def dual_equals_primal(drawn: tuple[Counted, int]) -> Case:
 
 
 NEAR_THE_ORIGIN = GRID[np.abs(GRID).max(axis=1) <= 1]
-CURVED = [(XOR_X, XOR_T), (NEAR_THE_ORIGIN, np.where(np.sum(NEAR_THE_ORIGIN**2, axis=1) < 1.5, 1.0, -1.0))]
+IN_THE_CIRCLE = np.where(np.sum(NEAR_THE_ORIGIN**2, axis=1) < 1.5, 1.0, -1.0)
+circles = orders(len(IN_THE_CIRCLE)).map(lambda order: (NEAR_THE_ORIGIN[order], IN_THE_CIRCLE[order]))
 ENOUGH_EPOCHS = 50
 
 
-@rule.law("kernel_train", examples=CURVED, alone=False)
+@rule.law("kernel_train", examples=[(XOR_X, XOR_T), circles], alone=False)
 def kernel_learns_xor_and_a_circle(data: tuple[Array, Array]) -> Case:
     """With the degree-2 kernel, training gets every row of XOR right, and every row around a circle."""
     X, t = data
     K = reference.polynomial_kernel(X, X, 2)
-    return call("kernel_train", K, t, ENOUGH_EPOCHS).satisfies(separates, influence=K * t, X=X, t=t)
+    pulls = np.outer(t, t) * K
+    return call("kernel_train", K, t, ENOUGH_EPOCHS).satisfies(separates, pulls=pulls, strict=t < 0, X=X)

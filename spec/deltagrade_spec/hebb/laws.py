@@ -8,13 +8,15 @@ from hypothesis import strategies as st
 from deltagrade_reference import hebb as reference
 from deltagrade_spec.hebb.model import Choices, coded, rate_per_row, rule
 from deltagrade_spec.judging import Array, Case, Miss, as_array, call, close, show, together
-from deltagrade_spec.strategies import Sample, rates, samples, truth_table
+from deltagrade_spec.strategies import Sample, rates, reordered, samples, samples_near, truth_table
 
 # In the order of the worked example, with the one true row first.
 AND = Sample(np.zeros(3), truth_table(2)[::-1].copy(), np.array([1.0, -1.0, -1.0, -1.0]))
 HIDDEN = ("w", "eta", "epochs")
 
 Run = tuple[Sample, float, int]
+
+one_row = samples_near([0.5, -0.5], [[1]], [1])
 
 
 def start_of(sample: Sample, conventions: Choices) -> Array:
@@ -47,7 +49,12 @@ def against_opposite_targets(run: Run, conventions: Choices) -> Case:
     return together(*calls).satisfy(differ_by, gap=gap, change="the targets reversed")
 
 
-@rule.law("hebb_step", st.tuples(samples(max_rows=1), rates, st.integers(0, 7)), count=80)
+@rule.law(
+    "hebb_step",
+    st.tuples(samples(max_rows=1), rates, st.integers(0, 7)),
+    examples=[st.tuples(one_row, rates, st.just(7))],
+    count=79,
+)
 def step_adds_input_times_target(drawn: tuple[Sample, float, int], conventions: Choices) -> Case:
     """Each weight grows by η times its input times the target, whether or not the unit was right."""
     (w, X, t), eta, lot = drawn
@@ -68,7 +75,12 @@ def weights_are_correlations(sample: Sample, conventions: Choices) -> Case:
     return training(np.zeros_like(sample.w), sample.X, coded(sample.t, conventions), 1.0, 1, conventions)
 
 
-@rule.law("train", st.tuples(samples(max_rows=4), rates, st.sampled_from([1, 2, 3, 0, 7])), count=50)
+@rule.law(
+    "train",
+    st.tuples(samples(max_rows=4), rates, st.sampled_from([1, 2, 3, 0, 7])),
+    examples=[st.tuples(one_row, rates, st.just(0))],
+    count=49,
+)
 def training_equals_its_steps(run: Run, conventions: Choices) -> Case:
     """Training takes one step for each row, from the given weights, for the given number of epochs."""
     sample, eta, epochs = run
@@ -76,7 +88,7 @@ def training_equals_its_steps(run: Run, conventions: Choices) -> Case:
     return training(start_of(sample, conventions), sample.X, t, eta, epochs, conventions)
 
 
-@rule.law("train", samples(), examples=[AND], count=20, alone=False, optional=HIDDEN)
+@rule.law("train", samples(), examples=[reordered(AND)], count=20, alone=False, optional=HIDDEN)
 def order_does_not_matter(sample: Sample, conventions: Choices) -> Case:
     """The same rows in another order give the same weights."""
     w, X, t = start_of(sample, conventions), sample.X, coded(sample.t, conventions)
@@ -85,7 +97,7 @@ def order_does_not_matter(sample: Sample, conventions: Choices) -> Case:
     )
 
 
-@rule.law("train", samples(), examples=[AND], count=20, alone=False, optional=("eta", "epochs"))
+@rule.law("train", samples(), examples=[reordered(AND)], count=20, alone=False, optional=("eta", "epochs"))
 def zero_one_coding_never_weakens(sample: Sample, conventions: Choices) -> Case:
     """With 0/1 coding, a weight only counts the rows where its input and the target are both 1."""
     return training(np.zeros_like(sample.w), (sample.X > 0) * 1.0, (sample.t > 0) * 1.0, 1.0, 1, conventions)
@@ -97,7 +109,7 @@ def targets_alone_steer_the_weights(run: Run, conventions: Choices) -> Case:
     return against_opposite_targets(run, conventions)
 
 
-@rule.law("train", samples(), examples=[AND], count=40, optional=HIDDEN)
+@rule.law("train", samples(), examples=[reordered(AND)], count=40, optional=HIDDEN)
 def targets_alone_steer_one_pass(sample: Sample, conventions: Choices) -> Case:
     """Wherever a single pass with no learning rate starts, reversing the targets reverses what it adds."""
     return against_opposite_targets((sample, 1.0, 1), conventions)

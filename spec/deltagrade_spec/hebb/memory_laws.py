@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from deltagrade_reference import hebb as reference
 from deltagrade_spec.hebb.model import rule
 from deltagrade_spec.judging import Array, Case, Miss, as_array, call, close, show
-from deltagrade_spec.strategies import arrays_of, bipolars, decimals
+from deltagrade_spec.strategies import arrays_of, bipolars, decimals, orders
 
 sizes = st.integers(1, 5)
 
@@ -41,6 +41,13 @@ def cues(draw: st.DrawFn) -> tuple[Array, Array]:
     return draw(decimals((draw(sizes), n), 1.0, 3.0)), draw(bipolars(n))
 
 
+@st.composite
+def tied_cues(draw: st.DrawFn) -> tuple[Array, Array]:
+    """The first output's sum is exactly zero, and the second's is below zero."""
+    s, (a, b, c) = draw(bipolars(2)), draw(arrays_of((1.0, 2.0, 3.0), 3))
+    return np.array([[a, -a], [-b, -c]]) * s, s
+
+
 def echoes(reply: Any, *, S: Array, due: Array) -> None:
     W = as_array(reply, (due.shape[1], S.shape[1]))
     for s, echo in zip(S, due, strict=True):
@@ -51,7 +58,7 @@ def echoes(reply: Any, *, S: Array, due: Array) -> None:
 bits = st.one_of(sizes, st.tuples(sizes, sizes)).flatmap(lambda shape: arrays_of((0.0, 1.0), shape))
 
 
-@rule.law("to_bipolar", bits, examples=[np.array([0.0, 1.0])], count=20)
+@rule.law("to_bipolar", bits, examples=[orders(6).map(lambda order: order % 2.0)], count=20)
 def zero_becomes_minus_one(X: Array) -> Case:
     """Recoding turns each 0 into −1 and keeps each 1."""
     return call("to_bipolar", X).returns(reference.to_bipolar(X))
@@ -69,7 +76,7 @@ def orthogonal_patterns_do_not_interfere(drawn: Pairs) -> Case:
     return call("associate", *drawn).satisfies(echoes, S=drawn.S, due=drawn.S.shape[1] * drawn.T)
 
 
-@rule.law("recall", cues(), examples=[(np.array([[1.0, -1.0], [-1.0, -1.0]]), np.ones(2))], count=50)
+@rule.law("recall", cues(), examples=[tied_cues()], count=50)
 def recall_thresholds_each_output(drawn: tuple[Array, Array]) -> Case:
     """Each output is +1 where its weighted sum is zero or more, and −1 elsewhere."""
     return call("recall", *drawn).returns(reference.recall(*drawn))

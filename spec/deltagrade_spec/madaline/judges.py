@@ -68,9 +68,9 @@ def off_course(old: Array, new: Array, row: Array) -> str:
 
 
 def equals_single_rows(
-    reply: Any, *, W: Array, X: Array, t: Array, eta: float, gate: str, epochs: int
+    reply: Any, *, W: Array, X: Array, t: Array, eta: float, gate: str, order: list[int]
 ) -> Rounds:
-    got, order, end = as_array(reply, W.shape), list(range(len(X))) * epochs, W
+    got, end = as_array(reply, W.shape), W
 
     def one_pass(start: Array, rows: list[int]) -> Any:
         return call("mri_train", start, X[rows], t[rows], eta, gate, 1)
@@ -105,13 +105,13 @@ def same_reversals(old: Array, new: Array, other: Array, row: Array, t: float) -
     return True
 
 
-def one_separates_xor(*replies: Any, units: int, rows: Array, t: Array, enough: list[int]) -> None:
-    trained = [as_array(reply, (units, rows.shape[1])) for reply in replies]
-    for W, votes in zip(trained, enough, strict=True):
-        a = rows @ W.T
-        # A unit that was moved exactly to zero votes +1, give or take rounding.
-        surely, perhaps = (a >= 0).sum(axis=1) >= votes, (a >= -1e-12).sum(axis=1) >= votes
-        if np.where(t > 0, perhaps, ~surely).all():
-            return
+def one_separates_xor(*replies: Any, rows: Array, wanted: list[list[Array]]) -> None:
+    """Some reply's units lie on the sides of the rows that one of its `wanted` tables gives."""
+    trained = [as_array(reply, (2, rows.shape[1])) for reply in replies]
+    for W, tables in zip(trained, wanted, strict=True):
+        for sides in tables:
+            # A unit that was moved exactly to zero votes +1, give or take rounding.
+            if (sides * (rows @ W.T) > np.where(sides > 0, -1e-12, 0.0)).all():
+                return
     problem = f"returned no weights that compute XOR; the first call gave {show(trained[0])}"
     raise Miss(problem, symptom=KNOCK_ON)

@@ -1,15 +1,17 @@
 """Laws of Madaline and MRI. They accept any step size that reverses a unit without overshooting."""
 
-from typing import Any
+from itertools import product
 
 import numpy as np
+from hypothesis import strategies as st
 
 from deltagrade_reference import madaline as reference
 from deltagrade_reference.units import with_bias
 from deltagrade_spec.judging import Array, Call, Case, call, together
 from deltagrade_spec.madaline import judges
 from deltagrade_spec.madaline.model import rule
-from deltagrade_spec.madaline.states import Network, State, networks, runs, states
+from deltagrade_spec.madaline.states import Network, State, exact_states, networks, runs, states
+from deltagrade_spec.strategies import near
 
 XOR_X = np.array([[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]])
 XOR_T = np.array([-1.0, 1.0, 1.0, -1.0])
@@ -18,6 +20,10 @@ XOR_NETWORKS = [
     Network(np.array([[-1.0, 1, -1], [-1, -1, 1]]), XOR_X, "or"),
     Network(np.array([[1.0, 1, 1], [1, -1, -1], [-1, 0, 0]]), XOR_X, "majority"),
 ]
+# Every net input of those is at least 1 from zero, so these shifts change no vote.
+XOR_SOLUTIONS = [
+    st.builds(Network, near(W, 0.2, 0.1), st.just(X), st.just(gate)) for W, X, gate in XOR_NETWORKS
+]
 # MRI can stall, so "from any start" is false. The first of these is Fausett's.
 XOR_STARTS = [
     Network(np.array([[0.3, 0.05, 0.2], [0.15, 0.1, 0.2]]), XOR_X, "or"),
@@ -25,19 +31,21 @@ XOR_STARTS = [
     Network(np.array([[-0.1, 0.3, 0.35], [-0.15, -0.4, -0.3]]), XOR_X, "and"),
 ]
 XOR_EPOCHS = 200
-# No Madaline fits these, so training never rests and a cap on the epochs shows.
-CONTRADICTION = (np.array([[0.3, 0.2]]), np.array([[1.0], [1.0]]), np.array([1.0, -1.0]), 0.95, "or", 12)
 # No case asks to reverse a unit that is on zero, since fair moves such as a reflection stall there.
-ZERO_VOTERS = [
-    State(np.array([[1.0, -1.0], [-0.25, -0.5]]), np.ones(1), 1.0, 0.75, "and"),
-    State(np.array([[-1.0, -0.5], [0.5, -0.5], [0.5, -1.0]]), np.ones(1), 1.0, 0.75, "majority"),
-]
+ZERO_VOTERS = [exact_states((0, -0.75), 1, 1.0, "and"), exact_states((-1.5, 0, -0.5), 1, 1.0, "majority")]
 # Exact arithmetic shows a move that stops on zero, and a sure unit one whose length is fixed.
 PLAIN_STATES = [
-    State(np.array([[0.25, 0.25], [1.0, 1.0]]), np.ones(1), -1.0, 0.75, "and"),
-    State(np.array([[0.5, 0.5, -0.5, 0.5]]), np.ones(3), -1.0, 0.375, "or"),
-    State(np.array([[-2.0, -2.0], [-3.0, -2.0]]), np.ones(1), 1.0, 0.75, "or"),
+    exact_states((0.5, 2), 1, -1.0, "and"),
+    exact_states((1,), 3, -1.0, "or"),
+    exact_states((-4, -5), 1, 1.0, "or"),
 ]
+
+
+@st.composite
+def contradictions(draw: st.DrawFn, fewest: int, most: int) -> tuple[Array, Array, Array, float, str, int]:
+    """No Madaline fits these, so training never rests and a miscount of the epochs shows."""
+    W, epochs = draw(near([[0.3, 0.2]])), draw(st.integers(fewest, most))
+    return W, np.ones((2, 1)), np.array([1.0, -1.0]), 0.95, "or", epochs
 
 
 def predicts(network: Network) -> Case:
@@ -63,7 +71,7 @@ def zero_votes_plus(network: Network) -> Case:
     return predicts(network)
 
 
-@rule.law("madaline_predict", examples=XOR_NETWORKS, alone=False)
+@rule.law("madaline_predict", examples=XOR_SOLUTIONS, alone=False)
 def xor_is_represented(network: Network) -> Case:
     """With the right weights, a Madaline computes XOR under each of the three gates."""
     return call("madaline_predict", *network).returns(XOR_T)
@@ -110,14 +118,17 @@ def training_chooses_among_wrong_voters(state: State) -> Case:
     return trains_as_a_step(state)
 
 
-@rule.law("mri_train", runs(), examples=[CONTRADICTION], count=40, alone=False)
+@rule.law("mri_train", runs(), examples=[contradictions(12, 14), contradictions(0, 0)], count=39, alone=False)
 def mri_training_equals_its_steps(run: tuple[Array, Array, Array, float, str, int]) -> Case:
     """Training takes one step for each row, in order, for the given number of epochs."""
-    named: dict[str, Any] = dict(zip(("W", "X", "t", "eta", "gate", "epochs"), run, strict=True))
-    return call("mri_train", *run).satisfies(judges.equals_single_rows, **named)
+    W, X, t, eta, gate, epochs = run
+    order = list(range(len(X))) * epochs
+    return call("mri_train", *run).satisfies(
+        judges.equals_single_rows, W=W, X=X, t=t, eta=eta, gate=gate, order=order
+    )
 
 
-@rule.law("mri_train", examples=XOR_NETWORKS, alone=False)
+@rule.law("mri_train", examples=XOR_SOLUTIONS, alone=False)
 def training_leaves_a_solution_alone(network: Network) -> Case:
     """Weights that already compute XOR come out of training unchanged."""
     return call("mri_train", network.W, XOR_X, XOR_T, 0.5, network.gate, 3).satisfies(
@@ -125,12 +136,17 @@ def training_leaves_a_solution_alone(network: Network) -> Case:
     )
 
 
+def votes_that_make_xor(gate: str) -> list[Array]:
+    """Each way for two units to vote on the four rows that the gate turns into XOR."""
+    tables = np.reshape(list(product([1.0, -1.0], repeat=8)), (-1, 4, 2))
+    fires = (tables > 0).sum(axis=2) >= reference.quorum(gate, 2)
+    return list(tables[(fires == (XOR_T > 0)).all(axis=1)])
+
+
 @rule.law("mri_train", examples=[XOR_STARTS], alone=False)
 def xor_is_learned(starts: list[Network]) -> Case:
     """From at least one of three named starts, MRI learns XOR within 200 epochs."""
     # Nearly every fair step learns from all three, but fixed increments of 0.05 or 0.25 cycle from one.
     trainings = [call("mri_train", start.W, XOR_X, XOR_T, 0.5, start.gate, XOR_EPOCHS) for start in starts]
-    enough = [reference.quorum(start.gate, 2) for start in starts]
-    return together(*trainings).satisfy(
-        judges.one_separates_xor, units=2, rows=with_bias(XOR_X), t=XOR_T, enough=enough
-    )
+    wanted = [votes_that_make_xor(start.gate) for start in starts]
+    return together(*trainings).satisfy(judges.one_separates_xor, rows=with_bias(XOR_X), wanted=wanted)

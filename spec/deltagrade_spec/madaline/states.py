@@ -7,7 +7,16 @@ from hypothesis import strategies as st
 
 from deltagrade_reference.madaline import GATES, net_inputs, quorum
 from deltagrade_spec.judging import Array
-from deltagrade_spec.strategies import arrays_of, bipolars, decimals, input_counts, inputs, signs
+from deltagrade_spec.strategies import (
+    arrays_of,
+    bipolars,
+    decimals,
+    input_counts,
+    inputs,
+    orders,
+    signs,
+    units_with_net_inputs,
+)
 
 CONFIDENCES = (0.5, 1.0, 1.5, 2.0, 0.2, 0.7, 0.1, 0.8, 0.9, 1.2, 0.6, 4.0, 0.05, 1.1)
 
@@ -49,15 +58,14 @@ def states(draw: st.DrawFn, kind: str, shape: tuple[str, int, int] | None = None
         kind
     ]
     agreeing = draw(st.integers(fewest, most))
-    # Sorting random keys shuffles in one draw.
-    sizes = np.array(CONFIDENCES)[np.argsort(draw(decimals(len(CONFIDENCES), 0.01)), kind="stable")[:units]]
+    sizes = np.array(CONFIDENCES)[draw(orders(len(CONFIDENCES)))[:units]]
     least = int(sizes.argmin())
     if kind == "agreed":
         sizes[[least, -1]] = sizes[[-1, least]]
     elif agreeing and draw(st.booleans()):
         sizes[[least, 0]] = sizes[[0, least]]  # The least confident of all votes rightly.
     a = t * sizes * np.where(np.arange(units) < agreeing, 1, -1)
-    a = a[np.argsort(draw(decimals(units, 0.01)), kind="stable")]
+    a = a[draw(orders(units))]
     # Units of very different lengths tell confidence from distance to the boundary.
     lengths = draw(arrays_of((1.0, 10.0), (units, 1)))
     # Without zeros, no wrong move coincides with another, so each can be named.
@@ -65,6 +73,11 @@ def states(draw: st.DrawFn, kind: str, shape: tuple[str, int, int] | None = None
     weights = (draw(decimals((units, n), grain, zero=False)) * lengths).round(6)
     W = np.column_stack([(a - weights @ x).round(6) + 0.0, weights])
     return State(W, x, t, reversing_rate(draw, float(1 + x @ x)), gate)
+
+
+def exact_states(a: tuple[float, ...], n: int, t: float, gate: str) -> st.SearchStrategy[State]:
+    """States with n inputs and exactly the net inputs `a`, at the rate for which η‖x‖² is 1.5."""
+    return units_with_net_inputs(a, n).map(lambda drawn: State(*drawn, t, 1.5 / (n + 1), gate))
 
 
 @st.composite

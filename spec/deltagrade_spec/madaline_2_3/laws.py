@@ -13,6 +13,7 @@ from deltagrade_spec.madaline.judges import moved_units
 from deltagrade_spec.madaline_2_3 import judges
 from deltagrade_spec.madaline_2_3.model import rule, two_sided
 from deltagrade_spec.madaline_2_3.states import State, contests, smooth_states, states, with_a_unit
+from deltagrade_spec.strategies import units_with_net_inputs
 
 network_loss = NetworkLoss(sympy.tanh)
 
@@ -25,14 +26,19 @@ WORKED_EXAMPLE = State(
     np.ones(1),
     np.ones(1),
 )
+
+
+def under(hidden: tuple[float, ...], outputs: list[list[float]]) -> st.SearchStrategy[State]:
+    """Hidden units with these net inputs, under these output units, whose targets are all +1."""
+    return units_with_net_inputs(hidden, 1).map(
+        lambda drawn: State([drawn[0], np.array(outputs)], drawn[1], np.ones(len(outputs)))
+    )
+
+
 # The first flip mends two outputs. The second would undo half of that, though it beats the original count.
-SPOILER = State(
-    [np.array([[0.1, 0.0], [0.2, 0.0]]), np.array([[0.4, -1.0, 0.0], [-0.5, -1.0, 1.0]])],
-    np.ones(1),
-    np.ones(2),
-)
+spoilers = under((0.1, 0.2), [[0.4, -1.0, 0.0], [-0.5, -1.0, 1.0]])
 # The hidden unit is exactly on zero. It is never on trial, since fair ways to flip a unit stall there.
-ON_ZERO = State([np.array([[1.0, -1.0]]), np.array([[-1.5, 0.5], [0.25, 1.0]])], np.ones(1), np.ones(2))
+trials_past_zero = under((0.0,), [[-1.5, 0.5], [0.25, 1.0]]).map(lambda state: (*state, 1, 1))
 
 
 def answered(state: State) -> State:
@@ -66,7 +72,7 @@ def zero_votes_plus_in_every_layer(state: State) -> Case:
     return call("network_output", state.layers, state.x).returns(answered(state).t)
 
 
-@rule.law("trial_errors", with_a_unit(states()), examples=[(*ON_ZERO, 1, 1)], count=50)
+@rule.law("trial_errors", with_a_unit(states()), examples=[trials_past_zero], count=50)
 def trial_counts_the_wrong_outputs(trial: tuple[Layers, Array, Array, int, int]) -> Case:
     """A trial inverts one unit's vote, lets the later layers respond, and counts the wrong outputs."""
     return call("trial_errors", *trial).returns(reference.trial_errors(*trial))
@@ -78,7 +84,7 @@ def mrii_tries_least_confident_first(state: State) -> Case:
     return keeps_the_right_flips(state)
 
 
-@rule.law("mrii_step", states().map(mistaken), examples=[SPOILER], count=30)
+@rule.law("mrii_step", states().map(mistaken), examples=[spoilers], count=30)
 def mrii_keeps_only_flips_that_help(state: State) -> Case:
     """Layer by layer, a unit is reversed, along its input, exactly when that leaves fewer outputs wrong."""
     return keeps_the_right_flips(state)

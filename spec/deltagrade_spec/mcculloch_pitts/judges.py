@@ -1,5 +1,10 @@
-"""Judges of a design. The weights are the student's choice, so only its truth table counts."""
+"""Judges of a design. The weights are the student's choice, so only its truth table counts.
 
+Running a unit on given rows is an exercise, and judges travel in the handout. So these take no rows. They
+list every total that the weights can make, which is out of reach for the wide cases of those exercises.
+"""
+
+import zlib
 from typing import Any
 
 import numpy as np
@@ -10,34 +15,64 @@ from deltagrade_spec.judging import Array, Miss, as_array, as_parts, show
 ROUNDING = 1e-14
 
 
-def outputs(layers: list[tuple[Array, Array]], signals: Array, reading: str) -> Array:
-    for weights, thresholds in layers:
-        excess = signals @ weights.T + (thresholds if reading == "as-bias" else -thresholds)
-        doubt = ROUNDING * (signals @ np.abs(weights.T))
-        signals = 1.0 * (excess > doubt if reading == "strictly" else excess >= -doubt)
-    return signals[:, 0]
+def totals(weights: Array) -> Array:
+    """The total of each subset of the weights, in the order of a truth table."""
+    found = np.zeros(1)
+    for weight in weights[::-1]:
+        found = np.concatenate([found, found + weight])
+    return found
 
 
-def compare(reply: Any, layers: list[tuple[Array, Array]], rows: Array, table: Array) -> None:
-    got = outputs(layers, rows, "as-stated")
-    wrong = np.flatnonzero(got != table)
+def breaches(
+    hidden: list[tuple[Array, float]] | None, top: tuple[Array, float], table: Array, reading: str
+) -> Array:
+    """The lines of the table that the design breaks. Without a hidden layer, `top` sees the inputs."""
+    sign = -1 if reading == "as-bias" else 1
+
+    def short(total: Array, size: Array, level: float) -> Array:
+        gap, doubt = sign * level - total, ROUNDING * size
+        return np.asarray(gap >= -doubt if reading == "strictly" else gap > doubt)
+
+    v, theta = top
+    if hidden is not None:
+        shares = np.array(
+            [
+                np.where(short(totals(w), totals(np.abs(w)), level), 0.0, share)
+                for (w, level), share in zip(hidden, v, strict=True)
+            ]
+        ).reshape(len(hidden), len(table))
+        total, size = shares.sum(axis=0), np.abs(shares).sum(axis=0)
+    else:
+        total, size = totals(v), totals(np.abs(v))
+    return np.flatnonzero(short(total, size, theta) == (table > 0))
+
+
+def compare(
+    reply: Any, hidden: list[tuple[Array, float]] | None, top: tuple[Array, float], table: Array
+) -> None:
+    wrong = breaches(hidden, top, table, "as-stated")
     if wrong.size:
         # Two designs fail alike if one misreading makes both right, or else if their tables agree.
-        readings = [how for how in ("strictly", "as-bias") if (outputs(layers, rows, how) == table).all()]
+        readings = [how for how in ("strictly", "as-bias") if not breaches(hidden, top, table, how).size]
+        row, due = [int(bit) for bit in np.binary_repr(wrong[0], inputs_of(table))], table[wrong[0]]
         raise Miss(
-            f"returned {show(tuple(reply))}, which gives {show(got[wrong[0]])} for the inputs "
-            f"{show(rows[wrong[0]])}; it should give {show(table[wrong[0]])}",
-            trait=readings[0] if readings else np.packbits(got > 0).tobytes().hex(),
+            f"returned {show(tuple(reply))}, which gives {show(1 - due)} for the inputs {show(row)}; "
+            f"it should give {show(due)}",
+            trait=readings[0] if readings else f"{zlib.crc32(str(wrong.tolist()).encode()):x}",
         )
 
 
-def unit_has_table(reply: Any, *, rows: Array, table: Array) -> None:
+def inputs_of(table: Array) -> int:
+    return len(table).bit_length() - 1
+
+
+def unit_has_table(reply: Any, *, table: Array) -> None:
     w, theta = as_parts(reply, 2)
-    compare(reply, [(as_array(w, (1, rows.shape[1])), as_array(theta, (1,)))], rows, table)
+    compare(reply, None, (as_array(w, (inputs_of(table),)), float(as_array(theta, ()))), table)
 
 
-def network_has_table(reply: Any, *, rows: Array, table: Array) -> None:
+def network_has_table(reply: Any, *, table: Array) -> None:
     W, thetas, v, theta = as_parts(reply, 4)
     units = as_array(thetas).size
-    hidden = as_array(W, (units, rows.shape[1])), as_array(thetas, (units,))
-    compare(reply, [hidden, (as_array(v, (1, units)), as_array(theta, (1,)))], rows, table)
+    hidden = list(zip(as_array(W, (units, inputs_of(table))), as_array(thetas, (units,)), strict=True))
+    compare(reply, hidden, (as_array(v, (units,)), float(as_array(theta, ()))), table)

@@ -9,12 +9,15 @@ from deltagrade_reference import mcculloch_pitts as reference
 from deltagrade_spec.judging import Array, Case, call
 from deltagrade_spec.mcculloch_pitts.judges import network_has_table, unit_has_table
 from deltagrade_spec.mcculloch_pitts.model import rule
-from deltagrade_spec.strategies import Shape, arrays_of, decimals, truth_table
+from deltagrade_spec.strategies import Shape, arrays_of, decimals, orders, truth_table
 
 sizes = st.integers(1, 5)
 FAN_INS = range(1, 8)
+# Too many inputs to list every row, so the judges of designs cannot be made to answer these cases.
+WIDE = 48
 
 UnitOnRows = tuple[Array, float, Array]
+NetworkOnRows = tuple[Array, Array, Array, float, Array]
 
 
 def bits(shape: Shape) -> st.SearchStrategy[Array]:
@@ -42,7 +45,7 @@ def veto_units(draw: st.DrawFn) -> UnitOnRows:
 
 
 @st.composite
-def networks(draw: st.DrawFn) -> tuple[Array, Array, Array, float, Array]:
+def networks(draw: st.DrawFn) -> NetworkOnRows:
     n, hidden = draw(st.integers(1, 3)), draw(st.integers(1, 4))
     W, thetas = draw(decimals((hidden, n), 1.0, zero=False)), draw(decimals(hidden, 0.5, 1.0))
     return (
@@ -54,6 +57,46 @@ def networks(draw: st.DrawFn) -> tuple[Array, Array, Array, float, Array]:
     )
 
 
+def is_not_xor(network: NetworkOnRows) -> bool:
+    """A case that computes XOR, or its opposite, would show the self-check's reader a design for it."""
+    return reference.network_output(*network).tolist() not in ([0, 1, 1, 0], [1, 0, 0, 1])
+
+
+@st.composite
+def wide_units(draw: st.DrawFn) -> UnitOnRows:
+    """The threshold is just above the middle sum of the rows."""
+    w, X = draw(decimals(WIDE, 0.5, 3.0)), draw(bits((5, WIDE)))
+    return w, float(np.median(X @ w)) + 0.25, X
+
+
+@st.composite
+def wide_veto_units(draw: st.DrawFn) -> UnitOnRows:
+    """One link inhibits, and the threshold is the middle count of the rows."""
+    links, X = np.where(draw(orders(WIDE)) == 0, -1.0, 1.0), draw(bits((5, WIDE)))
+    return links, float(np.median(X @ (links > 0))), X
+
+
+def passed_on(unit: UnitOnRows) -> NetworkOnRows:
+    """A network whose output is that of its one hidden unit."""
+    w, theta, X = unit
+    return w[None], np.array([theta]), np.ones(1), 0.5, X
+
+
+@st.composite
+def on_every_row(draw: st.DrawFn, links: tuple[float, ...]) -> UnitOnRows:
+    """These links and all the rows, each in any order, with a threshold of 1."""
+    X = all_rows(len(links))
+    return np.array(links)[draw(orders(len(links)))], 1.0, X[draw(orders(len(X)))]
+
+
+@st.composite
+def extreme_tables(draw: st.DrawFn, *, always: bool) -> tuple[Array, Array]:
+    """A function that is `always` true, or else true on just one row. The rows come in any order."""
+    X = all_rows(draw(st.integers(2, 3)))
+    t = np.ones(len(X)) if always else np.eye(len(X))[0]
+    return X[draw(orders(len(X)))], t
+
+
 @st.composite
 def tables(draw: st.DrawFn) -> tuple[Array, Array]:
     """Any function of up to four inputs that is true somewhere."""
@@ -63,7 +106,7 @@ def tables(draw: st.DrawFn) -> tuple[Array, Array]:
     return X, t
 
 
-@rule.law("fire", units((0.25, -0.25, 0.75, -0.75)), count=50)
+@rule.law("fire", units((0.25, -0.25, 0.75, -0.75)), examples=[wide_units()], count=49)
 def unit_compares_sum_with_threshold(unit: UnitOnRows) -> Case:
     """A unit gives 1 where its weighted sum is above the threshold, and 0 where it is below."""
     return call("fire", *unit).returns(reference.fire(*unit))
@@ -75,17 +118,17 @@ def reaching_the_threshold_is_enough(unit: UnitOnRows) -> Case:
     return call("fire", *unit).returns(reference.fire(*unit))
 
 
-VETOES = [(np.array([1.0, 1.0, -1.0]), 1.0, all_rows(3)), (np.array([1.0, 0.0]), 1.0, all_rows(2))]
+VETOES = [on_every_row((1.0, 1.0, -1.0)), on_every_row((1.0, 0.0)), wide_veto_units()]
 
 
-@rule.law("fire_with_veto", veto_units(), examples=VETOES, count=50)
+@rule.law("fire_with_veto", veto_units(), examples=VETOES, count=49)
 def inhibition_is_absolute(unit: UnitOnRows) -> Case:
     """Enough active excitatory inputs fire the unit, unless even one inhibitory input is active."""
     return call("fire_with_veto", *unit).returns(reference.fire_with_veto(*unit))
 
 
-@rule.law("network_output", networks(), count=50)
-def layers_fire_in_turn(network: tuple[Array, Array, Array, float, Array]) -> Case:
+@rule.law("network_output", networks().filter(is_not_xor), examples=[wide_units().map(passed_on)], count=49)
+def layers_fire_in_turn(network: NetworkOnRows) -> Case:
     """The output unit fires on the 0/1 outputs of the hidden units."""
     return call("network_output", *network).returns(reference.network_output(*network))
 
@@ -93,40 +136,54 @@ def layers_fire_in_turn(network: tuple[Array, Array, Array, float, Array]) -> Ca
 @rule.law("and_unit", examples=FAN_INS)
 def and_truth_table(n: int) -> Case:
     """The unit fires only when all its n inputs are 1."""
-    return call("and_unit", n).satisfies(unit_has_table, rows=all_rows(n), table=all_rows(n).min(axis=1))
+    return call("and_unit", n).satisfies(unit_has_table, table=all_rows(n).min(axis=1))
 
 
 @rule.law("or_unit", examples=FAN_INS)
 def or_truth_table(n: int) -> Case:
     """The unit fires when at least one of its n inputs is 1."""
-    return call("or_unit", n).satisfies(unit_has_table, rows=all_rows(n), table=all_rows(n).max(axis=1))
+    return call("or_unit", n).satisfies(unit_has_table, table=all_rows(n).max(axis=1))
 
 
 @rule.law("not_unit", examples=[all_rows(1)])
 def not_truth_table(rows: Array) -> Case:
     """The unit fires only when its one input is 0."""
-    return call("not_unit").satisfies(unit_has_table, rows=rows, table=1 - rows[:, 0])
+    return call("not_unit").satisfies(unit_has_table, table=1 - rows[:, 0])
 
 
-@rule.law("pattern_unit", sizes.flatmap(bits), examples=[np.zeros(2), np.ones(3), np.eye(3)[1]], count=20)
+# The handout names the first. The others have no 1, no 0 and a single 1.
+PATTERNS = [
+    np.zeros(1),
+    st.integers(2, 8).map(np.zeros),
+    st.integers(1, 8).map(np.ones),
+    st.integers(3, 7).flatmap(orders).map(lambda order: 1.0 * (order == 0)),
+]
+
+
+@rule.law("pattern_unit", sizes.flatmap(bits), examples=PATTERNS, count=19)
 def detector_fires_on_one_pattern(pattern: Array) -> Case:
     """The unit fires on the given pattern, and on no other."""
     rows = all_rows(len(pattern))
     table = 1.0 * (rows == pattern).all(axis=1)
-    return call("pattern_unit", pattern).satisfies(unit_has_table, rows=rows, table=table)
+    return call("pattern_unit", pattern).satisfies(unit_has_table, table=table)
 
 
 @rule.law("xor_network", examples=[all_rows(2)])
 def xor_truth_table(rows: Array) -> Case:
     """The network fires when exactly one of its two inputs is 1."""
-    return call("xor_network").satisfies(network_has_table, rows=rows, table=rows.sum(axis=1) % 2)
+    return call("xor_network").satisfies(network_has_table, table=rows.sum(axis=1) % 2)
 
 
 PARITY = (all_rows(3), all_rows(3).sum(axis=1) % 2)
 
 
-@rule.law("network_for", tables(), examples=[PARITY], count=20)
+@rule.law(
+    "network_for",
+    tables(),
+    examples=[PARITY, extreme_tables(always=True), extreme_tables(always=False)],
+    count=18,
+)
 def two_layers_compute_any_table(drawn: tuple[Array, Array]) -> Case:
     """Whatever the truth table, the network built from it computes it."""
     X, t = drawn
-    return call("network_for", X, t).satisfies(network_has_table, rows=X, table=t)
+    return call("network_for", X, t).satisfies(network_has_table, table=t[np.lexsort(X.T[::-1])])

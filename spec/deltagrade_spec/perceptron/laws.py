@@ -15,9 +15,13 @@ from deltagrade_spec.perceptron.states import (
     rows,
     tied_samples,
 )
-from deltagrade_spec.strategies import Sample, bipolars, decimals, rates, samples
+from deltagrade_spec.strategies import Sample, bipolars, decimals, rates, samples, samples_near
 
-TIES = [Row(np.zeros(2), np.ones(1), t, 1.0) for t in (1.0, -1.0)]
+# Training from zero begins with such a tie.
+TIES = [
+    st.builds(Row, st.just(np.zeros(2)), decimals(1, 0.25, zero=False), st.just(t), rates)
+    for t in (1.0, -1.0)
+]
 
 
 def stepping(role: str, row: Row, conventions: Choices, *extra: float) -> Case:
@@ -86,11 +90,15 @@ def zones(draw: st.DrawFn) -> tuple[Row, float]:
     return Row(w, X[0], float(t[0]), draw(rates)), theta
 
 
-ZONES = [
-    (Row(np.array([t * margin, 0.0]), np.ones(1), t, 0.5), 1.0)
-    for t in (1.0, -1.0)
-    for margin in (0.5, 1.0, 1.5, -1.5)
-]
+@st.composite
+def zone_at(draw: st.DrawFn, t: float, share: float) -> tuple[Row, float]:
+    """A row with the target `t`, for which t·a is exactly this share of θ."""
+    theta = draw(st.sampled_from([1.0, 0.5, 2.0]))
+    w, X, _ = placed(draw(samples(max_rows=1))._replace(t=np.array([t])), share * theta)
+    return Row(w, X[0], t, draw(rates)), theta
+
+
+ZONES = [zone_at(t, share) for t in (1.0, -1.0) for share in (0.5, 1.0, 1.5, -1.5)]
 
 
 @rule.law("dead_zone_step", zones(), examples=ZONES, count=20)
@@ -120,20 +128,16 @@ def layer_is_separate_perceptrons(drawn: tuple[Sample, float], conventions: Choi
     return call("layer_step", *args).returns(Perceptron(conventions).layer_step(*args) + 0.0)
 
 
-@rule.law(
-    "fitted_predict", clear_samples, examples=[Sample(np.zeros(2), np.ones((1, 1)), np.ones(1))], count=10
-)
+@rule.law("fitted_predict", clear_samples, examples=[tied_samples], count=10)
 def estimator_predicts_with_its_weights(sample: Sample, conventions: Choices) -> Case:
     """The estimator's `predict` classifies with the weights that it holds."""
     return predicting("fitted_predict", sample, conventions)
 
 
-THREE_OF_FOUR = Sample(
-    np.array([0.0, 1.0]), np.array([[1.0], [2.0], [-1.0], [-2.0]]), np.array([1.0, 1, 1, -1])
-)
+three_of_four = samples_near([0, 1], [[1], [2], [-1], [-2]], [1, 1, 1, -1])
 
 
-@rule.law("score", clear_samples, examples=[THREE_OF_FOUR], count=12)
+@rule.law("score", clear_samples, examples=[three_of_four], count=12)
 def score_is_the_fraction_right(sample: Sample, conventions: Choices) -> Case:
     """The score is the fraction of the rows that are classified correctly."""
     args = (sample.w, sample.X, coded(sample.t, conventions))

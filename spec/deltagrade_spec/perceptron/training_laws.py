@@ -1,23 +1,40 @@
 """Laws of training: the exact path, Novikoff's theorem, and honesty where no line will do."""
 
 import numpy as np
+from hypothesis import strategies as st
 
 from deltagrade_reference.perceptron import novikoff_bound
 from deltagrade_reference.units import with_bias
 from deltagrade_spec.judging import Array, Call, Case, call, together
 from deltagrade_spec.perceptron import judges
 from deltagrade_spec.perceptron.model import Choices, Perceptron, coded, rule, step_size
-from deltagrade_spec.perceptron.states import AND, AND_OF_FOUR, XOR, Run, runs, wide_separator
-from deltagrade_spec.strategies import Sample, separable_samples
+from deltagrade_spec.perceptron.states import AND, AND_OF_FOUR, XOR, Run, exact_rates, runs, wide_separator
+from deltagrade_spec.strategies import Sample, near, reordered, separable_samples, signs
 
 # A hidden start is taken to be no longer than this. Small random weights are far shorter.
 LONGEST_HIDDEN_START = 8.0
 
-# Still being corrected after many passes, which exposes a cap on them.
-FAR_START = Run(Sample(np.array([-9.0, 0.5]), np.array([[0.5]]), np.ones(1)), 0.0625, 105)
-# The last row is right from the first pass, while the others take several.
-EASY_LAST_ROW = Run(Sample(np.zeros(2), np.array([[1.0], [0.5], [-2.0]]), np.array([1.0, -1, -1])), 1.0, 6)
-NAMED_RUNS = [Run(AND, 1.0, 5), EASY_LAST_ROW]
+
+@st.composite
+def far_starts(draw: st.DrawFn) -> Run:
+    """Still being corrected after many passes, which exposes a cap on them."""
+    w, X = draw(near([-10, 0.5], 0.5, 0.25)), draw(near([[0.375]], 0.125, 0.125))
+    return Run(Sample(w, X, np.ones(1)), 0.0625, draw(st.integers(105, 110)))
+
+
+@st.composite
+def easy_last_rows(draw: st.DrawFn, epochs: tuple[int, ...]) -> Run:
+    """The last row is right from the first pass, while the others take several."""
+    X = draw(signs) * np.array([[1.0], [0.5], [-2.0]])
+    sample = Sample(np.zeros(2), X, np.array([1.0, -1, -1]))
+    return Run(sample, draw(exact_rates), draw(st.sampled_from(epochs)))
+
+
+def table_runs(table: Sample, fewest: int, most: int) -> st.SearchStrategy[Run]:
+    return st.builds(Run, reordered(table), exact_rates, st.integers(fewest, most))
+
+
+SETTLING_RUNS = [table_runs(AND, 5, 7), easy_last_rows((6, 7, 8))]
 
 separable = separable_samples().map(lambda sample: sample._replace(w=np.zeros_like(sample.w)))
 
@@ -70,20 +87,29 @@ def following_the_rule(run: Run, conventions: Choices) -> Case:
     )
 
 
-@rule.law("train", runs((1, 2, 3, 0, 4)), examples=[*NAMED_RUNS, FAR_START, Run(AND, 1.0, 0)], count=30)
+@rule.law(
+    "train", runs((1, 2, 3, 0, 4)), examples=[*SETTLING_RUNS, far_starts(), table_runs(AND, 0, 0)], count=30
+)
 def training_equals_its_steps(run: Run, conventions: Choices) -> Case:
     """Training takes one step for each row, in order, until a pass is clean or the epochs are used up."""
     args = arguments(run, conventions)
     return call("train", *args).returns(Perceptron(conventions).train(*args) + 0.0)
 
 
-@rule.law("train", separable, examples=[AND], count=8, alone=False, optional=("eta",))
+@rule.law("train", separable, examples=[reordered(AND)], count=8, alone=False, optional=("eta",))
 def converges_within_novikoffs_bound(sample: Sample, conventions: Choices) -> Case:
     """On separable bipolar data, training from zero gets every row right within (R/γ)² passes."""
     return converging(sample, conventions, 0.0)
 
 
-@rule.law("train", separable, examples=[AND, AND_OF_FOUR], count=5, alone=False, optional=("w", "eta"))
+@rule.law(
+    "train",
+    separable,
+    examples=[reordered(AND), reordered(AND_OF_FOUR)],
+    count=5,
+    alone=False,
+    optional=("w", "eta"),
+)
 def converges_from_any_start(sample: Sample, conventions: Choices) -> Case:
     """Wherever training starts, it ends by getting every row of separable data right."""
     return converging(sample, conventions, LONGEST_HIDDEN_START)
@@ -101,7 +127,7 @@ def each_epoch_follows_the_rule_at_rate_one(run: Run, conventions: Choices) -> C
     return following_the_rule(run._replace(eta=1.0), conventions)
 
 
-@rule.law("train_and_report", runs((2, 4, 1, 6)), examples=NAMED_RUNS, count=20)
+@rule.law("train_and_report", runs((2, 4, 1, 6)), examples=SETTLING_RUNS, count=20)
 def report_tells_what_happened(run: Run, conventions: Choices) -> Case:
     """The report gives the weights, the number of passes made, and whether the last pass was clean."""
     model = Perceptron(conventions)
@@ -113,7 +139,7 @@ def report_tells_what_happened(run: Run, conventions: Choices) -> Case:
     return call("train_and_report", w, X, t, eta, epochs).returns((end + 0.0, passes, converged))
 
 
-XOR_RUNS = [Run(XOR, 1.0, 3), Run(XOR._replace(w=np.array([0.5, -1.0, 1.5])), 0.5, 12)]
+XOR_RUNS = [table_runs(XOR, 3, 5), table_runs(XOR._replace(w=np.array([0.5, -1.0, 1.5])), 12, 15)]
 
 
 @rule.law("train_and_report", examples=XOR_RUNS, alone=False, optional=("w", "eta"))
@@ -145,19 +171,19 @@ def each_update_corrects_a_mistake(run: Run, conventions: Choices) -> Case:
     return training.satisfies(judges.is_reachable, **outcomes(run, conventions))
 
 
-@rule.law("train_on_mistakes", separable, examples=[AND], count=5, alone=False)
+@rule.law("train_on_mistakes", separable, examples=[reordered(AND)], count=5, alone=False)
 def any_order_converges(sample: Sample, conventions: Choices) -> Case:
     """On separable bipolar data, (R/γ)² corrections from zero are enough, in whatever order they come."""
     args = arguments(Run(sample, 1.0, most_corrections(sample, conventions)), conventions)
     return separating(call("train_on_mistakes", *args), sample, conventions, "unfinished")
 
 
-TWO_WRONG = Sample(np.array([0.5, 1.0]), np.array([[1.0], [-1.0], [-2.0]]), np.ones(3))
+two_wrong = near([[1.5], [-1.5], [-3]], 0.5, 0.25).map(lambda X: Sample(np.array([0.5, 1.0]), X, np.ones(3)))
 # A fair choice between two rows overlooks one of them twice in a billion such runs.
 TRIES = 30
 
 
-@rule.law("random_corrections", examples=[TWO_WRONG], alone=False)
+@rule.law("random_corrections", examples=[two_wrong], alone=False)
 def choice_of_mistake_is_random(sample: Sample, conventions: Choices) -> Case:
     """Any misclassified row may be the one that is chosen."""
     model, t = Perceptron(conventions), coded(sample.t, conventions)
@@ -172,13 +198,13 @@ def fitting(role: str, run: Run, conventions: Choices) -> Case:
     return call(role, *args).returns(Perceptron(conventions).fit(*args) + 0.0)
 
 
-@rule.law("fit", runs(), examples=NAMED_RUNS, count=12)
+@rule.law("fit", runs(), examples=SETTLING_RUNS, count=12)
 def fitting_trains_from_zero(run: Run, conventions: Choices) -> Case:
     """The estimator's `fit` trains from zero weights, with its own rate and number of epochs."""
     return fitting("fit", run, conventions)
 
 
-@rule.law("refit", runs((1, 2)), examples=[EASY_LAST_ROW._replace(epochs=1)], count=5)
+@rule.law("refit", runs((1, 2)), examples=[easy_last_rows((1,))], count=5)
 def refitting_starts_afresh(run: Run, conventions: Choices) -> Case:
     """A second `fit` gives what the first gave."""
     return fitting("refit", run, conventions)
