@@ -13,6 +13,8 @@ MAX_NOTES = 20
 LENGTH = struct.Struct("!I")
 READY = b"\x06"
 """What a notebook's process sends once, just before it runs any of the student's code."""
+UNCONFINED = b"\x15"
+"""What it sends instead, if the mechanism of confinement failed in it."""
 
 # The guest keeps its place in this mapped file, so the judge knows where it was even after a crash.
 PROGRESS_FILE = ".progress"

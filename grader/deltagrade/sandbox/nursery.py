@@ -27,6 +27,7 @@ from deltagrade.sandbox.guest.confinement import MAX_FILE_BYTES, MAX_OPEN_FILES
 from deltagrade.sandbox.interpreter import Interpreter, own_interpreter
 from deltagrade.sandbox.messages import PROGRESS, PROGRESS_FILE
 from deltagrade.sandbox.process import MAX_THREADS, Process
+from deltagrade.sandbox.process import Unconfinable as Unconfinable
 from deltagrade.sandbox.scratch import Scratch
 from deltagrade.shortages import require_limits
 
@@ -56,8 +57,10 @@ _ADVICE = "Check this machine's memory and `ulimit -a`, and grade again."
 _BAD_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ)
 
 
-class Unconfinable(Exception):
-    """This mechanism of confinement is not to be had here."""
+def _require_limits(address_space: int) -> None:
+    require_limits(
+        address_space=address_space, file_bytes=MAX_FILE_BYTES, open_files=MAX_OPEN_FILES, threads=MAX_THREADS
+    )
 
 
 class Nursery:
@@ -108,6 +111,7 @@ class Nursery:
             if self.mechanism != "none":
                 raise Unconfinable("it has no mechanism for that")
         elif not self._size:
+            _require_limits(0)  # A low one could pass for a lack of confinement.
             if refusal := self._reply().get("refused"):
                 self.close()
                 raise Unconfinable(refusal)
@@ -125,9 +129,7 @@ class Nursery:
             self._reply()
             self._measure()
         resident, virtual = (size + (memory_mb << 20) for size in self._size)
-        require_limits(
-            address_space=virtual, file_bytes=MAX_FILE_BYTES, open_files=MAX_OPEN_FILES, threads=MAX_THREADS
-        )
+        _require_limits(virtual)
         progress = self._furnish(files)
         ours, theirs = socket.socketpair()
         with theirs:

@@ -17,7 +17,7 @@ import msgspec
 import psutil
 
 from deltagrade.errors import GraderFault
-from deltagrade.sandbox.messages import LENGTH, MAX_REPLY_BYTES, PROGRESS, READY, Place
+from deltagrade.sandbox.messages import LENGTH, MAX_REPLY_BYTES, PROGRESS, READY, UNCONFINED, Place
 from deltagrade.shortages import require_free_space, shortage_behind
 
 TICK = 0.05
@@ -28,6 +28,10 @@ MAX_DISK_BYTES = 512 * 2**20
 WALL_FACTOR = 30
 
 Message = TypeVar("Message")
+
+
+class Unconfinable(Exception):
+    """This mechanism of confinement is not to be had here."""
 
 
 class Cancelled(BaseException):
@@ -57,7 +61,7 @@ class Process:
         on_death: Callable[[], None] = lambda: None,
     ) -> None:
         """`on_death` raises GraderFault if the machine, and not the notebook, ended the process."""
-        self._on_death, self._began = on_death, False
+        self._on_death, self._greeting = on_death, b""
         self._channel, self._pid, self._progress, self._home = channel, pid, progress, home
         self._memory, self._cancelled, self._deadline = memory, cancelled, deadline
         self.seconds = 0.0
@@ -88,10 +92,12 @@ class Process:
 
     def _has_begun(self) -> bool:
         """Whether the process has said that the student's code is next. The student cannot unsay it."""
-        if not self._began:
+        if not self._greeting:
             with suppress(BlockingIOError, ConnectionError):
-                self._began = self._channel.recv(1) == READY
-        return self._began
+                self._greeting = self._channel.recv(1)
+        if self._greeting == UNCONFINED:
+            raise Unconfinable("a notebook's process could not give up its rights")
+        return self._greeting == READY
 
     def _exchange(
         self, request: object, kind: type[Message], step_limit: Callable[[Place], float], limit: float
@@ -102,7 +108,7 @@ class Process:
         clock = _Clock(self._pid, step_limit, limit)
         try:
             self._send(memoryview(LENGTH.pack(len(body)) + body), clock)
-            if not self._began:
+            if not self._greeting:
                 self._wait(clock)
                 if not self._has_begun():
                     raise ConnectionError

@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 from deltagrade.sandbox.guest import surroundings
 from deltagrade.sandbox.guest.confinement import MECHANISMS, Finish, Grants, limit_resources
 from deltagrade.sandbox.guest.server import serve
+from deltagrade.sandbox.messages import UNCONFINED
 from deltagrade.shortages import shortage_behind
 
 
@@ -68,7 +69,12 @@ def _handle(control: socket.socket, finish: Finish) -> bool:
         try:
             control.close()
             limit_resources(request["address_space"])
-            finish()
+            try:
+                finish()
+            except Exception as error:
+                if not shortage_behind(error):
+                    os.write(descriptors[0], UNCONFINED)
+                raise
             # The listing of the empty folder may bear the same time as the furnished one.
             sys.path_importer_cache.pop(sys.path[0], None)
             serve(descriptors[0])
