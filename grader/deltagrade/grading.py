@@ -21,6 +21,7 @@ from deltagrade.gradebook.changes import Changes, note_marks, take_changes
 from deltagrade.gradebook.database import FILE, one_run_at_a_time, refuse_foreign_folder
 from deltagrade.gradebook.interpreters import kept_python, settle_python
 from deltagrade.gradebook.partners import share_marks
+from deltagrade.gradebook.superseding import is_as_before_upgrade
 from deltagrade.intake.choosing import choose
 from deltagrade.intake.download import Download, open_download
 from deltagrade.intake.groups import read_groups
@@ -219,7 +220,7 @@ def _take_in(
                 if (
                     before
                     and not redraw
-                    and receiving.is_as_before_upgrade(book, sender.student, choice, before)
+                    and is_as_before_upgrade(book, sender.student, choice, before, handout)
                 ):
                     continue
                 remark = receiving.receive(book, sender, choice, stamp, before, handout=handout, holds=holds)

@@ -61,3 +61,10 @@ def test_the_share_merges(stored):
     merge(Path("results"), [Path("shares/kim")])
     with Gradebook.open("results") as book:
         assert book.standing("ann")["manual", "why"].points == 9
+
+
+def test_a_stored_notebook_that_is_edited_is_regraded(stored):
+    right = next(Path("download").glob("ann*/hw.ipynb")).read_bytes()
+    next(Path("download").glob("bob*/hw.ipynb")).write_bytes(right)
+    report = grade("lab", "download", "results")
+    assert (report.marked, report.changes.rose) == (1, [("bob", 40, 90)])

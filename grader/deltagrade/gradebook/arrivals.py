@@ -1,10 +1,12 @@
 """Every piece of work that a student has sent, so that it is known when it comes again."""
 
+import os
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.intake.definitions import signature
+from deltagrade.intake.files import readable_name
 
 
 class Arrival(NamedTuple):
@@ -15,6 +17,23 @@ class Arrival(NamedTuple):
     """The file's absolute path, unless it came through an LMS."""
     submitted: str | None
     late: bool
+
+
+class Received(NamedTuple):
+    """What is known of a student from earlier runs."""
+
+    name: str
+    lms: str
+    stamp: str
+    order: float | None
+    work: str
+    source: str
+    """Empty if there was no notebook."""
+
+
+def place_of(path: str) -> str:
+    """Where a file of the download lies, whichever folder the command was run from."""
+    return os.path.normpath(os.path.join(readable_name(os.getcwd()), path))
 
 
 def arrivals_of(book: Gradebook, student: str) -> list[Arrival]:

@@ -5,10 +5,11 @@ from pathlib import PurePath
 
 from msgspec import Struct, field
 
-from deltagrade.gradebook.arrivals import arrivals_of, same_work
+from deltagrade.gradebook.arrivals import Received, arrivals_of, place_of, same_work
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.disk import page_of
-from deltagrade.gradebook.receiving import Received, misfit_of, place_of, received
+from deltagrade.gradebook.receiving import received
+from deltagrade.gradebook.superseding import misfit_of
 from deltagrade.intake.choosing import Choice
 from deltagrade.intake.definitions import stem_of
 from deltagrade.intake.recognising import Handout

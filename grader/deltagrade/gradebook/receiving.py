@@ -1,42 +1,37 @@
 """What a grading run writes: the deck, the work that arrived, and its automatic marks."""
 
-import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from deltagrade.errors import InputError
-from deltagrade.gradebook.arrivals import Arrival, add_arrival, arrivals_of, first_time, same_work
+from deltagrade.gradebook.arrivals import (
+    Arrival,
+    Received,
+    add_arrival,
+    arrivals_of,
+    first_time,
+    place_of,
+    same_work,
+)
 from deltagrade.gradebook.book import Gradebook, as_text
 from deltagrade.gradebook.candidates import prefer
 from deltagrade.gradebook.disk import file_name, folded
 from deltagrade.gradebook.records import Check, Outline, Question
+from deltagrade.gradebook.superseding import is_present, misfit_of, outputs_matter, reason_to_keep
 from deltagrade.intake.choosing import Choice
-from deltagrade.intake.files import Fate, Refused, readable_name
+from deltagrade.intake.files import Fate
 from deltagrade.intake.recognising import KINDS, Handout
 from deltagrade.intake.senders import Sender
 from deltagrade.marking.results import Hold, Submission
 
 if TYPE_CHECKING:
     from deltagrade.marking.deck import Deck
-
-
-class Received(NamedTuple):
-    """What is known of a student from earlier runs."""
-
-    name: str
-    lms: str
-    stamp: str
-    order: float | None
-    work: str
-    source: str
-    """Empty if there was no notebook."""
 
 
 def keep_deck(book: Gradebook, deck: "Deck", *, redrawn: bool = False) -> None:
@@ -109,9 +104,9 @@ def receive(
     time = choice.time.isoformat() if choice.time else None
     arrival = Arrival("", choice.signature, "" if sender.lms else place_of(choice.path), time, choice.late)
     same = same_work(book, arrivals_of(book, student), choice.signature) if before and choice.path else []
-    unchanged = bool(before and same and _is_present(book, student, choice, same, before))
+    unchanged = bool(before and same and is_present(book, student, choice, same, before))
     replaces = before and before.source and not unchanged
-    if before and replaces and (reason := _no_better(book, sender, choice, before, same, handout)):
+    if before and replaces and (reason := reason_to_keep(book, sender, choice, before, same, handout)):
         _account(book, student, [Fate(fate.path, "superseded", reason) for fate in choice.fates])
         if choice.path and not any((each.submitted, each.late) == (time, choice.late) for each in same):
             # It may be sent again, and then dates from this time.
@@ -125,7 +120,7 @@ def receive(
         work = _repair(book, student, choice, before, holds)
         remark = f"{choice.path} is graded in place of what came through {before.lms.title()}"
     else:
-        if before and unchanged and not _outputs_matter(book, student, choice, before):
+        if before and unchanged and not outputs_matter(book, student, choice, before):
             work = before.work
         elif same and not unchanged and not choice.rivals:  # Decisions about it then hold again.
             work = same[-1].work
@@ -157,17 +152,6 @@ def receive(
     return remark
 
 
-def place_of(path: str) -> str:
-    """Where a file of the download lies, whichever folder the command was run from."""
-    return os.path.normpath(os.path.join(readable_name(os.getcwd()), path))
-
-
-def misfit_of(book: Gradebook, work: str, handout: Handout) -> Hold | None:
-    """Why kept work is no attempt at the assignment, if it is none."""
-    kept = book.work_by_digest(work)
-    return handout.misfit(kept.name, kept.notebook, kept.files)
-
-
 def reconsider_misfits(book: Gradebook, handout: Handout) -> None:
     """After the assignment has changed, what was held as no attempt at it may be one."""
     for student, work, text in book.rows("SELECT student, work, holds FROM submissions"):
@@ -175,40 +159,6 @@ def reconsider_misfits(book: Gradebook, handout: Handout) -> None:
         if any(hold.kind in KINDS for hold in holds) and not misfit_of(book, work, handout):
             rest = msgspec.json.encode([hold for hold in holds if hold.kind not in KINDS])
             book.rows("UPDATE submissions SET holds = ? WHERE student = ?", rest, student)
-
-
-def is_as_before_upgrade(book: Gradebook, student: str, choice: Choice, before: Received) -> bool:
-    """Whether results of schema 1 were graded from just these files, so that newer rules must not apply."""
-    if not before.source or any(each.signature for each in arrivals_of(book, student)):
-        return False
-    if (choice.order or 0) > (before.order or 0):
-        return False
-    if len(choice.sent) > book.rows("SELECT count(*) FROM files WHERE student = ?", student)[0][0]:
-        return False
-    kept = book.work_by_digest(before.work)
-    missing = {kept.notebook, *kept.files.values()}
-    sizes = set(map(len, missing))
-    with suppress(Refused):
-        missing.difference_update(file.read() for file in choice.sent if file.size in sizes)
-    return not missing - set(choice.files.values())
-
-
-def _is_present(book: Gradebook, student: str, choice: Choice, same: list[Arrival], before: Received) -> bool:
-    """Whether the choice is the work that stands, or the very tie that it won."""
-    tied = {work for (work,) in book.rows("SELECT work FROM candidates WHERE student = ?", student)}
-    if not tied or not choice.rivals:
-        return not choice.rivals and not tied and any(each.work == before.work for each in same)
-    return choice.signature == next(
-        each.signature for each in reversed(arrivals_of(book, student)) if each.work in tied
-    )
-
-
-def _outputs_matter(book: Gradebook, student: str, choice: Choice, before: Received) -> bool:
-    """Whether a person has yet to read this work, and should then see it as it was last saved."""
-    if choice.rivals or (choice.order or 0) < (before.order or 0) or not book.outline().questions:
-        return False
-    decided = "SELECT 1 FROM entries WHERE student IN (SELECT id FROM people WHERE ?1 IN (id, submitter))"
-    return not book.rows(decided, student)
 
 
 def _keep_candidates(book: Gradebook, student: str, choice: Choice, work: str, *, unchanged: bool) -> None:
@@ -247,37 +197,6 @@ def _repair(book: Gradebook, student: str, choice: Choice, before: Received, hol
     if (time := book.standing(student).get(("time", ""))) and time.work == before.work != work:
         book.enter(student, "time", text=time.text)
     return work
-
-
-def _no_better(
-    book: Gradebook,
-    sender: Sender,
-    choice: Choice,
-    before: Received,
-    same: list[Arrival],
-    handout: Handout | None,
-) -> str:
-    if not choice.path:
-        return "what was sent now has no notebook, so the work graded before stands"
-    was_misfit = handout and misfit_of(book, before.work, handout)
-    if choice.misfit and not was_misfit:
-        return f"{choice.misfit.cause} The work graded before stands"
-    if was_misfit and not choice.misfit:
-        return ""
-    if sender.lms == before.lms and choice.order and before.order and choice.order != before.order:
-        return "a later attempt was graded before, and stands" if choice.order < before.order else ""
-    # Without dates, work seen before is an older download, unless it was put in the present file's place.
-    if sender.lms:
-        older = bool(same)
-    else:
-        place = place_of(choice.path)
-        present = {each.place for each in arrivals_of(book, sender.student) if each.work == before.work}
-        in_place = os.path.dirname(place) in map(os.path.dirname, present) or choice.path == before.source
-        older = not in_place and any(each.place == place or not before.lms for each in same)
-    if not older:
-        return ""
-    remedy = f"; to go back to it, grade it on its own as {sender.student}.ipynb" if sender.lms else ""
-    return f"this was graded before and then replaced, so the later work stands{remedy}"
 
 
 def enrol(book: Gradebook, student: str) -> None:
