@@ -275,11 +275,12 @@ class Nursery:
     def _furnish(self, files: Mapping[str, bytes]) -> BinaryIO:
         progress = (self._home / PROGRESS_FILE).open("w+b", buffering=0)
         for name, content in files.items():
-            # The notebook runs in UTF-8 mode, whatever the locale is here.
-            path = Path(os.path.normpath(self._home / os.fsdecode(name.encode(errors="surrogateescape"))))
-            if not path.is_relative_to(self._home):
-                continue
             try:
+                # The notebook runs in UTF-8 mode, whatever the locale is here.
+                local_name = os.fsdecode(name.encode(errors="surrogateescape"))
+                path = Path(os.path.normpath(self._home / local_name))
+                if not path.is_relative_to(self._home):
+                    continue
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
             except (OSError, ValueError, RecursionError) as error:
