@@ -9,12 +9,11 @@ import pytest
 from deltagrade.assignment.decks import hidden_deck
 from deltagrade.assignment.loading import load_assignment
 from deltagrade.assignment.master import Master
-from deltagrade.audit.auditing import audit_assignment
 from deltagrade.audit.leaks import leaks
-from deltagrade.audit.report import as_text
 from deltagrade.errors import InputError
 from deltagrade.releasing import release
-from support.authoring import NET_INPUT, code, markdown, master_folder, solved
+from support.authoring import NET_INPUT, code, deltagrade, markdown, master_folder, solved
+from support.marking import notebook
 
 
 def kinds(tmp_path, *cells, judge="", **options):
@@ -79,6 +78,41 @@ def test_a_judge_is_compared_with_the_solution_up_to_renaming(tmp_path, judge, i
     assert kinds(tmp_path, code(STEP), judge=judge) == ["copy"] * is_leak
 
 
+LAWS = """
+from deltagrade_spec import as_array, call, require, shipped_rule
+from deltagrade_spec.strategies import samples
+
+rule = shipped_rule("adaline").extended()
+
+
+def totals(rows, weights):
+    found = []
+    for row in rows:
+        found.append(weights[0])
+        for place, value in enumerate(row, 1):
+            found[-1] += weights[place] * value
+    return found
+
+
+def is_near(reply, *, w, X):
+    require(abs(as_array(reply, (len(X),)) - totals(X, w)).max() < 1e-6, "is off")
+
+
+@rule.law("net_input", samples(), count=5)
+def is_the_total(sample):
+    "The net input is the total."
+    w, X, _ = sample
+    return call("net_input", w, X).satisfies(is_near, w=w, X=X)
+"""
+
+
+def test_a_judge_that_solves_the_exercise_in_another_way_is_refused(tmp_path):
+    settings = 'rule = "laws.py"\nroles.net_input.laws.is-the-total = 1'
+    folder = master_folder(tmp_path / "lab", NET_INPUT, files={"laws.py": LAWS, "assignment.toml": settings})
+    with pytest.raises(InputError, match=r"`totals\(X, w\)` is a solution for net_input"):
+        release(folder, tmp_path / "out")
+
+
 def test_a_false_alarm_is_accepted_singly_and_only_while_its_text_stands(tmp_path):
     def refusal(demonstration, accepted):
         cells = [code(demonstration), NET_INPUT, markdown("Answer: in metres")]
@@ -107,8 +141,9 @@ def test_a_module_goes_out_blank_and_the_master_is_checked_with_it_solved(tmp_pa
     handed_out = (tmp_path / "out/tools/sums.py").read_bytes()
     assert handed_out == b"def dot(X, v):\n    # YOUR CODE HERE\n    raise NotImplementedError()\n"
     assert base64.b64decode(hidden_deck(load_assignment(folder)).files["tools/sums.py"]) == handed_out
-    report = audit_assignment(folder)
-    assert report.mutants and not any(each.problems for each in report.assurances[:5]), as_text(report)
+    (tmp_path / "class").mkdir()
+    (tmp_path / "class/ann.ipynb").write_bytes(notebook("def net_input(w, X):\n    return X @ w[1:] + w[0]"))
+    assert deltagrade("grade", folder, "class", "--out", "results", cwd=tmp_path).returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,7 @@ def test_a_region_is_taken_out_and_the_rest_stays(tmp_path, begin, end):
     [
         ("rate = 4217 # SOLUTION\nrate", "rate = ...\nrate"),
         ("a, b['k'] = f(x=4217)  #SOLUTION", "a, b['k'] = ..."),
+        ("rate = 4217 # SOLUTION (part a)", "rate = ..."),
         ("print(x == 4217) # SOLUTION", "..."),
         ("if x > 4217: # SOLUTION\n    go()", "if ...:\n    go()"),
         ("w = f(4217,\n      2) # SOLUTION\nw", "w = ...\nw"),
@@ -150,6 +151,7 @@ def test_a_written_answer_goes_and_its_question_stays(tmp_path, source):
         [code("a = 1\n# BEGIN ANSWR\nx = 4217\n# END ANSWR")],
         [code("a = 1\n# BEGIN TUTOR SOLUTION\nx = 4217\n# END TUTOR SOLUTION")],
         [code("a = 1\n# Lösung Anfang\nx = 4217\n# Lösung Ende")],
+        [code("a = 1\n# begin answer for the second part\nx = 4217")],
         [code("x = 4217  # remove before release")],
         [code("x = 4217", tags=["hide-input"])],
         [code("x = 4217", tags=["week3-key"])],

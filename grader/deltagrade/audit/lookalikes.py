@@ -8,9 +8,7 @@ from deltagrade.notebook import marker_styles as styles
 from deltagrade.notebook.marker_styles import code_of, is_placeholder, remark_of, words
 from deltagrade.notebook.markers import marker_in
 
-_SUBJECT = (
-    r"SOL(N|UTIONS?)?|ANSWERS?|HIDDEN|SECRET|RUBRIC|MARK(ING)? SCHEME|SOLUCI[OÓ]N|L[OÖ]E?SUNG|CORRIG[EÉ]"
-)
+_SUBJECT = r"SOL(N|UTIONS?)?|ANSWERS?|HIDDEN (TESTS?|CODE)|SECRET|RUBRIC|MARK(ING)? SCHEME|SOLUCI[OÓ]N|L[OÖ]E?SUNG|CORRIG[EÉ]"
 _BOUNDARY = re.compile(
     rf"(BEGIN|START|END|STOP|TAG|ENDTAG|INICIO|FIN|D[EÉ]BUT|ANFANG|ENDE)( \w+){{0,2}} ({_SUBJECT})( \w+){{0,3}}"
     rf"|(\w+ )?({_SUBJECT}) (BEGINS?|STARTS?|ENDS?|BELOW|ABOVE|FOLLOWS|ANFANG|ENDE)( \w+){{0,2}}"
@@ -40,7 +38,7 @@ def lookalikes(blank: str, *, code: bool, answer_follows: bool) -> Iterator[str]
         if not remark.strip() or marker_in(line, code=code):
             continue  # `read_markers` has dealt with it, or has said that it could not.
         said = words(remark)
-        is_sentence = re.match(r"\s*[A-Z]?[a-z]+ [a-z]+ [a-z]+", remark)
+        is_sentence = not code and re.match(r"\s*[A-Z]?[a-z]+ [a-z]+ [a-z]+", remark)
         if meant := _mistyped(remark):
             yield f"{line.strip()!r}, a mistyped {meant}"
         elif (

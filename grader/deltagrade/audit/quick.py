@@ -11,6 +11,7 @@ from deltagrade.assignment.loading import SETTINGS_FILE, Assignment
 from deltagrade.assignment.master import Master
 from deltagrade.audit.alarms import problems
 from deltagrade.audit.helpers import helpers_can_stand_in
+from deltagrade.audit.judges import judges_that_solve
 from deltagrade.audit.leaks import gaps, leaks
 from deltagrade.audit.program import Program
 from deltagrade.audit.report import Assurance, Audit, assurance_as_text
@@ -50,13 +51,14 @@ def quick_audit(assignment: Assignment, nursery: Nursery) -> Audit:
     blank = mark_job(Marker(hidden), nursery, Job("blank", "handout.ipynb", handout))
     hidden = with_files(hidden, assignment.files.for_the_master)
     solved, self_checked = (mark_job(Marker(deck), nursery, solution) for deck in (hidden, public))
+    alarms = [*leaks(assignment, master, public), *judges_that_solve(public, nursery)]
     accepted = assignment.settings.false_alarms
     assurances = [
         Assurance("The solution gets full marks.", _failures(solved) or _failures(self_checked)),
         Assurance("The blank handout gets zero.", _earnings(blank)),
         Assurance(
             "Nothing of the solution is in the handout.",
-            problems(leaks(assignment, master, public), accepted),
+            problems(alarms, accepted),
         ),
         Assurance("All that the handout needs goes with it.", problems(gaps(assignment, master), accepted)),
     ]

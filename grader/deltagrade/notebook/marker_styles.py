@@ -45,7 +45,7 @@ REGION_STYLES = (
     _pair("hidden tests", _HIDDEN_TESTS),
     _pair("private", f"{_SCHEME}|{_STAFF}"),
     _pair("private", "IGNORE|HIDE|HIDDEN|REMOVE|PRIVATE|SECRET|PRUNE LINE"),
-    _pair("private", "TEST CONFIG"),
+    _pair("private", "TEST CONFIG|PLUGIN"),
 )
 
 NBGRADER_MARKERS = [
@@ -63,8 +63,8 @@ TASK = re.compile("TO ?DO( .*)?|SOLUTION|ANSWER")
 BARE_END = re.compile("END( HERE)?")
 
 LINE_STYLES: tuple[tuple[Part, re.Pattern[str]], ...] = (
-    ("silent solution", re.compile(r"#+ ?SOLUTION NO PROMPT\s*$")),
-    ("solution", re.compile(r"(?<=[^\s#])\s*#+ ?(SOLUTION|ANSWER|SOLN?|@solution)[\s#]*$")),
+    ("silent solution", re.compile(r"#+ ?SOLUTION NO PROMPT\b")),
+    ("solution", re.compile(r"(?<=[^\s#])\s*#+ ?(SOLUTION|ANSWER|SOLN?|@solution)\b(?![\"'])")),
     ("private", re.compile(r"# ?(SEED|IGNORE|HIDDEN|BEGIN PROMPT|END PROMPT|prune-line)\s*$")),
     ("private", re.compile(r"^\s*#[#\s]*(HASHED\s+)?AUTOTEST\b")),
 )
