@@ -98,6 +98,14 @@ def test_a_missing_file_is_named(tmp_path, cell, message):
     assert re.search(message, alarm.message)
 
 
+def test_a_name_that_only_a_removed_cell_sets_is_missing(tmp_path):
+    assignment = load(
+        tmp_path, code("rate, x = 1, 2", tags=["remove-cell"]), code("def f(x): return rate * x")
+    )
+    (alarm,) = gaps(assignment, Master(assignment.master))
+    assert "uses `rate`, but cell 1" in alarm.message
+
+
 def test_a_file_that_the_notebook_fetches_is_not_missing(tmp_path):
     assert (
         load(tmp_path, code("!wget https://example.org/z.zip\n!unzip z.zip\nopen('z.csv')")).files.missing

@@ -1,6 +1,7 @@
 """Answers that markers leave behind, and the alarms that an instructor accepts."""
 
 import base64
+import csv
 import re
 from types import SimpleNamespace
 
@@ -141,9 +142,17 @@ def test_a_module_goes_out_blank_and_the_master_is_checked_with_it_solved(tmp_pa
     handed_out = (tmp_path / "out/tools/sums.py").read_bytes()
     assert handed_out == b"def dot(X, v):\n    # YOUR CODE HERE\n    raise NotImplementedError()\n"
     assert base64.b64decode(hidden_deck(load_assignment(folder)).files["tools/sums.py"]) == handed_out
-    (tmp_path / "class").mkdir()
-    (tmp_path / "class/ann.ipynb").write_bytes(notebook("def net_input(w, X):\n    return X @ w[1:] + w[0]"))
-    assert deltagrade("grade", folder, "class", "--out", "results", cwd=tmp_path).returncode == 0
+    work = notebook(*(cell["source"] for cell in cells))
+    for name, content in {
+        "ann/lab.ipynb": work,
+        "bob/lab.ipynb": work,
+        "ann/tools/sums.py": b"from numpy import dot",
+    }.items():
+        (tmp_path / "class" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "class" / name).write_bytes(content)
+    deltagrade("grade", folder, "class", "--out", "results", cwd=tmp_path)
+    rows = csv.DictReader((tmp_path / "results/grades.csv").read_text(encoding="utf-8-sig").splitlines())
+    assert {row["student"]: row["final"] for row in rows} == {"ann": "1", "bob": ""}
 
 
 @pytest.mark.parametrize(

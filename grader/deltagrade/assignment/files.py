@@ -123,11 +123,12 @@ class _Search:
         for cell in cells:
             code = cell.solved.kind == "code"
             shown = list(mentions(cell.blank, code=code, package=package)) if given else []
+            seen = set(shown)
             self.fetches = self.fetches or bool(code and FETCHES.search(cell.blank))
             for mention in dict.fromkeys(mentions(cell.solved.source, code=code, package=package)):
                 if code:
                     self.first_uses.setdefault(mention.path, mention.use)
-                if mention not in shown:
+                if mention not in seen:
                     self.hidden_names.add(posixpath.basename(mention.path))
                     self.private |= self._found(mention)
             self.given += shown

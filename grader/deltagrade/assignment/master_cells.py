@@ -78,7 +78,8 @@ def _master_cell(raw: dict[str, Any], placing: Placing, where: str) -> MasterCel
     first = cell.source.lstrip().partition("\n")[0] if code else ""
     heading = words(first) if first.startswith(("#", '"""')) else ""
     is_test = placing.in_tests or bool(styles.TEST_CELL.fullmatch(heading))
-    parts = {_part(said) for said in (heading, *map(words, tags))}
+    is_unclear = not is_test and not first.isupper() and bool(styles.PLAIN_WORD.fullmatch(first))
+    parts = {_part(said) for said in ("" if is_unclear else heading, *map(words, tags))}
     if is_test and ("HIDDEN" in heading.split() or is_true(setting(cell.source, "hidden"))):
         parts.add("hidden tests")
     # The Exercise extensions of Jupyter mark a question's cell as the first, and its answers as the rest.
@@ -94,6 +95,8 @@ def _master_cell(raw: dict[str, Any], placing: Placing, where: str) -> MasterCel
         # This style follows a cell that students fill in, so they need no second one.
         marked = _whole(cell, "silent solution" if heading.startswith("TO REMOVE") else "solution")
     doubts = [f"the tag {tag!r}" for tag in tags if _is_doubtful(words(tag)) and marked.blank == cell.source]
+    if is_unclear and marked.blank == cell.source:
+        doubts.append(repr(first))
     graded = bool(nbgrader.get("grade") and not nbgrader.get("solution"))
     return MasterCell(
         cell,

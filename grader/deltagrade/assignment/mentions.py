@@ -78,16 +78,20 @@ def _in_code(text: str, package: str) -> Iterator[tuple[str, Use, bool]]:
             use = "runs"
         strings = list(_QUOTED.finditer(line))
         # As in os.path.join("data", "points.csv"), which needs one file and not the folder.
-        joined = len(strings) > 1 and re.search(r"""join(path)?\(|Path\(|["')] */ *["']""", line)
+        joined = 1 < len(strings) < 10 and re.search(r"""join(path)?\(|Path\(|["')] */ *["']""", line)
         if joined and re.fullmatch(r"[^{}*]+\.\w+", strings[-1][2]):
             for first in range(len(strings)):
                 yield "/".join(string[2] for string in strings[first:]), use, False
             strings = []
+        about_folders = bool(_ABOUT_FOLDERS.search(line))
         for string in strings:
-            path, before = re.sub(r"\{[^{}]*\}|%\d*[sd]", "*", string[2]), line[: string.start()]
+            path, before = (
+                re.sub(r"\{[^{}]*\}|%\d*[sd]", "*", string[2]),
+                line[max(0, string.start() - 80) : string.start()],
+            )
             reads = use == "names" and _READS.search(before) and "#" not in before and "*" not in path
-            whole = re.match(r"\s*[,)]", line[string.end() :])
-            yield path, "reads" if reads and whole else use, "/" in path or bool(_ABOUT_FOLDERS.search(line))
+            whole = re.match(r"\s*[,)]", line[string.end() : string.end() + 20])
+            yield path, "reads" if reads and whole else use, "/" in path or about_folders
             if path.startswith(("*/", "/")):  # The rest of a path whose folder is a variable.
                 yield path.lstrip("*/"), use, False
         if line.lstrip().startswith(("%", "!", "#")):

@@ -15,6 +15,7 @@ TELLING_OPERATIONS = 3
 # A hint may quote some of a solution, but not nearly all of it.
 TELLING_SHARE = 0.75
 
+_QUOTED_CODE = re.compile(r"```\w*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 _OPERATIONS = (ast.BinOp, ast.Compare, ast.BoolOp, ast.IfExp, ast.Call, ast.Subscript)
 _CONVERSIONS = frozenset({"float", "int", "bool", "list", "tuple", "array", "asarray", "as_array"})
 
@@ -25,7 +26,8 @@ class Given:
 
     place: str
     text: str
-    is_code: bool = False
+    kind: str
+    """`code`, `markdown`, `raw` or `data`."""
 
     @cached_property
     def squeezed(self) -> str:
@@ -34,8 +36,9 @@ class Given:
     @cached_property
     def scopes(self) -> list["_Scope"]:
         """Each function by itself, and the whole. In prose, the code that is quoted."""
-        quoted = re.findall(r"(?s)```\w*\n(.*?)```|`([^`\n]+)`", self.text) if not self.is_code else []
-        sources = [self.text] if self.is_code else [block or span for block, span in quoted]
+        sources = [self.text] if self.kind == "code" else []
+        if self.kind == "markdown":
+            sources = [block or span for block, span in _QUOTED_CODE.findall(self.text)]
         whole = ast.Module([step for source in sources for step in statements_of(source)], [])
         functions = [node for node in ast.walk(whole) if isinstance(node, ast.FunctionDef)]
         return [_Scope(tree) for tree in (whole, *functions)]

@@ -8,16 +8,21 @@ from deltagrade.notebook import marker_styles as styles
 from deltagrade.notebook.marker_styles import code_of, is_placeholder, remark_of, words
 from deltagrade.notebook.markers import marker_in
 
-_SUBJECT = r"SOL(N|UTIONS?)?|ANSWERS?|HIDDEN (TESTS?|CODE)|SECRET|RUBRIC|MARK(ING)? SCHEME|SOLUCI[OÓ]N|L[OÖ]E?SUNG|CORRIG[EÉ]"
+_SUBJECT = (
+    r"SOL(N|UTIONS?)?|ANSWERS?|HIDDEN (TESTS?|CODE)|SECRET|RUBRIC|MARK(ING)? SCHEME"
+    r"|SOLUCI[OÓ]N|L[OÖ]E?SUNG|CORRIG[EÉ]"
+)
 _BOUNDARY = re.compile(
-    rf"(BEGIN|START|END|STOP|TAG|ENDTAG|INICIO|FIN|D[EÉ]BUT|ANFANG|ENDE)( \w+){{0,2}} ({_SUBJECT})( \w+){{0,3}}"
+    rf"(BEGIN|START|END|STOP|TAG|ENDTAG|INICIO|FIN|D[EÉ]BUT|ANFANG|ENDE)( \w+){{0,2}} ({_SUBJECT})( \w+)*"
     rf"|(\w+ )?({_SUBJECT}) (BEGINS?|STARTS?|ENDS?|BELOW|ABOVE|FOLLOWS|ANFANG|ENDE)( \w+){{0,2}}"
     r"|PRUNE (CELL|BEGIN|END)( \w+)?"
 )
 _LABEL = re.compile(
-    r"(?:(?:MODEL|SAMPLE|CORRECT|SUGGESTED|REFERENCE|POSSIBLE|EXPECTED|OFFICIAL|INSTRUCTOR S|SHOW|CLICK( \w+){1,4}) )?"
+    r"(?:(?:YOUR|MY|MODEL|SAMPLE|CORRECT|SUGGESTED|REFERENCE|POSSIBLE|EXPECTED|OFFICIAL"
+    r"|INSTRUCTOR S|SHOW|CLICK( \w+){1,4}) )?"
     r"(?:SOL(?:N|UTIONS?)|ANS(?:WERS?)?|SOLUCI[OÓ]N|(?:MUSTER)?L[OÖ]E?SUNG|CORRIG[EÉ]|R[EÉ]PONSE|RESPUESTA|ANTWORT"
-    r"|MARK(?:ING)? SCHEME)(?: KEY| (?:TO|FOR)(?: \w+){1,2}| Q?\d+\w?)*"
+    r"|MARK(?:ING)? SCHEME|RUBRIC|HIDDEN TESTS?|(?:GRADING|MARKING|GRADER|INSTRUCTOR) NOTES?)"
+    r"(?: KEY| (?:TO|FOR)(?: \w+){1,2}| Q?\d+\w?)*"
 )
 _FOR_STAFF = re.compile(
     r"\b((INSTRUCTORS?|TEACHERS?|STAFF|GRADERS?|TAS?) ONLY|NOT FOR STUDENTS|HIDE FROM STUDENTS"
@@ -28,12 +33,31 @@ _IN_MARKUP = re.compile(
     r"""|(class|id) *= *["'][^"'\n]*\b(solution|answer)|:class:.*\b(solution|answer)|:::+ *\{?\.?(solution|answer)""",
     re.IGNORECASE,
 )
+_IN_PROSE = re.compile(r"\S\s+#+ ?SOLUTION\b|^\*\*A:\*\* *\w")
+_LABEL_WITHIN = re.compile(
+    r"(?:\*\*|\\text\w\w[ {])(?:your )?(?:solution|answer)(?::\*\*|\*\*:|:\}+\$?)(.*)", re.IGNORECASE
+)
+_IN_CODE = re.compile(
+    r"""^\s*(%%?(solution|answer)|if ["']solution["']|#\| *tags:.*(solution|answer))""", re.IGNORECASE
+)
 
 
 def lookalikes(blank: str, *, code: bool, answer_follows: bool) -> Iterator[str]:
     """The suspect lines of a blanked cell. `answer_follows` says that the next cell is handed out unchanged."""
     lines = blank.split("\n")
     for place, line in enumerate(lines):
+        if _has_other_sign(line, code):
+            yield repr(line.strip())
+            continue
+        # A docstring can hold a marker or a label too.
+        if (
+            code
+            and re.match(r"""\s*(["']{3}|(Solution|Answer|SOLUTION|ANSWER): )""", line)
+            and "#" not in line
+        ):
+            if _BOUNDARY.fullmatch(words(line)) or _labels_an_answer(line, [], False, False):
+                yield repr(line.strip())
+            continue
         remark = remark_of(line, code=code)
         if not remark.strip() or marker_in(line, code=code):
             continue  # `read_markers` has dealt with it, or has said that it could not.
@@ -44,10 +68,20 @@ def lookalikes(blank: str, *, code: bool, answer_follows: bool) -> Iterator[str]
         elif (
             (_BOUNDARY.fullmatch(said) and not is_sentence)
             or _FOR_STAFF.search(said)
-            or (not code and _IN_MARKUP.search(line))
             or _labels_an_answer(line, lines[place + 1 :], code, answer_follows)
         ):
             yield repr(line.strip())
+
+
+def _has_other_sign(line: str, code: bool) -> bool:
+    if code:
+        return bool(_IN_CODE.search(line))
+    label = _LABEL_WITHIN.search(line)
+    return bool(
+        _IN_MARKUP.search(line)
+        or _IN_PROSE.search(line)
+        or (label and not is_placeholder(label[1], code=False))
+    )
 
 
 def _labels_an_answer(line: str, later: list[str], code: bool, answer_follows: bool) -> bool:

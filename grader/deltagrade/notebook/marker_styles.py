@@ -40,7 +40,11 @@ _HIDDEN_TESTS = "(HIDDEN|PRIVATE|SECRET) ?TESTS?"
 
 REGION_STYLES = (
     _pair("solution", _ANSWER),
-    _pair("solution", f"{_WHOSE}(CODE|CODING|IMPLEMENTATION)( HERE)?|TO ?DO|STUDENT", for_students=True),
+    _pair(
+        "solution",
+        f"{_WHOSE}(CODE|CODING|IMPLEMENTATION)( HERE)?|TO ?DO|STUDENT|FILL IN|PROBLEM|EXERCISE|Q[0-9]+",
+        for_students=True,
+    ),
     _pair("solution", "STRIP"),
     _pair("hidden tests", _HIDDEN_TESTS),
     _pair("private", f"{_SCHEME}|{_STAFF}"),
@@ -80,6 +84,10 @@ CELL_STYLES: tuple[tuple[Part, re.Pattern[str]], ...] = (
     ("private", re.compile(f"{_SCHEME}|{_STAFF}|HIDE|IGNORE|PRIVATE|TO REMOVE|(REMOVE|PRUNE|DELETE) CELL")),
 )
 """The words of a tag, or of a code cell's first comment, that mark the whole cell."""
+PLAIN_WORD = re.compile(
+    r"# ?(hidden|hide|ignore|private|instructor|teacher|staff|grader)s?\W*", re.IGNORECASE
+)
+"""Unless it is in capitals, such a first comment may be about the code, as for a hidden layer."""
 TEST_CELL = re.compile("TEST|BEGIN TEST CONFIG")
 DOUBTFUL_TAG = re.compile(
     r".*\b(SOL(N|UTIONS?)?|ANSWERS?|KEY|HID(E|DEN)|REMOVE|PRUNE|SECRET|TEACHER|INSTRUCTOR)\b.*"
@@ -87,8 +95,11 @@ DOUBTFUL_TAG = re.compile(
 HARMLESS_TAG = re.compile("(HIDE|REMOVE) (OUTPUTS?|STDERR|STDOUT)")
 
 _LABEL = r"(?:(?:model|sample|correct|suggested) )?(?:solution|answer)"
+_BOLD, _BOLD_END = r"(?:\*\*+|__|<strong>|<b>)", r"(?:\*\*+|__|</strong>|</b>)"
 ANSWER_LABEL = re.compile(
-    rf"[\s>]*(?:<\w+[^<>]*>\s*)?(?:\*\*+|__|<strong>|<b>)\s*{_LABEL}\s*[:.]?\s*(?:\*\*+|__|</strong>|</b>)[:.]?",
+    rf"[\s>]*(?:<\w+[^<>]*>\s*)?{_BOLD}\s*{_LABEL}\s*"
+    # With no colon, a word in lower case shows a sentence, as in "**Answer** these questions".
+    rf"(?:[:.]\s*{_BOLD_END}|{_BOLD_END}(?:[:.]|(?! +(?-i:[a-z]))))",
     re.IGNORECASE,
 )
 """Bold words in Markdown that a written answer follows."""

@@ -6,6 +6,7 @@ import tokenize
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 
 from deltagrade.errors import InputError
@@ -188,24 +189,24 @@ class _Text:
             if part == "private":
                 self.hide(part, range(number, number + 1))
             elif part:
-                lines = self._statement_around(number)
+                lines = self._statements.get(number, range(number, number + 1))
                 self.hide(part, lines)
                 if part == "solution":
                     self.shown[lines.start] = [_line_stub(self.lines[lines.start], self.lines[lines[-1]])]
 
-    def _statement_around(self, number: int) -> range:
-        """A marker on a statement's first or last line is for all of it."""
-        start = 0
+    @cached_property
+    def _statements(self) -> dict[int, range]:
+        """Each statement's lines, by its first and by its last. A marker on either is for all of it."""
+        found, start = {}, 0
         source = io.StringIO("\n".join(line.strip() for line in self.lines.values()))
         with suppress(tokenize.TokenError, SyntaxError):
             for token in tokenize.generate_tokens(source.readline):
-                if token.type == tokenize.NEWLINE:
-                    if start and number in (start, token.start[0]):
-                        return range(start, token.start[0] + 1)
+                if token.type == tokenize.NEWLINE and start:
+                    found[start] = found[token.start[0]] = range(start, token.start[0] + 1)
                     start = 0
-                elif not start and token.type not in (tokenize.NL, tokenize.COMMENT):
+                elif not start and token.type not in (tokenize.NL, tokenize.NEWLINE, tokenize.COMMENT):
                     start = token.start[0]
-        return range(number, number + 1)
+        return found
 
     def hide_after_invitations(self) -> None:
         """With no end marker, an answer runs to the end of its indented block."""

@@ -6,6 +6,7 @@ import errno
 import os
 import re
 import sys
+import traceback
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from difflib import get_close_matches
@@ -101,6 +102,9 @@ class Obstacles:
             return error.name or ""
         if isinstance(error, FileNotFoundError) and str(error.filename).endswith((".py", ".ipynb")):
             return Path(error.filename).name
+        if isinstance(error, NotImplementedError):  # As a handed-out module does where its answer goes.
+            *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+            return Path(frame.f_code.co_filename).name if frame.f_code.co_filename in self._handed_out else ""
         module, member = _absent_member(error)
         if module is None:
             return ""
