@@ -122,6 +122,12 @@ def test_a_picture_leaves_the_fingerprint_alone_and_data_changes_it(tmp_path):
     assert bare == pictured != with_data
 
 
+def test_renaming_a_file_in_a_folder_changes_the_fingerprint(tmp_path):
+    before = load(tmp_path, NET_INPUT, settings="files = ['data']").fingerprint
+    (tmp_path / "lab/data/y.csv").rename(tmp_path / "lab/data/z.csv")
+    assert load_assignment(tmp_path / "lab").fingerprint != before
+
+
 @pytest.mark.parametrize("source", ["lab", "lab/master.ipynb"])
 def test_new_copies_all_privately_and_release_hands_out_the_question(tmp_path, source):
     pictures = {name: {"image/png": text} for name, text in (("ask.png", "QUJD"), ("key.png", "S0VZ"))}

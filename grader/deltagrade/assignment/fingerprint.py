@@ -16,7 +16,11 @@ def has_own_laws(assignment: "Assignment") -> bool:
 
 def listed_fingerprint(assignment: "Assignment") -> str:
     """Covers the files that are known without running anything. Stored results hold it, so it is fixed."""
-    return _digest(assignment.name, map(_content_digest, assignment.listed_files))
+    # assignment.toml covers the names that it lists. A file in a folder could be renamed unnoticed.
+    found = assignment.data_files.keys() - {Path(name).as_posix() for name in assignment.settings.files}
+    return _digest(
+        "\n".join([assignment.name, *sorted(found)]), map(_content_digest, assignment.listed_files)
+    )
 
 
 def whole_fingerprint(assignment: "Assignment", used: Iterable[Path]) -> str:

@@ -56,10 +56,7 @@ def quick_audit(assignment: Assignment, nursery: Nursery) -> Audit:
     assurances = [
         Assurance("The solution gets full marks.", _failures(solved) or _failures(self_checked)),
         Assurance("The blank handout gets zero.", _earnings(blank)),
-        Assurance(
-            "Nothing of the solution is in the handout.",
-            problems(alarms, accepted),
-        ),
+        Assurance("Nothing of the solution is in the handout.", problems(alarms, accepted)),
         Assurance("All that the handout needs goes with it.", problems(gaps(assignment, master), accepted)),
     ]
     if not assurances[0].problems:
