@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from deltagrade.assignment.master_cells import MasterCell, master_cells
 from deltagrade.assignment.mentions import FETCHES, Mention, mentions
@@ -76,7 +77,7 @@ def student_copy(name: str, path: Path) -> bytes:
     content = path.read_bytes()
     cells = cells_of(name, content)
     if name.lower().endswith(".ipynb"):
-        kept = [
+        kept: list[dict[str, Any]] = [
             {"cell_type": cell.solved.kind, "source": cell.blank, "metadata": {}}
             | ({"outputs": [], "execution_count": None} if cell.solved.kind == "code" else {})
             for cell in cells
