@@ -129,7 +129,7 @@ def test_top_level_await(cell):
     "cell",
     [
         "if __name__ == '__main__':\n" + indented(f"{MODULE}{HANG}"),
-        "if True:\n" + indented(f"open('absent.csv')\n{MODULE}"),
+        "if __name__ == '__main__':\n" + indented(f"open('absent.csv')\n{MODULE}"),
         "try:\n" + indented(f"{HANG}\n{MODULE}") + "except KeyboardInterrupt:\n    pass",
         "with np.errstate(all='ignore'):\n" + indented("if True:\n" + indented(f"{MODULE}{HANG}")),
         "HALF = 0.5\nfor rate in (1, 2):\n" + indented(f"{ERROR}{HANG}"),

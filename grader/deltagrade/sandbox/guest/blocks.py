@@ -18,7 +18,7 @@ def with_steps(statement: ast.stmt, register: Register, *, tolerant: bool, depth
     """A copy of a block in which every statement is a step. Any other statement is returned as it is."""
     if not isinstance(statement, BLOCKS) or depth == _MAX_DEPTH:
         return statement
-    tolerant = tolerant and isinstance(statement, ast.If)  # The others may be waiting for the exception.
+    tolerant = tolerant and _is_main_block(statement)
     block = copy.copy(statement)
     parts: list[ast.AST] = [block]
     if isinstance(block, ast.Try):
@@ -30,6 +30,14 @@ def with_steps(statement: ast.stmt, register: Register, *, tolerant: bool, depth
                 steps = [as_step(each, register, tolerant=tolerant, depth=depth + 1) for each in inner]
                 setattr(part, field, steps)
     return block
+
+
+def _is_main_block(statement: ast.stmt) -> bool:
+    """Such a block is the top level in all but name. Any other ends at its first failure, as in Python."""
+    match statement:
+        case ast.If(ast.Compare(ast.Name("__name__"))):
+            return True
+    return False
 
 
 def as_step(statement: ast.stmt, register: Register, *, tolerant: bool, depth: int = 0) -> ast.stmt:
