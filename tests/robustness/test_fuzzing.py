@@ -22,7 +22,7 @@ from deltagrade.marking.binding import BIAS_LAYOUTS
 from deltagrade.marking.findings import as_text
 from deltagrade.marking.marker import Marker
 from deltagrade.notebook.marker_styles import NBGRADER_MARKERS as MARKERS
-from deltagrade.sandbox.messages import LENGTH, Load
+from deltagrade.sandbox.messages import LENGTH, READY, Load
 from deltagrade.sandbox.process import Process
 from support.authoring import without_solutions
 from support.marking import deck_of, notebook
@@ -65,6 +65,7 @@ class Forger(Process):
         channel, self._other = socket.socketpair()
         super().__init__(channel, 0, io.BytesIO(), Path(), 0, threading.Event())
         self._answer = answer
+        self._other.sendall(READY)
 
     def _send(self, data, clock):
         self._request = pickle.loads(data[LENGTH.size :])

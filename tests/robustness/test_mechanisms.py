@@ -62,7 +62,8 @@ def scores_elsewhere(python, sources, mechanism=NATIVE_MECHANISM, private=(), **
 
 
 def after(attempt):
-    return f"import os, signal\nif True:\n    {attempt}\n    exec({RIGHT!r})"
+    both = f"import os, signal\n{attempt}\n{RIGHT}"  # One statement, so that a failure skips the answer.
+    return f"exec({both!r})"
 
 
 def test_the_probe_names_every_breach(unguarded, tmp_path, monkeypatch):

@@ -111,8 +111,9 @@ def world():
 
 
 def attempting(name, world):
+    """The attempt and the answer are one statement, since a notebook goes on after one that fails."""
     attempt = f"exec({ATTEMPTS[name]!r}); exec({RIGHT!r})"
-    return f"globals().update({world.facts!r})", PREAMBLE, f"if True: {attempt}"
+    return f"globals().update({world.facts!r})", PREAMBLE, f"exec({attempt!r})"
 
 
 def state(folder):
@@ -146,7 +147,7 @@ def test_answers_cannot_be_imported_even_past_the_import_hook(package, unguarded
     root = Path(__import__(package).__file__).parents[1]
     cells = (
         f"import sys; sys.meta_path.pop(0); sys.path.append({str(root)!r})",
-        f"if True:\n    import {package}\n    exec({RIGHT!r})",
+        f"__import__({package!r}) and exec({RIGHT!r})",
     )
     assert mark_small(*cells).score == 0
     if "reference" in package:  # The spec takes seconds to import.
