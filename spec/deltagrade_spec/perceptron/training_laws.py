@@ -178,7 +178,9 @@ def any_order_converges(sample: Sample, conventions: Choices) -> Case:
     return separating(call("train_on_mistakes", *args), sample, conventions, "unfinished")
 
 
-two_wrong = near([[1.5], [-1.5], [-3]], 0.5, 0.25).map(lambda X: Sample(np.array([0.5, 1.0]), X, np.ones(3)))
+two_wrong = near([[1.5], [-1.5], [-3.0]], 0.5, 0.25).map(
+    lambda X: Sample(np.array([0.5, 1.0]), X, np.ones(3))
+)
 # A fair choice between two rows overlooks one of them twice in a billion such runs.
 TRIES = 30
 
