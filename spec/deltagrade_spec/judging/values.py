@@ -61,7 +61,8 @@ def require(condition: object, problem: str, *, symptom: str | None = None) -> N
 def as_array(value: Any, shape: tuple[int, ...] | None = None, *, finite: bool = True) -> Array:
     """Any array-like of the right size, as floats of that shape. A list, a column or a scalar will do."""
     try:
-        array = np.asarray(value)
+        # Beside one long text, numpy would make every number as wide as that text.
+        array = np.asarray(None if _holds_text(value) else value)
     except ValueError:
         raise Miss(f"returned {show(value)}, whose parts differ in size", symptom="shape") from None
     if array.dtype.kind == "O" and all(isinstance(x, int | float) and abs(x) < 1e300 for x in array.flat):
@@ -78,6 +79,13 @@ def as_array(value: Any, shape: tuple[int, ...] | None = None, *, finite: bool =
     if finite and not np.isfinite(array).all():
         raise Miss(f"returned {show(array)}", symptom="not-finite")
     return array.astype(float, copy=False)
+
+
+def _holds_text(value: Any) -> bool:
+    if not isinstance(value, list | tuple):
+        return False
+    kinds = set(map(type, value))
+    return str in kinds or (not kinds <= {float, int, bool} and any(map(_holds_text, value)))
 
 
 def as_parts(value: Any, count: int) -> list[Any]:
