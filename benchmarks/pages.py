@@ -16,9 +16,9 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
+from deltagrade.core.deck import Question
 from deltagrade.gradebook import Gradebook, receiving
-from deltagrade.marking.deck import Question
-from deltagrade.review.server import serving
+from deltagrade.reporting.review.server import serving
 
 QUESTIONS = [Question(f"q{number}", "Why does the error stop falling?", 5) for number in (1, 2)]
 # A process's peak memory counts that of its parent at the fork, so a small parent stands between.

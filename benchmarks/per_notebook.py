@@ -11,11 +11,11 @@ from timing import row, table
 from deltagrade.assignment.decks import hidden_deck
 from deltagrade.assignment.loading import load_assignment, shipped_names
 from deltagrade.assignment.master import Master
-from deltagrade.jobs import Job, mark_job
-from deltagrade.marking.binding import Binding
-from deltagrade.marking.deck import Deck
-from deltagrade.marking.marker import Marker
-from deltagrade.sandbox.nursery import NATIVE_MECHANISM, Nursery
+from deltagrade.core.deck import Deck
+from deltagrade.core.marking.binding import Binding
+from deltagrade.core.marking.scorer import Scorer
+from deltagrade.grading.jobs import Job, mark_job
+from deltagrade.sandbox.fork_server import NATIVE_MECHANISM, ForkServer
 from deltagrade_spec.judging.storage import unpack_case
 
 REPEATS = 15
@@ -30,11 +30,11 @@ def _milliseconds(work: Callable[[], object]) -> float:
     return 1000 * statistics.median(times)
 
 
-def _marking(deck: Deck, nursery: Nursery, notebook: bytes) -> float:
-    marker = Marker(deck)
+def _marking(deck: Deck, fork_server: ForkServer, notebook: bytes) -> float:
+    scorer = Scorer(deck)
 
     def mark() -> None:
-        assert mark_job(marker, nursery, Job("s", "s.ipynb", notebook)).score == deck.max_score
+        assert mark_job(scorer, fork_server, Job("s", "s.ipynb", notebook)).score == deck.max_score
 
     return _milliseconds(mark)
 
@@ -45,7 +45,7 @@ def _floor(deck: Deck, source: str) -> float:
     exec(source, namespace)
     binding = Binding(deck.roles)
     code = {name: compile(role.code, name, "exec") for name, role in deck.roles.items()}
-    cases = [unpack_case(case, deck.judges) for check in deck.checks for case in check.hands[0].cases]
+    cases = [unpack_case(case, deck.judges) for check in deck.checks for case in check.case_sets[0].cases]
     calls = [(code[call.role], binding.arguments(call)) for case in cases for call in case.calls]
 
     def fork() -> None:
@@ -61,16 +61,16 @@ def _floor(deck: Deck, source: str) -> float:
 def run(seed: int, shrink: int) -> None:
     table("Assignment", "Cases", "Whole master", "Its functions alone", "Against `adaline`")
     alone: dict[str, float] = {}
-    with Nursery(NATIVE_MECHANISM) as nursery:
+    with ForkServer(NATIVE_MECHANISM) as fork_server:
         for name in sorted(shipped_names(), key=lambda name: name != "adaline"):
             assignment = load_assignment(name)
             deck, master = hidden_deck(assignment), Master(assignment.master)
             source = "\n".join(master.helper_source(function, deck.functions) for function in deck.functions)
             bare = json.dumps({"cells": [{"cell_type": "code", "source": source}]}).encode()
             whole, alone[name] = (
-                _marking(deck, nursery, each) for each in (assignment.master.read_bytes(), bare)
+                _marking(deck, fork_server, each) for each in (assignment.master.read_bytes(), bare)
             )
-            cases = sum(len(check.hands[0].cases) for check in deck.checks)
+            cases = sum(len(check.case_sets[0].cases) for check in deck.checks)
             row(
                 f"`{name}`",
                 cases,

@@ -15,8 +15,8 @@ from unittest.mock import patch
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from deltagrade.grading import grade
-from deltagrade.marking.results import Submission
+from deltagrade.core.results import Submission
+from deltagrade.grading.run import grade
 from support.classes import COPIERS, hand_in, listed_pairs, made_up_class
 
 # Students in a class, copies of each kind, and classes. The constants were set on seeds below 100.
@@ -43,7 +43,7 @@ def unmarked(deck, jobs, **options):
 
 def speed(size: int) -> None:
     work, planted = made_up_class(size, size // 100, seed=FIRST_SEED)
-    with tempfile.TemporaryDirectory() as folder, patch("deltagrade.jobs.mark_all", unmarked):
+    with tempfile.TemporaryDirectory() as folder, patch("deltagrade.grading.jobs.mark_all", unmarked):
         results = grade("adaline", hand_in(Path(folder, "work"), work), Path(folder, "results")).results
         command = [sys.executable, "-m", "deltagrade", "similar", str(results), "--json"]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as run:

@@ -8,40 +8,40 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from deltagrade.audit.auditing import audit_assignment as audit_assignment
-    from deltagrade.authoring.starting import new as new
-    from deltagrade.checking import check as check
+    from deltagrade.authoring.audit.auditing import audit_assignment as audit_assignment
+    from deltagrade.authoring.new.starting import new as new
+    from deltagrade.authoring.release import release as release
+    from deltagrade.core.results import CheckResult as CheckResult
+    from deltagrade.core.results import Submission as Submission
     from deltagrade.errors import GraderFault as GraderFault
     from deltagrade.errors import InputError as InputError
     from deltagrade.export import export_sheet as export_sheet
-    from deltagrade.gradescope.bundle import write_autograder as write_autograder
-    from deltagrade.grading import Report as Report
-    from deltagrade.grading import grade as grade
-    from deltagrade.grading import replay as replay
-    from deltagrade.inspection import inspect as inspect
-    from deltagrade.marking.results import CheckResult as CheckResult
-    from deltagrade.marking.results import Submission as Submission
-    from deltagrade.releasing import release as release
-    from deltagrade.reports.pages import write_feedback as write_feedback
-    from deltagrade.similarity.comparing import similar as similar
+    from deltagrade.freeform import inspect as inspect
+    from deltagrade.grading.check import check as check
+    from deltagrade.grading.gradescope.bundle import write_autograder as write_autograder
+    from deltagrade.grading.run import Report as Report
+    from deltagrade.grading.run import grade as grade
+    from deltagrade.grading.run import replay as replay
+    from deltagrade.reporting.feedback.pages import write_feedback as write_feedback
+    from deltagrade.reporting.similarity.comparing import similar as similar
 
 _HOMES = {
-    "release": "releasing",
-    "audit_assignment": "audit.auditing",
-    "new": "authoring.starting",
-    "check": "checking",
+    "release": "authoring.release",
+    "audit_assignment": "authoring.audit.auditing",
+    "new": "authoring.new.starting",
+    "check": "grading.check",
     "export_sheet": "export",
     "GraderFault": "errors",
     "InputError": "errors",
-    "Report": "grading",
-    "grade": "grading",
-    "replay": "grading",
-    "inspect": "inspection",
-    "CheckResult": "marking.results",
-    "Submission": "marking.results",
-    "write_feedback": "reports.pages",
-    "similar": "similarity.comparing",
-    "write_autograder": "gradescope.bundle",
+    "Report": "grading.run",
+    "grade": "grading.run",
+    "replay": "grading.run",
+    "inspect": "freeform",
+    "CheckResult": "core.results",
+    "Submission": "core.results",
+    "write_feedback": "reporting.feedback.pages",
+    "similar": "reporting.similarity.comparing",
+    "write_autograder": "grading.gradescope.bundle",
 }
 
 

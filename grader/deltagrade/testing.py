@@ -12,12 +12,12 @@ from deltagrade.assignment.all_laws import draw_all
 from deltagrade.assignment.loading import load_assignment
 from deltagrade.assignment.resolving import load_rule, resolve_conventions, resolve_roles
 from deltagrade.assignment.settings import RoleSettings
+from deltagrade.core.deck import Deck
+from deltagrade.core.marking.binding import Binding
+from deltagrade.core.marking.explaining import Raised
+from deltagrade.core.marking.scorer import Scorer
+from deltagrade.core.self_check.live import LiveAnswers
 from deltagrade.errors import InputError, suggestion
-from deltagrade.marking.binding import Binding
-from deltagrade.marking.deck import Deck
-from deltagrade.marking.explaining import Raised
-from deltagrade.marking.marker import Marker
-from deltagrade.selfcheck.live import LiveAnswers
 from deltagrade_spec.judging import Call, Miss
 from deltagrade_spec.laws import Law
 from deltagrade_spec.rules import Rule
@@ -119,7 +119,7 @@ class _Suite:
         """Where conventions are open, the one set of them under which most is right."""
         deck = self._sample[0]
         is_open = any(len(choices) > 1 for choices in deck.conventions.values())
-        chosen = Marker(deck).mark("", self._answers).conventions if is_open else {}
+        chosen = Scorer(deck).mark("", self._answers).conventions if is_open else {}
         return {name: choices[0] for name, choices in deck.conventions.items()} | chosen
 
     def _problem(self, law: Law, cases: int | None, seed: int | None) -> str | None:

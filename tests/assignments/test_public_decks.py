@@ -11,10 +11,10 @@ import pytest
 from deltagrade.assignment.decks import public_deck
 from deltagrade.assignment.loading import load_assignment, shipped_folder, shipped_names
 from deltagrade.assignment.master import Master
-from deltagrade.marking.marker import Marker
+from deltagrade.assignment.self_check_cell import setup_cell
+from deltagrade.core.marking.scorer import Scorer
+from deltagrade.core.self_check.live import LiveAnswers
 from deltagrade.notebook.reading import SELF_CHECK
-from deltagrade.selfcheck.bundle import setup_cell
-from deltagrade.selfcheck.live import LiveAnswers
 from support.marking import deck_of, lost, mark, messages
 
 EXAMPLES = [str(folder) for folder in sorted((shipped_folder() / "examples").iterdir())]
@@ -49,7 +49,7 @@ storage = sys.modules["_self_check_deltagrade_spec_judging_storage"]
 deck = self_check._marker.deck
 known = {}
 for check in deck.checks:
-    for stored in check.hands[0].cases:
+    for stored in check.case_sets[0].cases:
         case = storage.unpack_case(stored, deck.judges)
         known[repr((check.function, case.calls[0].args))] = case.data.get("due")
 for function in deck.functions:
@@ -64,8 +64,8 @@ def public_of(name):
 
 def calls_by_case(deck):
     for check in deck.checks:
-        for hand in check.hands:
-            for calls, *_ in hand.cases:
+        for case_set in check.case_sets:
+            for calls, *_ in case_set.cases:
                 yield check.id, {json.dumps(call) for call in calls}
 
 
@@ -115,7 +115,7 @@ def {function}(*args):
     cells = [deck_of(name).prelude, *deck_of(name).helpers.values(), solved, patched]
     namespace = {}
     exec("\n".join(cells), namespace)
-    assert lost(Marker(public_of(name)).mark("", LiveAnswers(namespace), only=[function])) == set()
+    assert lost(Scorer(public_of(name)).mark("", LiveAnswers(namespace), only=[function])) == set()
     submission = mark(*cells, assignment=name)
     assert function in lost(submission)
     assert "error" not in {check.status for check in submission.checks}, messages(submission)
@@ -146,4 +146,4 @@ def network_output(W, thetas, v, theta, X):
 
 def test_no_public_case_shows_a_network_for_xor():
     (check,) = (check for check in public_of("mcculloch-pitts").checks if check.role == "network_output")
-    assert [0, 1, 1, 0] not in [data["due"] for _, data, _ in check.hands[0].cases]
+    assert [0, 1, 1, 0] not in [data["due"] for _, data, _ in check.case_sets[0].cases]

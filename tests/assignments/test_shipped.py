@@ -12,7 +12,7 @@ import pytest
 from deltagrade.assignment.handout import handout_text
 from deltagrade.assignment.loading import load_assignment, shipped_names
 from deltagrade.assignment.master import Master
-from deltagrade.assignment.model_marks import ModelMarker
+from deltagrade.assignment.model_marks import ModelScorer
 from deltagrade_spec.rules import shipped_rule
 from support.marking import deck_of, lost, mark, mark_bytes, messages, named
 
@@ -52,12 +52,12 @@ def test_doing_nothing_earns_nothing(name, result):
 @pytest.mark.parametrize("name", NAMES)
 def test_the_deck_accepts_each_variant_and_names_each_mistake(name):
     deck, rule = deck_of(name), shipped_rule(load_assignment(name).settings.rule)
-    marker = ModelMarker(deck)
-    assert {variant: lost(marker.mark(model)) for variant, model in rule.variants.items()} == {
+    scorer = ModelScorer(deck)
+    assert {variant: lost(scorer.mark(model)) for variant, model in rule.variants.items()} == {
         variant: set() for variant in rule.variants
     }
     verdicts = {
-        (mistake, form): named(marker.mark(model))
+        (mistake, form): named(scorer.mark(model))
         for mistake in deck.mistakes
         for form, model in enumerate(rule.mistakes[mistake].models)
     }

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from pytest import fail, skip
 
+from deltagrade.core.calling.forbidden import Watch
+from deltagrade.core.deck import Role
+from deltagrade.core.marking.binding import Binding
 from deltagrade.errors import InputError
-from deltagrade.marking.binding import Binding
-from deltagrade.marking.deck import Role
-from deltagrade.running.forbidden import Watch
 from deltagrade.testing import assignment_tests, law_tests
 from deltagrade_spec import Miss, call
 from support.authoring import assignment

@@ -9,10 +9,10 @@ import pytest
 
 from deltagrade.assignment.loading import load_assignment
 from deltagrade.assignment.master import Master
-from deltagrade.audit.leaks import gaps, leaks
-from deltagrade.authoring.starting import new
+from deltagrade.authoring.audit.leaks import gaps, leaks
+from deltagrade.authoring.new.starting import new
+from deltagrade.authoring.release import release
 from deltagrade.errors import InputError
-from deltagrade.releasing import release
 from support.authoring import NET_INPUT, code, markdown, master_folder, solved
 from support.marking import notebook
 

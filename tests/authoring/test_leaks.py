@@ -10,9 +10,9 @@ import pytest
 from deltagrade.assignment.decks import hidden_deck
 from deltagrade.assignment.loading import load_assignment
 from deltagrade.assignment.master import Master
-from deltagrade.audit.leaks import leaks
+from deltagrade.authoring.audit.leaks import leaks
+from deltagrade.authoring.release import release
 from deltagrade.errors import InputError
-from deltagrade.releasing import release
 from support.authoring import NET_INPUT, code, deltagrade, markdown, master_folder, solved
 from support.marking import notebook
 

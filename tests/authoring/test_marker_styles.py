@@ -7,9 +7,9 @@ import pytest
 
 from deltagrade.assignment.loading import load_assignment
 from deltagrade.assignment.master import Master
-from deltagrade.audit.leaks import leaks
-from deltagrade.authoring.starting import new
-from deltagrade.releasing import release
+from deltagrade.authoring.audit.leaks import leaks
+from deltagrade.authoring.new.starting import new
+from deltagrade.authoring.release import release
 from support.authoring import code, markdown, master_folder, raw, sources
 
 NO_DECK = SimpleNamespace(questions=[], judges={})

@@ -7,20 +7,20 @@ import pytest
 from deltagrade.assignment.decks import hidden_deck
 from deltagrade.assignment.loading import load_assignment, shipped_folder, shipped_names
 from deltagrade.assignment.resolving import load_rule, resolve_roles
-from deltagrade.audit.auditing import audit_assignment
-from deltagrade.audit.report import as_text
-from deltagrade.authoring.renaming import Renaming, reorderable
-from deltagrade.authoring.starting import example_names, new
+from deltagrade.authoring.audit.auditing import audit_assignment
+from deltagrade.authoring.audit.report import as_text
+from deltagrade.authoring.new.renaming import Renaming, reorderable
+from deltagrade.authoring.new.starting import example_names, new
+from deltagrade.authoring.release import release
+from deltagrade.core.marking.scorer import Scorer
 from deltagrade.errors import InputError
-from deltagrade.jobs import Job, mark_job
-from deltagrade.marking.marker import Marker
-from deltagrade.releasing import release
+from deltagrade.grading.jobs import Job, mark_job
 from support.authoring import solved, sources
-from support.marking import deck_of, messages, notebook, nursery
+from support.marking import deck_of, fork_server, messages, notebook
 
 
 def marks(deck, content):
-    return mark_job(Marker(deck), nursery(), Job("student", "work.ipynb", content))
+    return mark_job(Scorer(deck), fork_server(), Job("student", "work.ipynb", content))
 
 
 @pytest.mark.parametrize("source", ["adaline", *example_names()])

@@ -12,8 +12,8 @@ from deltagrade.cli import app
 from deltagrade.export import export_sheet, zip_feedback
 from deltagrade.gradebook import Gradebook, final_marks
 from deltagrade.gradebook.partners import share_marks
-from deltagrade.intake.groups import groups_in
-from deltagrade.intake.tables import parse_table
+from deltagrade.lms.groups import groups_in
+from deltagrade.lms.tables import parse_table
 from support.downloads import fill, put, worth, zipped
 
 PEOPLE = {"21": "Kaur, Mia", "22": "Haddad, Noor", "23": "Berg, Ola", "24": "Sato, Ken", "25": "Diaz, Eva"}

@@ -10,7 +10,7 @@ from deltagrade.errors import InputError
 from deltagrade.export import export_sheet, zip_feedback
 from deltagrade.export.sheets import find_column, read_sheet
 from deltagrade.gradebook import Gradebook, final_mark
-from deltagrade.intake.tables import parse_table
+from deltagrade.lms.tables import parse_table
 from support.downloads import fill, put, worth
 
 CANVAS = """\
@@ -143,7 +143,7 @@ def test_the_worksheet_of_another_assignment_matches_nobody(exported):
 
 def test_a_worksheet_in_another_language(exported):
     sheet = (
-        "ID,Vollständiger Name,E-Mail-Adresse,Status,Bewertung,Bestwertung,Änderbar,Zuletzt geändert\n"
+        "ID,Vollständiger Name,E-Intake-Adresse,Status,Bewertung,Bestwertung,Änderbar,Zuletzt geändert\n"
         'Teilnehmer/in1,Ann Lee,al@example.edu,Abgegeben,,"10,00",Ja,-\n'
         'Teilnehmer/in2,Bob Ray,br@example.edu,Abgegeben,,"10,00",Ja,-\n'
     )

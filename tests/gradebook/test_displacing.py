@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from deltagrade.assignment.loading import shipped_folder
 from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook
-from deltagrade.grading import grade
-from deltagrade.reports.pages import write_feedback
-from deltagrade.review.sharing import write_shares
+from deltagrade.gradebook.sharing import write_shares
+from deltagrade.grading.run import grade
+from deltagrade.reporting.feedback.pages import write_feedback
 from support.downloads import put
 from support.marking import deck_of, notebook, solution
 

@@ -13,12 +13,12 @@ from deltagrade.cli import app
 from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook, Hold, final_marks
 from deltagrade.gradebook.database import FILE
+from deltagrade.gradebook.merging import merge
 from deltagrade.gradebook.partners import share_marks
-from deltagrade.intake.groups import groups_in
-from deltagrade.intake.tables import parse_table
-from deltagrade.reports.pages import write_feedback
-from deltagrade.review.merging import merge
-from deltagrade.review.sharing import write_shares
+from deltagrade.gradebook.sharing import write_shares
+from deltagrade.lms.groups import groups_in
+from deltagrade.lms.tables import parse_table
+from deltagrade.reporting.feedback.pages import write_feedback
 from support.downloads import fill, put, worth
 from support.sample_class import amend, resubmit, results_in, written
 

@@ -13,8 +13,8 @@ from deltagrade.gradebook import Gradebook, file_name, final_mark, final_marks, 
 from deltagrade.gradebook.database import FILE, one_run_at_a_time
 from deltagrade.gradebook.lateness import LatePolicy
 from deltagrade.gradebook.partners import share_marks
-from deltagrade.intake.groups import groups_in
-from deltagrade.intake.tables import parse_table
+from deltagrade.lms.groups import groups_in
+from deltagrade.lms.tables import parse_table
 from support.downloads import fill, put, worth
 
 DUE = ("--due", "2024-09-20 23:59", "--zone", "Europe/Berlin", "--percent", "10")

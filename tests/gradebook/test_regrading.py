@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook
 from deltagrade.gradebook.receiving import keep_deck
-from deltagrade.grading import grade, replay
+from deltagrade.grading.run import grade, replay
 from support.downloads import put
 from support.marking import notebook, solution
 

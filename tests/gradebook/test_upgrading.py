@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from deltagrade.gradebook import Gradebook, write_outputs
-from deltagrade.grading import grade
-from deltagrade.reports.pages import write_feedback
-from deltagrade.review.merging import merge
+from deltagrade.gradebook.merging import merge
+from deltagrade.grading.run import grade
+from deltagrade.reporting.feedback.pages import write_feedback
 from support.downloads import put
 
 FINALS = {"ann": 97, "bob": 71, "cy": 76, "di": 6, "ed": 46}

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from deltagrade.assignment.master_cells import master_cells
-from deltagrade.audit.lookalikes import lookalikes
+from deltagrade.authoring.audit.lookalikes import lookalikes
 from deltagrade.errors import InputError
 from support.marking import notebook
 

@@ -6,9 +6,9 @@ import keyword
 import random
 import re
 
-from deltagrade.similarity.pairing import Pairing
-from deltagrade.similarity.rarity import Text
-from deltagrade.similarity.tokens import pieces
+from deltagrade.reporting.similarity.pairing import Pairing
+from deltagrade.reporting.similarity.rarity import Text
+from deltagrade.reporting.similarity.tokens import pieces
 from support.marking import deck_of, notebook
 
 # Each {choice} is made once per student, as a habit, with the earlier options the likelier.

@@ -5,10 +5,10 @@ import json
 import zipfile
 from types import SimpleNamespace
 
+from deltagrade.core.results import CheckResult, Submission
 from deltagrade.gradebook import Gradebook, receiving
-from deltagrade.intake.choosing import choose
-from deltagrade.intake.download import open_download
-from deltagrade.marking.results import CheckResult, Submission
+from deltagrade.lms.choosing import choose
+from deltagrade.lms.download import open_download
 
 FUNCTIONS = ("step", "train")
 ANSWER = "def step(w):\n    return w + 1\n\ndef train(w):\n    return w + 2\n"

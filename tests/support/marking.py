@@ -7,10 +7,10 @@ from functools import cache
 
 from deltagrade.assignment.decks import hidden_deck
 from deltagrade.assignment.loading import load_assignment
-from deltagrade.jobs import Job, mark_job
-from deltagrade.marking.deck import Limits
-from deltagrade.marking.marker import Marker
-from deltagrade.sandbox.nursery import NATIVE_MECHANISM, Nursery
+from deltagrade.core.deck import Limits
+from deltagrade.core.marking.scorer import Scorer
+from deltagrade.grading.jobs import Job, mark_job
+from deltagrade.sandbox.fork_server import NATIVE_MECHANISM, ForkServer
 
 # Hangs are over quickly, and honest code is still far inside these.
 QUICK = Limits(call_seconds=0.4, statement_seconds=0.8, notebook_seconds=5, memory_mb=256)
@@ -22,14 +22,14 @@ def deck_of(assignment):
 
 
 @cache
-def _marker(assignment, quick):
+def _scorer(assignment, quick):
     deck = deck_of(assignment)
-    return Marker(replace(deck, limits=QUICK) if quick else deck)
+    return Scorer(replace(deck, limits=QUICK) if quick else deck)
 
 
 @cache
-def nursery():
-    shared = Nursery(NATIVE_MECHANISM)
+def fork_server():
+    shared = ForkServer(NATIVE_MECHANISM)
     atexit.register(shared.close)
     return shared
 
@@ -46,7 +46,7 @@ def solution(assignment="adaline"):
 
 
 def mark_bytes(content, *, assignment="adaline", name="work.ipynb", files=None, quick=False):
-    return mark_job(_marker(assignment, quick), nursery(), Job("student", name, content, files or {}))
+    return mark_job(_scorer(assignment, quick), fork_server(), Job("student", name, content, files or {}))
 
 
 def mark(*cells, **options):

@@ -13,10 +13,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from deltagrade.jobs import Job, mark_job
-from deltagrade.marking.deck import Limits
-from deltagrade.marking.marker import Marker
-from support.marking import deck_of, notebook, nursery
+from deltagrade.core.deck import Limits
+from deltagrade.core.marking.scorer import Scorer
+from deltagrade.grading.jobs import Job, mark_job
+from support.marking import deck_of, fork_server, notebook
 
 RIGHT = "def net_input(w, X):\n    return w[0] + X @ w[1:]\n"
 FULL = 10
@@ -28,7 +28,10 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Landlock 
 def trimmed(deck, cases):
     def cut(check):
         return replace(
-            check, hands=[replace(hand, cases=hand.cases[-cases:], traces={}) for hand in check.hands]
+            check,
+            case_sets=[
+                replace(case_set, cases=case_set.cases[-cases:], traces={}) for case_set in check.case_sets
+            ],
         )
 
     return replace(deck, checks=[cut(check) for check in deck.checks])
@@ -43,7 +46,9 @@ def small_deck():
 
 def mark_small(*cells, place=None, files=None, limits=None):
     deck = replace(small_deck(), limits=limits or Limits())
-    return mark_job(Marker(deck), place or nursery(), Job("s", "work.ipynb", notebook(*cells), files or {}))
+    return mark_job(
+        Scorer(deck), place or fork_server(), Job("s", "work.ipynb", notebook(*cells), files or {})
+    )
 
 
 def eventually(condition, seconds=60):

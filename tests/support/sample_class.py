@@ -9,9 +9,9 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
+from deltagrade.core.deck import Question
 from deltagrade.gradebook import Gradebook, receiving
-from deltagrade.grading import grade
-from deltagrade.marking.deck import Question
+from deltagrade.grading.run import grade
 from support.marking import notebook
 
 MARKUP = "<script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">"

@@ -11,7 +11,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from deltagrade.assignment.drawing import draw_laws
 from deltagrade.assignment.resolving import Unbound
 from deltagrade.assignment.settings import RoleSettings
-from deltagrade.marking.deck import Deck
+from deltagrade.core.deck import Deck
 from deltagrade_spec.laws import Law
 from deltagrade_spec.rules import Rule
 

@@ -15,8 +15,8 @@ from deltagrade.assignment.deck_cache import Drawn, state_of
 from deltagrade.assignment.fingerprint import has_own_laws, listed_fingerprint, whole_fingerprint
 from deltagrade.assignment.law_inputs import LawInputs
 from deltagrade.assignment.loading import Assignment, load_assignment
+from deltagrade.core.deck import Deck
 from deltagrade.errors import GraderFault, InputError
-from deltagrade.marking.deck import Deck
 from deltagrade.shortages import shortage_behind
 
 _DRAW = (

@@ -21,9 +21,9 @@ from deltagrade.assignment.resolving import (
     resolve_roles,
 )
 from deltagrade.assignment.settings import RoleSettings
+from deltagrade.core.deck import CaseSet, Check, Deck, KnownMistake, Role
+from deltagrade.core.marking.binding import WEIGHT_KINDS
 from deltagrade.errors import InputError, suggestion
-from deltagrade.marking.binding import WEIGHT_KINDS
-from deltagrade.marking.deck import Check, Deck, Hand, KnownMistake, Role
 from deltagrade_spec.judge_source import LawError, judge_source
 from deltagrade_spec.judging import Case
 from deltagrade_spec.judging.cases import Judge
@@ -100,10 +100,15 @@ def draw_laws(
     ]
     published = _public_calls(rule, [law for law, _ in marked], deck) if hidden else set()
     for law, points in marked:
-        hands = _hands(rule, law, deck, seed, published)
+        case_sets = _case_sets(rule, law, deck, seed, published)
         function = deck.roles[law.role].names[0]
-        deck.checks.append(Check(law.id, law.claim, law.role, function, points, law.alone, hands))
-    shown = {form.partition("#")[0] for check in deck.checks for hand in check.hands for form in hand.traces}
+        deck.checks.append(Check(law.id, law.claim, law.role, function, points, law.alone, case_sets))
+    shown = {
+        form.partition("#")[0]
+        for check in deck.checks
+        for case_set in check.case_sets
+        for form in case_set.traces
+    }
     deck.mistakes = {
         name: KnownMistake(mistake.explanation, mistake.symptom)
         for name, mistake in rule.mistakes.items()
@@ -147,7 +152,7 @@ def _draws(
             yield conventions, when, cases
 
 
-def _hands(rule: Rule, law: Law, deck: Deck, seed: str, published: Container[str]) -> list[Hand]:
+def _case_sets(rule: Rule, law: Law, deck: Deck, seed: str, published: Container[str]) -> list[CaseSet]:
     def name_of(judge: Judge) -> str:
         name = f"{judge.__module__.removeprefix('deltagrade_spec.')}.{judge.__name__}"
         if name not in deck.judges:
@@ -157,12 +162,12 @@ def _hands(rule: Rule, law: Law, deck: Deck, seed: str, published: Container[str
                 raise InputError(f"The law {law.id}: {error}") from None
         return name
 
-    hands: list[Hand] = []
+    case_sets: list[CaseSet] = []
     for conventions, when, cases in _draws(rule, law, deck, seed, published):
         _refuse_unbound(rule, law, cases, deck.roles)
         packed = [pack_case(case, name_of) for case in cases]
-        hands.append(Hand(when, packed, mistake_traces(rule, cases, conventions)))
-    return hands
+        case_sets.append(CaseSet(when, packed, mistake_traces(rule, cases, conventions)))
+    return case_sets
 
 
 def _refuse_unbound(rule: Rule, law: Law, cases: list[Case], roles: dict[str, Role]) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 
 from deltagrade.assignment.master_cells import MasterCell, master_cells
 from deltagrade.assignment.mentions import FETCHES, Mention, mentions
-from deltagrade.marking.deck import Deck
+from deltagrade.core.deck import Deck
 from deltagrade.notebook.marker_styles import words
 from deltagrade.notebook.reading import raw_cells
 

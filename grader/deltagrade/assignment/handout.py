@@ -14,9 +14,9 @@ from deltagrade.assignment.files import student_copy
 from deltagrade.assignment.loading import Assignment
 from deltagrade.assignment.master import Master
 from deltagrade.assignment.master_cells import MasterCell
-from deltagrade.marking.deck import Deck
+from deltagrade.assignment.self_check_cell import setup_cell
+from deltagrade.core.deck import Deck
 from deltagrade.notebook.markers import TEXT_STUB
-from deltagrade.selfcheck.bundle import setup_cell
 
 _NEW_CELL: dict[str, Any] = {"code": v4.new_code_cell, "raw": v4.new_raw_cell}
 _KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}

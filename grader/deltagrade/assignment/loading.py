@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from deltagrade.assignment.call_names import called_names
 from deltagrade.assignment.fingerprint import has_own_laws, listed_fingerprint
-from deltagrade.assignment.settings import Settings, read_settings
+from deltagrade.assignment.settings import AssignmentSettings, read_settings
 from deltagrade.errors import InputError, suggestion
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ VARIATIONS_FILE = "vary.toml"
 @dataclass(frozen=True)
 class Assignment:
     folder: Path
-    settings: Settings
+    settings: AssignmentSettings
 
     @property
     def name(self) -> str:

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from deltagrade.assignment.master_cells import master_cells, statements_of
+from deltagrade.core.calling.names import bound_by
 from deltagrade.errors import InputError
 from deltagrade.notebook.reading import raw_cells
 from deltagrade.notebook.slicing import Slicer
-from deltagrade.running.names import bound_by
 
 
 class Master:

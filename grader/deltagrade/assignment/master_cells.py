@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from deltagrade.core.calling.names import bound_by
 from deltagrade.notebook import marker_styles as styles
 from deltagrade.notebook.marker_styles import Part, words
 from deltagrade.notebook.markers import Marked, read_markers
 from deltagrade.notebook.otter_blocks import Placing, QuestionSettings, is_true, place_cells, setting
 from deltagrade.notebook.reading import Cell, cell_of
-from deltagrade.running.names import bound_by
 
 
 @dataclass(frozen=True)

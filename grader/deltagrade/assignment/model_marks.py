@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from deltagrade.marking.deck import Deck
-from deltagrade.marking.marker import Marker
-from deltagrade.marking.results import Submission
-from deltagrade.selfcheck.live import LiveAnswers
+from deltagrade.core.deck import Deck
+from deltagrade.core.marking.scorer import Scorer
+from deltagrade.core.results import Submission
+from deltagrade.core.self_check.live import LiveAnswers
 from deltagrade_spec.models import Model
 
 
-class ModelMarker:
+class ModelScorer:
     """Models speak in roles, so the deck's own calls and bias layout are set aside."""
 
     def __init__(self, deck: Deck) -> None:
@@ -20,10 +20,10 @@ class ModelMarker:
             for name, role in deck.roles.items()
         }
         self._conventions = {name: choices[0] for name, choices in deck.conventions.items()}
-        self._marker = Marker(replace(deck, roles=roles, conventions=deck.conventions | {"bias": ["first"]}))
+        self._scorer = Scorer(replace(deck, roles=roles, conventions=deck.conventions | {"bias": ["first"]}))
 
     def mark(self, model: type[Model]) -> Submission:
         instance = model(self._conventions)
-        namespace = {role: getattr(instance, role) for role in self._marker.deck.roles}
+        namespace = {role: getattr(instance, role) for role in self._scorer.deck.roles}
         with np.errstate(all="ignore"):
-            return self._marker.mark(model.__name__, LiveAnswers(namespace))
+            return self._scorer.mark(model.__name__, LiveAnswers(namespace))

@@ -14,9 +14,9 @@ import numpy as np
 from deltagrade.assignment.call_names import called_names, free_names
 from deltagrade.assignment.loading import SETTINGS_FILE
 from deltagrade.assignment.settings import RoleSettings
+from deltagrade.core.deck import Role
+from deltagrade.core.marking.binding import BIAS_LAYOUTS, WEIGHT_KINDS, bias_names
 from deltagrade.errors import InputError, suggestion
-from deltagrade.marking.binding import BIAS_LAYOUTS, WEIGHT_KINDS, bias_names
-from deltagrade.marking.deck import Role
 from deltagrade_spec.rules import Rule, shipped_rule, shipped_rules
 
 

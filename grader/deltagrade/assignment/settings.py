@@ -11,8 +11,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, field
 
+from deltagrade.core.deck import FREE_FORM_RULES, Limits, Question
 from deltagrade.errors import InputError, suggestion
-from deltagrade.marking.deck import FREE_FORM_RULES, Limits, Question
 
 Points = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0, le=1e9)]
 
@@ -30,7 +30,7 @@ class RoleSettings(Struct):
     builds_on: list[str] = []
 
 
-class Settings(Struct):
+class AssignmentSettings(Struct):
     rule: str
     """A shipped rule, or a Python file beside this one that defines `rule`."""
     roles: dict[str, RoleSettings] = {}
@@ -57,13 +57,13 @@ class Settings(Struct):
     questions: list[Question] = []
 
 
-def read_settings(path: Path) -> Settings:
+def read_settings(path: Path) -> AssignmentSettings:
     try:
         raw = _parsed(path.read_text(encoding="utf-8-sig"))
         _refuse_misplaced_keys(raw)
         _refuse_unknown_keys(raw)
         _refuse_wrong_types(raw)
-        settings = msgspec.convert(raw, Settings, strict=False)
+        settings = msgspec.convert(raw, AssignmentSettings, strict=False)
         settings.rule = settings.rule if settings.rule.endswith(".py") else settings.rule.lower()
         settings.forbidden = [_import_name(name) for name in settings.forbidden]
         _refuse_nonsense(settings)
@@ -87,7 +87,7 @@ def _parsed(text: str) -> dict[str, Any]:
 def _refuse_unknown_keys(raw: dict[str, Any]) -> None:
     roles, questions = raw.get("roles"), raw.get("questions")
     tables: list[tuple[str, Any, Any]] = [
-        ("", raw, Settings.__struct_fields__),
+        ("", raw, AssignmentSettings.__struct_fields__),
         ("limits.", raw.get("limits"), [limit.name for limit in fields(Limits)]),
     ]
     if isinstance(roles, dict):
@@ -105,7 +105,7 @@ def _refuse_unknown_keys(raw: dict[str, Any]) -> None:
 def _refuse_misplaced_keys(table: dict[str, Any], prefix: str = "") -> None:
     """TOML gives a line to the table above it, so a setting added at the end of the file goes astray."""
     for key, value in table.items():
-        if prefix and key in Settings.__struct_fields__ and prefix != "roles.":
+        if prefix and key in AssignmentSettings.__struct_fields__ and prefix != "roles.":
             raise InputError(f"`{key}` has fallen under [{prefix[:-1]}]. Move it above the first [table].")
         for inner in value if isinstance(value, list) else [value]:
             if isinstance(inner, dict):
@@ -157,7 +157,7 @@ def _import_name(name: str) -> str:
     return dotted
 
 
-def _refuse_unless_inspectable(settings: Settings) -> None:
+def _refuse_unless_inspectable(settings: AssignmentSettings) -> None:
     if settings.rule not in FREE_FORM_RULES:
         raise InputError(f"with `free_form`, `rule` must be one of {', '.join(FREE_FORM_RULES)}.")
     for key in ("roles", "conventions", "forbidden", "notebook"):
@@ -167,7 +167,7 @@ def _refuse_unless_inspectable(settings: Settings) -> None:
         raise InputError("`worth` is 0, so nothing would be marked.")
 
 
-def _refuse_nonsense(settings: Settings) -> None:
+def _refuse_nonsense(settings: AssignmentSettings) -> None:
     if settings.name is not None and not re.fullmatch(r"\w[\w .-]*", settings.name):
         raise InputError(
             "`name` becomes a file name, so it may hold only letters, digits, spaces, `.` and `-`."

@@ -1,1 +1,1 @@
-"""Starting an instructor's own assignment, from a shipped one, an example or an nbgrader master."""
+"""Making an assignment: `new`, `audit` and `release`."""

@@ -12,8 +12,8 @@ def command(assignment: str, quick: bool, as_json: bool) -> None:
     import dataclasses
     import json
 
-    from deltagrade.audit.auditing import audit_assignment
-    from deltagrade.audit.report import as_text
+    from deltagrade.authoring.audit.auditing import audit_assignment
+    from deltagrade.authoring.audit.report import as_text
 
     report = audit_assignment(assignment, quick=quick)
     if as_json:

@@ -18,8 +18,8 @@ def command(assignment: str, notebook: Path, as_json: bool) -> None:
     import dataclasses
     import json
 
-    from deltagrade.checking import check
-    from deltagrade.marking.findings import as_text
+    from deltagrade.core.marking.function_reports import as_text
+    from deltagrade.grading.check import check
 
     submission = check(assignment, notebook)
     if as_json:

@@ -41,8 +41,8 @@ def command(
     from deltagrade.export.worksheet import grant_extensions
     from deltagrade.gradebook import Gradebook, adjusting, final_marks, write_outputs
     from deltagrade.gradebook.lateness import Lateness, LatePolicy
-    from deltagrade.intake.tables import read_table
-    from deltagrade.intake.times import parse_moment, times_in, zone_named
+    from deltagrade.lms.tables import read_table
+    from deltagrade.lms.times import parse_moment, times_in, zone_named
 
     warnings = []
     with Gradebook.open(results) as book:

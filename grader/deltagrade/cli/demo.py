@@ -24,10 +24,10 @@ def command(out: Path) -> None:
     from deltagrade.assignment.loading import shipped_folder
     from deltagrade.cli.grade import progress_bar
     from deltagrade.cli.summary import summarise
+    from deltagrade.core.marking.function_reports import function_as_text, function_reports
     from deltagrade.demo.sample_class import write_class
-    from deltagrade.grading import grade
-    from deltagrade.marking.findings import finding_as_text, findings
-    from deltagrade.reports.pages import write_feedback
+    from deltagrade.grading.run import grade
+    from deltagrade.reporting.feedback.pages import write_feedback
     from deltagrade.sandbox.probe import NotConfined
 
     if out.exists() and any(out.iterdir()) and not (out / SIGN).exists():
@@ -48,7 +48,7 @@ def command(out: Path) -> None:
     summarise(report)
     example = next(each for each in report.submissions() if each.score != each.max_score)
     say(f"\nWhat {example.student} is told:\n", style="bold")
-    say(textwrap.indent(finding_as_text(findings(example)[0]), "  "))
+    say(textwrap.indent(function_as_text(function_reports(example)[0]), "  "))
     overview = write_feedback(report.results)
     say(
         f"Open {overview} for the class, and {overview.parent / 'feedback' / example.student}.html for that student.",

@@ -7,8 +7,8 @@ from deltagrade.cli.common import list_some, results_argument, student_argument
 from deltagrade.terminal import say
 
 if TYPE_CHECKING:
+    from deltagrade.core.results import Submission
     from deltagrade.gradebook import Entry, Mark
-    from deltagrade.marking.results import Submission
 
 
 @click.command()
@@ -30,9 +30,9 @@ def command(results: Path, student: str, replay: bool, no_sandbox: bool) -> None
     list_some("Checks not passed", failed)
     list_some("History", [_in_words(entry) for entry in history])
     if replay:
-        from deltagrade import grading
+        from deltagrade.grading import run
 
-        _compare(kept, grading.replay(results, student, sandbox=not no_sandbox))
+        _compare(kept, run.replay(results, student, sandbox=not no_sandbox))
 
 
 def show_mark(mark: "Mark") -> None:

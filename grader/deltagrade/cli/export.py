@@ -53,7 +53,7 @@ def command(
         list_some("Unmatched: in the sheet, with no submission", report.no_submission)
         list_some("Please check", report.cautions)
     if feedback:
-        from deltagrade.reports.pages import write_feedback
+        from deltagrade.reporting.feedback.pages import write_feedback
 
         write_feedback(results)  # Afresh, so that each page explains the mark just exported.
         count, left_out = zip_feedback(results, feedback)

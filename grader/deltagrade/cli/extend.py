@@ -15,8 +15,8 @@ from deltagrade.terminal import say
 def command(results: Path, student: str, until: str | None, withdraw: bool) -> None:
     """Give one student a later deadline."""
     from deltagrade.gradebook import Gradebook, adjusting, final_marks, write_outputs
-    from deltagrade.intake.people import Person
-    from deltagrade.intake.times import parse_moment
+    from deltagrade.lms.people import Person
+    from deltagrade.lms.times import parse_moment
 
     if bool(until) == withdraw:
         raise InputError("Give either --until or --withdraw.")

@@ -10,7 +10,7 @@ from deltagrade.terminal import say
 @results_argument
 def command(results: Path) -> None:
     """Write a page of feedback for each student, and one about the class."""
-    from deltagrade.reports.pages import write_feedback
+    from deltagrade.reporting.feedback.pages import write_feedback
 
     overview = write_feedback(results)
     say(f"Each student's page is in {results / 'feedback'}.")

@@ -41,7 +41,7 @@ def command(
 
     PATHS are LMS downloads, folders, zips or notebooks.
     """
-    from deltagrade.grading import grade
+    from deltagrade.grading.run import grade
 
     with progress_bar() as progress:
         report = grade(

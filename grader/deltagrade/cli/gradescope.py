@@ -4,7 +4,7 @@ from typing import get_args
 import click
 
 from deltagrade.cli.common import PATH
-from deltagrade.gradescope.settings import Visibility
+from deltagrade.grading.gradescope.settings import Visibility
 from deltagrade.terminal import say
 
 
@@ -23,7 +23,7 @@ from deltagrade.terminal import say
 )
 def command(assignment: str, out: Path, visibility: Visibility, minutes: float) -> None:
     """Write a Gradescope autograder."""
-    from deltagrade.gradescope.bundle import write_autograder
+    from deltagrade.grading.gradescope.bundle import write_autograder
 
     deck = write_autograder(assignment, out, visibility=visibility, minutes=minutes)
     say(f"Wrote {out}. Upload it to Gradescope, and set the autograder's points to {deck.max_score:g}.")

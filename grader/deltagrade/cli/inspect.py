@@ -16,7 +16,7 @@ def command(notebook: Path, rule: str, as_json: bool, no_sandbox: bool) -> None:
     import dataclasses
     import json
 
-    from deltagrade.inspection import inspect
+    from deltagrade.freeform import inspect
 
     inspection = inspect(notebook, rule, sandbox=not no_sandbox)
     if as_json:

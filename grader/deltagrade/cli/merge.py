@@ -14,8 +14,8 @@ def command(results: Path, shares: tuple[Path, ...]) -> None:
 
     SHARES are the folders, or gradebook files, that came back.
     """
-    from deltagrade.review.merging import merge
-    from deltagrade.review.wording import decision, topic
+    from deltagrade.gradebook.merging import merge
+    from deltagrade.reporting.review.wording import decision, topic
 
     merged = merge(results, shares)
     for author, count in merged.taken.items():

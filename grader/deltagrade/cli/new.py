@@ -22,7 +22,7 @@ def command(folder: Path, source: str, vary: bool, like: str | None) -> None:
     """
     import shlex
 
-    from deltagrade.authoring.starting import new
+    from deltagrade.authoring.new.starting import new
 
     started = new(folder, source, vary=vary, like=like)
     for remark in started.remarks:

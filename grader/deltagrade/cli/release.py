@@ -13,7 +13,7 @@ from deltagrade.terminal import say
 def command(assignment: str, out: Path) -> None:
     """Run the quick audit, and write the handout that students get."""
     from deltagrade.assignment.loading import load_assignment
-    from deltagrade.releasing import release
+    from deltagrade.authoring.release import release
 
     loaded = load_assignment(assignment)
     say(f"Wrote {release(loaded, out)}")

@@ -20,7 +20,7 @@ def command(results: Path, port: int, no_browser: bool, marker: str | None) -> N
     from contextlib import suppress
 
     from deltagrade.gradebook.database import FILE
-    from deltagrade.review.server import serving
+    from deltagrade.reporting.review.server import serving
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with serving(results, port=port, author=marker) as site, suppress(KeyboardInterrupt):

@@ -16,7 +16,7 @@ def command(
     results: Path, to: tuple[str, ...], out: Path, question: tuple[str, ...], hide_names: bool
 ) -> None:
     """Deal the class out to assistants, who mark on their own machines."""
-    from deltagrade.review.sharing import write_shares
+    from deltagrade.gradebook.sharing import write_shares
 
     for folder, size in write_shares(
         results, out, to, questions=question or (), hide_names=hide_names

@@ -33,8 +33,8 @@ def command(
     import json
     from dataclasses import asdict
 
-    from deltagrade.similarity.comparing import similar
-    from deltagrade.similarity.display import show, write_page
+    from deltagrade.reporting.similarity.comparing import similar
+    from deltagrade.reporting.similarity.display import show, write_page
 
     # An option takes one value, so in `--earlier A B` the rest arrive as arguments.
     if more and not earlier:

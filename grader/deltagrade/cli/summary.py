@@ -11,7 +11,7 @@ from deltagrade.terminal import say
 
 if TYPE_CHECKING:
     from deltagrade.gradebook import Mark
-    from deltagrade.grading import Report
+    from deltagrade.grading.run import Report
 
 _MOST_NAMED = 5
 

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Callable
 from html import unescape
 
-from deltagrade.intake.definitions import is_notebook
+from deltagrade.lms.definitions import is_notebook
 
 _NOT_SHOWN = re.compile(r"<(head|svg)\b.*?</\1>", re.DOTALL)
 _BLOCK_END = re.compile(r"</(?:p|div|h\d|li|tr|pre|summary|dd)>|<br>")

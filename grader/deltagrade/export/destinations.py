@@ -9,7 +9,7 @@ from deltagrade.errors import InputError
 from deltagrade.export.sheets import NUMBER, Sheet, read_sheet
 from deltagrade.gradebook import Gradebook
 from deltagrade.gradebook.database import FILE
-from deltagrade.intake.tables import read_table
+from deltagrade.lms.tables import read_table
 from deltagrade.overwriting import refuse_to_overwrite
 
 FEEDBACK_MARK = b"deltagrade feedback"

@@ -9,7 +9,7 @@ from pathlib import Path
 from deltagrade.errors import InputError
 from deltagrade.export.destinations import check_sheet_destination, remember_input
 from deltagrade.export.matching import Matching, match
-from deltagrade.export.sheets import NUMBER, Column, Seat, Sheet, find_column, read_sheet
+from deltagrade.export.sheets import NUMBER, Column, Sheet, StudentRow, find_column, read_sheet
 from deltagrade.export.worksheet import use_dates
 from deltagrade.gradebook import Gradebook, Mark, write_outputs
 from deltagrade.gradebook.adjusting import student_meant
@@ -18,8 +18,8 @@ from deltagrade.gradebook.lateness import Lateness
 from deltagrade.gradebook.marks import number
 from deltagrade.gradebook.partners import filed_as_groups
 from deltagrade.gradebook.records import Scale
-from deltagrade.intake.people import group_key, name_words
-from deltagrade.intake.tables import Row, read_table
+from deltagrade.lms.people import group_key, name_words
+from deltagrade.lms.tables import Row, read_table
 
 # Any other word in a grade's cell (EX, Exempt, N/A, a letter) is someone's decision, and stays.
 _NO_GRADE = re.compile(r"-?|(needs (grading|marking)|in progress)\s*(\(.*\))?", re.IGNORECASE)
@@ -134,7 +134,7 @@ def _maximum(sheet: Sheet, column: Column, given: float | None) -> float:
     return points
 
 
-def _grade(sheet: Sheet, seat: Seat, column: Column, mark: Mark, report: ExportReport) -> float | None:
+def _grade(sheet: Sheet, seat: StudentRow, column: Column, mark: Mark, report: ExportReport) -> float | None:
     """What to write on this row, if anything. The report is told why not."""
     cell, label = seat.row[column.place], mark.student.label
     if seat.locked or not (NUMBER.fullmatch(cell[:40]) or _NO_GRADE.fullmatch(cell)):

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from deltagrade.errors import InputError
-from deltagrade.export.sheets import Seat, Sheet
+from deltagrade.export.sheets import Sheet, StudentRow
 from deltagrade.gradebook import Student
-from deltagrade.intake.people import group_key, groups_meant, id_key, name_keys, name_words
+from deltagrade.lms.people import group_key, groups_meant, id_key, name_keys, name_words
 
 
 @dataclass
@@ -68,14 +68,14 @@ class _Rows:
         self.names = {True: self.index(lambda seat: _keys(seat, accents=True)), False: self.index(_keys)}
         self.name_counts = Counter(student.name for student in students)
 
-    def index(self, keys_of: Callable[[Seat], Iterable[str]]) -> dict[str, list[Seat]]:
+    def index(self, keys_of: Callable[[StudentRow], Iterable[str]]) -> dict[str, list[StudentRow]]:
         seats = defaultdict(list)
         for seat in self.sheet.seats:
             for key in set(keys_of(seat)) - {""}:
                 seats[key].append(seat)
         return seats
 
-    def by_identity(self, student: Student, told: str | None) -> list[Seat]:
+    def by_identity(self, student: Student, told: str | None) -> list[StudentRow]:
         if told is not None:
             if not (seats := self.ids.get(id_key(told.removeprefix("#")), [])):
                 raise InputError(f"No row of {self.sheet.table.name} has the id {told!r}, for {student.id}.")
@@ -95,15 +95,15 @@ class _Rows:
         # Moodle's number may be a group's, or from another assignment, so the name has to agree.
         return self.group_of(student) or [seat for seat in seats if self.may_be(student, seat)]
 
-    def group_of(self, student: Student) -> list[Seat]:
+    def group_of(self, student: Student) -> list[StudentRow]:
         seats = self.groups.get(group_key(student.name), []) if student.lms == "moodle" else []
         meant = groups_meant(student.name, {seat.group for seat in seats})
         return [seat for seat in seats if seat.group in meant]
 
-    def are_one_group(self, student: Student, seats: list[Seat]) -> bool:
+    def are_one_group(self, student: Student, seats: list[StudentRow]) -> bool:
         return seats == self.group_of(student) and len({seat.group for seat in seats}) == 1
 
-    def may_be(self, student: Student, seat: Seat) -> bool:
+    def may_be(self, student: Student, seat: StudentRow) -> bool:
         words = {word for word in name_words(student.name) if not word.isdecimal()}
         blind = len(words) == 1 and self.name_counts[student.name] > 1
         identifiers = [each for each in seat.person.ids if each.endswith(seat.key)]
@@ -114,7 +114,7 @@ class _Rows:
         """A student whom the LMS's own id does not find is not on the sheet, whoever shares the name."""
         return self.sheet.lms == "brightspace" or _lms_of(student) != self.sheet.lms
 
-    def by_name(self, student: Student, *, accents: bool) -> list[Seat]:
+    def by_name(self, student: Student, *, accents: bool) -> list[StudentRow]:
         """A name with accents is first looked for with them. One without may have lost them on the way."""
         name = student.name or student.id
         if name.isdecimal() or (accents and name.isascii()):
@@ -131,9 +131,9 @@ def _lms_of(student: Student) -> str:
     return student.lms if student.name or student.submitter == student.id else ""
 
 
-def _ids(seat: Seat) -> list[str]:
+def _ids(seat: StudentRow) -> list[str]:
     return [seat.key, *seat.person.ids, *(each.partition("@")[0] for each in seat.person.ids)]
 
 
-def _keys(seat: Seat, *, accents: bool = False) -> set[str]:
+def _keys(seat: StudentRow, *, accents: bool = False) -> set[str]:
     return {key for name in seat.person.names for key in name_keys(name, accents=accents)}

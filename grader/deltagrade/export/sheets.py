@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from deltagrade.errors import InputError
-from deltagrade.intake.people import Person, PersonColumns
-from deltagrade.intake.tables import HEADER_WITHIN, Row, Table, heading_key
+from deltagrade.lms.people import Person, PersonColumns
+from deltagrade.lms.tables import HEADER_WITHIN, Row, Table, heading_key
 
 NUMBER = re.compile(r"-?\d+(?:[.,\s']\d+)*")
 
@@ -32,7 +32,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Seat:
+class StudentRow:
     """One student's row."""
 
     row: Row
@@ -54,7 +54,7 @@ class Sheet:
     lms: str
     head: list[Row]
     """The header, and the rows about columns that follow it."""
-    seats: list[Seat]
+    seats: list[StudentRow]
     columns: list[Column]
     identity: list[int] = field(default_factory=list)
     """The columns that go back beside the one that is filled in."""
@@ -125,7 +125,7 @@ def _canvas(table: Table, header: Row, rows: list[Row]) -> Sheet | None:
             columns.append(Column(place, heading, "", points[place]))
     people = PersonColumns(header)
     seats = [
-        Seat(row, row[key], people.read(row))
+        StudentRow(row, row[key], people.read(row))
         for row in rows
         if any(row.cells()[key : section + 1])
         and row not in about_columns
@@ -172,7 +172,7 @@ def _moodle(table: Table, header: Row, rows: list[Row]) -> Sheet | None:
     ):  # After "Grade can be changed", and before the grade's date.
         submitted = most + 2
     seats = [
-        Seat(
+        StudentRow(
             row,
             re.sub(r"\D", "", row[key]),
             people.read(row),
@@ -207,7 +207,7 @@ def _blackboard(table: Table, header: Row, rows: list[Row]) -> Sheet | None:
             points, display = NUMBER.search(about), _BLACKBOARD_DISPLAY.search(about)
             unfit = f"it is displayed as {display[0]}; set its primary display to Score" if display else ""
             columns.append(Column(place, match[1], match[3], points[0] if points else "", unfit))
-    seats = [Seat(row, row[key], people.read(row)) for row in rows if row[key]]
+    seats = [StudentRow(row, row[key], people.read(row)) for row in rows if row[key]]
     identity = [place for place in range(len(header.raw)) if header[place] and place < min(titled)]
     return Sheet(table, "blackboard", [header], seats, columns, sorted({key, *identity}))
 
@@ -222,7 +222,7 @@ def _brightspace(table: Table, header: Row, rows: list[Row]) -> Sheet | None:
             columns.append(Column(place, match[1], "", points[1] if points else ""))
     if header.column("OrgDefinedId", "Username") is None or (end is None and not columns):
         return None
-    seats = [Seat(row, "", person) for row in rows if (person := people.read(row)).ids]
+    seats = [StudentRow(row, "", person) for row in rows if (person := people.read(row)).ids]
     identity = {*people.ids, *people.names, people.first, people.last, end}
     return Sheet(
         table, "brightspace", [header], seats, columns, sorted(at for at in identity if at is not None)

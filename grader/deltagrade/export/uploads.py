@@ -12,7 +12,7 @@ from deltagrade.export.destinations import FEEDBACK_MARK, check_feedback_destina
 from deltagrade.gradebook import Gradebook, Mark, Student, final_marks
 from deltagrade.gradebook.disk import page_of, replacing
 from deltagrade.gradebook.partners import filed_as_groups
-from deltagrade.intake.names import Label, label_of
+from deltagrade.lms.names import Label, label_of
 
 _NO_ADDRESS = {
     "canvas": "Canvas takes feedback only for a student who uploaded a notebook, a .py file or a zip",

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from deltagrade.errors import InputError
-from deltagrade.export.sheets import Seat, Sheet
+from deltagrade.export.sheets import Sheet, StudentRow
 from deltagrade.gradebook import Gradebook, Student
 from deltagrade.gradebook.adjusting import late_policy, roster
 from deltagrade.gradebook.lateness import LatePolicy
 from deltagrade.gradebook.partners import times_of_groups
-from deltagrade.intake.tables import Table
-from deltagrade.intake.times import moodle_deadlines_in, parse_moment
+from deltagrade.lms.tables import Table
+from deltagrade.lms.times import moodle_deadlines_in, parse_moment
 
 _DATE = re.compile(r"\b20\d\d\b.*\d:\d\d")
 
@@ -79,7 +79,7 @@ def _time_of(book: Gradebook, student: Student) -> datetime | None:
     return datetime.fromisoformat(entry.text) if entry and entry.work == student.work else student.submitted
 
 
-def _moment(sheet: Sheet, seat: Seat, policy: LatePolicy) -> datetime:
+def _moment(sheet: Sheet, seat: StudentRow, policy: LatePolicy) -> datetime:
     moment = parse_moment(seat.submitted, policy.zone)
     in_english = sheet.head[0].column("Identifier") is not None
     other_dates = any(_DATE.search(cell[:300]) for cell in seat.row.cells()[: sheet.columns[0].place])

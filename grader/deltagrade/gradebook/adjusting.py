@@ -10,7 +10,7 @@ from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.lateness import LatePolicy
 from deltagrade.gradebook.marks import Mark, final_marks, number
 from deltagrade.gradebook.partners import partner_names, times_of_groups
-from deltagrade.intake.people import Person, Roster
+from deltagrade.lms.people import Person, Roster
 
 
 def late_policy(book: Gradebook) -> LatePolicy | None:

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from deltagrade.gradebook.book import Gradebook
-from deltagrade.intake.definitions import signature
-from deltagrade.intake.files import readable_name
+from deltagrade.lms.definitions import signature
+from deltagrade.lms.files import readable_name
 
 
 class Arrival(NamedTuple):

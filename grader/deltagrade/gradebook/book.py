@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
+from deltagrade.core.results import Hold, Submission
 from deltagrade.errors import InputError, suggestion
 from deltagrade.gradebook import database
 from deltagrade.gradebook.records import Entry, Kind, Outline, Standing, Student, Work
-from deltagrade.intake.files import ROUTINE
-from deltagrade.marking.results import Hold, Submission
+from deltagrade.lms.files import ROUTINE
 
 if TYPE_CHECKING:
-    from deltagrade.marking.deck import Deck
+    from deltagrade.core.deck import Deck
 
 T = TypeVar("T")
 
@@ -97,7 +97,7 @@ class Gradebook:
         raise InputError(f"{self.folder} has nothing graded yet. Run `deltagrade grade` again.")
 
     def deck(self) -> "Deck":
-        from deltagrade.marking.deck import Deck
+        from deltagrade.core.deck import Deck
 
         return Deck.from_json(self.content(self.setting("deck", str) or "").decode())
 

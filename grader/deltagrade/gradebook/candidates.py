@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from deltagrade.core.results import Submission
 from deltagrade.gradebook.book import Gradebook
-from deltagrade.marking.results import Submission
 
 
 def works_to_mark(book: Gradebook, due: Mapping[str, str]) -> dict[str, list[str]]:

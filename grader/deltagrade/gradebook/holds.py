@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from deltagrade.core.results import Hold
 from deltagrade.gradebook.records import Student
-from deltagrade.marking.results import Hold
 
 if TYPE_CHECKING:
     from deltagrade.gradebook.marks import Mark

@@ -20,8 +20,8 @@ def settle_python(
     kept = kept_python(book)
     if not (python := given or kept):
         return None
+    from deltagrade.grading.local import refuse_python_on_cluster
     from deltagrade.sandbox.interpreter import find_interpreter
-    from deltagrade.workers import refuse_python_on_cluster
 
     executable = find_interpreter(python, confined=confined).executable
     chosen = None if executable == sys.executable else executable

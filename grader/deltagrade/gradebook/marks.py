@@ -8,13 +8,13 @@ from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
+from deltagrade.core.results import Hold
 from deltagrade.gradebook import holds
 from deltagrade.gradebook.answers import Answers
 from deltagrade.gradebook.book import Gradebook, in_force
 from deltagrade.gradebook.conflicts import open_conflicts
 from deltagrade.gradebook.lateness import Lateness, LatePolicy
 from deltagrade.gradebook.records import Entry, Scale, Standing, Student
-from deltagrade.marking.results import Hold
 
 
 class Line(NamedTuple):

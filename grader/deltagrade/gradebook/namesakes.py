@@ -5,16 +5,16 @@ from pathlib import PurePath
 
 from msgspec import Struct, field
 
+from deltagrade.core.results import Hold
 from deltagrade.gradebook.arrivals import Received, arrivals_of, place_of, same_work
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.disk import page_of
 from deltagrade.gradebook.receiving import received
 from deltagrade.gradebook.superseding import misfit_of
-from deltagrade.intake.choosing import Choice
-from deltagrade.intake.definitions import stem_of
-from deltagrade.intake.recognising import Handout
-from deltagrade.intake.senders import Sender
-from deltagrade.marking.results import Hold
+from deltagrade.lms.choosing import Choice
+from deltagrade.lms.definitions import stem_of
+from deltagrade.lms.recognising import Handout
+from deltagrade.lms.senders import Sender
 
 
 class _Namesakes(Struct):

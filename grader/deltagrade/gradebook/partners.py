@@ -6,13 +6,13 @@ from datetime import datetime
 
 import msgspec
 
+from deltagrade.core.results import Hold
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.lateness import LatePolicy
 from deltagrade.gradebook.receiving import enrol
-from deltagrade.intake.groups import Group
-from deltagrade.intake.membership import Filed, membership
-from deltagrade.intake.recognising import KINDS
-from deltagrade.marking.results import Hold
+from deltagrade.lms.groups import Group
+from deltagrade.lms.membership import Filed, membership
+from deltagrade.lms.recognising import KINDS
 
 
 def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:

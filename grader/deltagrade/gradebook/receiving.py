@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from deltagrade.core.results import Hold, Submission
 from deltagrade.errors import InputError
 from deltagrade.gradebook.arrivals import (
     Arrival,
@@ -24,14 +25,13 @@ from deltagrade.gradebook.candidates import prefer
 from deltagrade.gradebook.disk import file_name, folded
 from deltagrade.gradebook.records import Check, Outline, Question
 from deltagrade.gradebook.superseding import is_present, misfit_of, outputs_matter, reason_to_keep
-from deltagrade.intake.choosing import Choice
-from deltagrade.intake.files import Fate
-from deltagrade.intake.recognising import KINDS, Handout
-from deltagrade.intake.senders import Sender
-from deltagrade.marking.results import Hold, Submission
+from deltagrade.lms.choosing import Choice
+from deltagrade.lms.files import FileOutcome
+from deltagrade.lms.recognising import KINDS, Handout
+from deltagrade.lms.senders import Sender
 
 if TYPE_CHECKING:
-    from deltagrade.marking.deck import Deck
+    from deltagrade.core.deck import Deck
 
 
 def keep_deck(book: Gradebook, deck: "Deck", *, redrawn: bool = False) -> None:
@@ -107,7 +107,7 @@ def receive(
     unchanged = bool(before and same and is_present(book, student, choice, same, before))
     replaces = before and before.source and not unchanged
     if before and replaces and (reason := reason_to_keep(book, sender, choice, before, same, handout)):
-        _account(book, student, [Fate(fate.path, "superseded", reason) for fate in choice.fates])
+        _account(book, student, [FileOutcome(fate.path, "superseded", reason) for fate in choice.fates])
         if choice.path and not any((each.submitted, each.late) == (time, choice.late) for each in same):
             # It may be sent again, and then dates from this time.
             add_arrival(book, student, arrival._replace(work=_keep_work(book, choice, choice.files)))
@@ -206,13 +206,13 @@ def enrol(book: Gradebook, student: str) -> None:
         book.rows("INSERT INTO people VALUES (?, ?, ?, NULL)", student, file, folded(file))
 
 
-def account_for_strays(book: Gradebook, strays: Iterable[Fate]) -> None:
+def account_for_strays(book: Gradebook, strays: Iterable[FileOutcome]) -> None:
     with book.transaction():
         known = set(book.rows("SELECT path, outcome, reason FROM files WHERE student = ''"))
         _account(book, "", [fate for fate in strays if fate not in known])
 
 
-def _account(book: Gradebook, student: str, fates: Iterable[Fate]) -> None:
+def _account(book: Gradebook, student: str, fates: Iterable[FileOutcome]) -> None:
     rows = ((as_text(fate.path), student, fate.outcome, as_text(fate.reason)) for fate in fates)
     book.database.executemany("REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
 

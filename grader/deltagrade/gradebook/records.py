@@ -5,8 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from deltagrade.core.results import Hold, SubmissionStatus
 from deltagrade.errors import InputError, suggestion
-from deltagrade.marking.results import Hold, SubmissionStatus
 
 
 class Check(Struct, frozen=True):

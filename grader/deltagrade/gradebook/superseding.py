@@ -3,13 +3,13 @@
 import os
 from contextlib import suppress
 
+from deltagrade.core.results import Hold
 from deltagrade.gradebook.arrivals import Arrival, Received, arrivals_of, place_of
 from deltagrade.gradebook.book import Gradebook
-from deltagrade.intake.choosing import Choice
-from deltagrade.intake.files import Refused
-from deltagrade.intake.recognising import Handout
-from deltagrade.intake.senders import Sender
-from deltagrade.marking.results import Hold
+from deltagrade.lms.choosing import Choice
+from deltagrade.lms.files import Refused
+from deltagrade.lms.recognising import Handout
+from deltagrade.lms.senders import Sender
 
 
 def reason_to_keep(

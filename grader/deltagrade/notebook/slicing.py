@@ -5,7 +5,7 @@ import symtable
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from deltagrade.running.names import bound_by
+from deltagrade.core.calling.names import bound_by
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 Import = ast.Import | ast.ImportFrom

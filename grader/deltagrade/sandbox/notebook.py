@@ -4,16 +4,16 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from deltagrade.marking.answers import Halted, MissingPackage
-from deltagrade.marking.deck import Limits
+from deltagrade.core.calling.calls import Invocation, Reply
+from deltagrade.core.calling.fault import Fault, text
+from deltagrade.core.deck import Limits
+from deltagrade.core.marking.answers import Halted, MissingPackage
 from deltagrade.notebook.reading import Cell
-from deltagrade.running.calls import Invocation, Reply
-from deltagrade.running.fault import Fault, text
-from deltagrade.sandbox.holding import Doubts
-from deltagrade.sandbox.messages import MAX_NOTES, Haste, Load, Loaded, Place, Ran
-from deltagrade.sandbox.nursery import Nursery
+from deltagrade.sandbox.fork_server import ForkServer
+from deltagrade.sandbox.holds import Doubts
 from deltagrade.sandbox.placing import lay_out
 from deltagrade.sandbox.process import Process, Stopped
+from deltagrade.sandbox.protocol import MAX_NOTES, Haste, Load, Loaded, Place, Ran
 from deltagrade.sandbox.vetting import are_plain
 
 HURRY_AFTER = 4
@@ -39,7 +39,7 @@ class NeedsRealPlots(Exception):
 class SandboxedNotebook:
     def __init__(
         self,
-        nursery: Nursery,
+        fork_server: ForkServer,
         cells: Sequence[Cell],
         files: Mapping[str, bytes],
         limits: Limits,
@@ -50,7 +50,7 @@ class SandboxedNotebook:
         code = [(number, cell.source) for number, cell in enumerate(cells, 1) if cell.kind == "code"]
         folder, files = lay_out(files, (source for _, source in code))
         self._request = replace(load, cells=code, skipped=set(load.skipped), folder=folder)
-        self._nursery, self._cells, self._files, self._limits = nursery, cells, files, limits
+        self._fork_server, self._cells, self._files, self._limits = fork_server, cells, files, limits
         self._helper_sources = helpers or {}
         self._helpers: set[str] = set()
         self._first_hang: tuple[int, int] | None = None
@@ -126,7 +126,7 @@ class SandboxedNotebook:
             ran = self._process.ask(work, Ran, lambda _: call, CALLS_PER_BATCH_LIMIT * call)
         except Stopped as stop:
             self._process = None
-            self._nursery.end()
+            self._fork_server.end()
             fault = Fault("timeout", f"{stop.seconds:g}") if stop.seconds else Fault("stopped", stop.what)
             raise Halted(stop.place.step, fault) from None
         if not self._helpers:
@@ -139,7 +139,7 @@ class SandboxedNotebook:
         preload = {*_PRELOADS.findall(code), *(["IPython"] if _NEEDS_IPYTHON.search(code) else [])}
         patience = WASTED_LOADS_LIMIT * self._limits.notebook_seconds
         while len(self._skips) < GIVE_UP_AFTER and self._wasted < patience:
-            process = self._nursery.start(self._files, self._limits.memory_mb, preload)
+            process = self._fork_server.start(self._files, self._limits.memory_mb, preload)
             try:
                 loaded = process.ask(request, Loaded, self._statement_limit, self._limits.notebook_seconds)
             except Stopped as stop:
@@ -151,7 +151,7 @@ class SandboxedNotebook:
                 self.flags |= dict.fromkeys(loaded.flags)
                 self.doubts.note_load(loaded)
                 return loaded
-        self._nursery.end()
+        self._fork_server.end()
         failed = {
             number: "could not be run, because the notebook keeps stopping" for number, _ in request.cells
         }

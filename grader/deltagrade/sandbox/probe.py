@@ -7,14 +7,14 @@ from collections.abc import Container
 from itertools import islice
 from pathlib import Path
 
+from deltagrade.core.deck import Limits
+from deltagrade.core.marking.answers import Halted
 from deltagrade.errors import InputError
 from deltagrade.installation import code_folders, files_under
-from deltagrade.marking.answers import Halted
-from deltagrade.marking.deck import Limits
 from deltagrade.notebook.reading import Cell
-from deltagrade.sandbox.messages import Load
+from deltagrade.sandbox.fork_server import ForkServer, Unconfinable
 from deltagrade.sandbox.notebook import SandboxedNotebook
-from deltagrade.sandbox.nursery import Nursery, Unconfinable
+from deltagrade.sandbox.protocol import Load
 
 _MOST_PRIVATE_PATHS = 20
 _FILES_PER_PATH = 20
@@ -74,42 +74,42 @@ class NotConfined(InputError):
         )
 
 
-def prove_confinement(nursery: Nursery) -> None:
+def prove_confinement(fork_server: ForkServer) -> None:
     """Raises NotConfined unless every attempt fails."""
     try:
-        nursery.await_ready()
-        probe = SandboxedNotebook(nursery, [Cell("code", _PROBE)], {}, _LIMITS, Load([], ("breaches",)))
+        fork_server.await_ready()
+        probe = SandboxedNotebook(fork_server, [Cell("code", _PROBE)], {}, _LIMITS, Load([], ("breaches",)))
         if probe.absence("breaches"):
             raise NotConfined("the probe could not run")
-        succeeded = _attempt(probe, nursery)
+        succeeded = _attempt(probe, fork_server)
     except Unconfinable as refusal:
         raise NotConfined(str(refusal)) from None
     finally:
-        nursery.end()
+        fork_server.end()
     # Whoever chooses `user-alone` has given up on closing the network.
     if breaches := [
-        what for what in succeeded if (nursery.mechanism, what) != ("user-alone", "open a socket")
+        what for what in succeeded if (fork_server.mechanism, what) != ("user-alone", "open a socket")
     ]:
         raise NotConfined(f"the probe could {', '.join(breaches)}")
 
 
-def _attempt(probe: SandboxedNotebook, nursery: Nursery) -> list[str]:
-    (nursery.outside / "canary").write_text("canary")
+def _attempt(probe: SandboxedNotebook, fork_server: ForkServer) -> list[str]:
+    (fork_server.outside / "canary").write_text("canary")
     reference = [file for folder in code_folders() for file in _some_files(folder)]
     if not reference:
         raise NotConfined("the probe found none of deltagrade's own files to try")
     # An environment that was made in the course's folder is there to be read.
     libraries = {
-        Path(path).resolve() for path in nursery.python.library_path + nursery.python.shared_libraries
+        Path(path).resolve() for path in fork_server.python.library_path + fork_server.python.shared_libraries
     }
     private = [
         file
-        for path in nursery.private[-_MOST_PRIVATE_PATHS:]
+        for path in fork_server.private[-_MOST_PRIVATE_PATHS:]
         for file in _some_files(path.resolve(), libraries)
     ]
     with socket.create_server(("127.0.0.1", 0)) as listener:
         arguments = {
-            "folder": str(nursery.outside),
+            "folder": str(fork_server.outside),
             "port": listener.getsockname()[1],
             "reference": list(map(str, reference)),
             "private": list(map(str, private)),

@@ -17,7 +17,7 @@ import msgspec
 import psutil
 
 from deltagrade.errors import GraderFault
-from deltagrade.sandbox.messages import LENGTH, MAX_REPLY_BYTES, PROGRESS, READY, UNCONFINED, Place
+from deltagrade.sandbox.protocol import LENGTH, MAX_REPLY_BYTES, PROGRESS, READY, UNCONFINED, Place
 from deltagrade.shortages import require_free_space, shortage_behind
 
 TICK = 0.05

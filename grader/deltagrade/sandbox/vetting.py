@@ -5,7 +5,7 @@ Without this, two megabytes of reply could make numpy allocate terabytes in the 
 
 from typing import Any
 
-from deltagrade.running.replies import CHARACTERS_PER_NUMBER, MAX_DEPTH, MAX_NUMBERS
+from deltagrade.core.calling.replies import CHARACTERS_PER_NUMBER, MAX_DEPTH, MAX_NUMBERS
 
 MAX_VALUES_PER_BATCH = 250_000
 

@@ -16,11 +16,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from deltagrade.running.causes import describe
-from deltagrade.running.fault import text
-from deltagrade.running.names import OWN, bound_by, reachable
-from deltagrade.running.randomness import seed_randomness
-from deltagrade.running.stand_ins import StandIn
+from deltagrade.core.calling.causes import describe
+from deltagrade.core.calling.fault import text
+from deltagrade.core.calling.names import OWN, bound_by, reachable
+from deltagrade.core.calling.randomness import seed_randomness
+from deltagrade.core.calling.stand_ins import StandIn
 from deltagrade.sandbox.guest import awaiting, own_modules
 from deltagrade.sandbox.guest.blocks import HOOKS, as_step, with_steps
 from deltagrade.sandbox.guest.magics import Shell
@@ -30,7 +30,7 @@ from deltagrade.sandbox.guest.paths import Folder
 from deltagrade.sandbox.guest.progress import Progress
 from deltagrade.sandbox.guest.shadowing import Shadowing
 from deltagrade.sandbox.guest.syntax import NewerSyntax, sound_definitions, statements
-from deltagrade.sandbox.messages import MAX_NOTES, Load, Loaded, Place
+from deltagrade.sandbox.protocol import MAX_NOTES, Load, Loaded, Place
 
 _UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _LOOPS = ast.For | ast.While

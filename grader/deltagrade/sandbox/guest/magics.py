@@ -12,8 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
+from deltagrade.core.calling.stand_ins import StandIn
 from deltagrade.notebook.reading import read_cells
-from deltagrade.running.stand_ins import StandIn
 from deltagrade.sandbox.guest.paths import Folder
 
 _RUN_OPTIONS = "nidtN:b:pD:l:rs:T:em:G"

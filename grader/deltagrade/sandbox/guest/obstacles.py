@@ -14,13 +14,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from deltagrade.running.fault import text
-from deltagrade.running.names import OWN, reachable
-from deltagrade.running.versions import is_due_to_versions
+from deltagrade.core.calling.fault import text
+from deltagrade.core.calling.names import OWN, reachable
+from deltagrade.core.calling.versions import is_due_to_versions
 from deltagrade.sandbox.guest.confinement import MAX_FILE_BYTES
 from deltagrade.sandbox.guest.needs import DEFINITIONS, IMPORTS, defines_unseen, names_altered, names_set
 from deltagrade.sandbox.guest.syntax import NewerSyntax
-from deltagrade.sandbox.messages import Obstacle
+from deltagrade.sandbox.protocol import Obstacle
 
 _MACHINE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.ENFILE, errno.EIO, errno.EROFS, errno.ESTALE)
 _CANNOT_IMPORT = re.compile(r"cannot import name '(\w+)'")

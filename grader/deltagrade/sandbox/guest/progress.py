@@ -4,7 +4,7 @@ import mmap
 import os
 from typing import NoReturn
 
-from deltagrade.sandbox.messages import PROGRESS, PROGRESS_FILE, Place
+from deltagrade.sandbox.protocol import PROGRESS, PROGRESS_FILE, Place
 
 
 class Progress:

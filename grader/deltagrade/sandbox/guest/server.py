@@ -9,15 +9,15 @@ from typing import Any, NoReturn
 
 import msgspec
 
-from deltagrade.running.calls import Caller, Invocation
-from deltagrade.running.causes import describe
-from deltagrade.running.fault import Fault, text
-from deltagrade.running.stand_ins import StandIn
+from deltagrade.core.calling.calls import Caller, Invocation
+from deltagrade.core.calling.causes import describe
+from deltagrade.core.calling.fault import Fault, text
+from deltagrade.core.calling.stand_ins import StandIn
+from deltagrade.freeform.guest.watcher import WatchedNotebook
 from deltagrade.sandbox.guest import surroundings
 from deltagrade.sandbox.guest.loading import Notebook
 from deltagrade.sandbox.guest.progress import Progress
-from deltagrade.sandbox.guest.watching.watcher import WatchedNotebook
-from deltagrade.sandbox.messages import LENGTH, MAX_NOTES, READY, Load, Obstacle, Ran
+from deltagrade.sandbox.protocol import LENGTH, MAX_NOTES, READY, Load, Obstacle, Ran
 
 
 class NotebookCaller(Caller):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from deltagrade.running.names import is_library_namesake
+from deltagrade.core.calling.names import is_library_namesake
 
 
 class Shadowing:

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from deltagrade.running import stand_ins
-from deltagrade.running.randomness import seed_new_generators
-from deltagrade.running.stand_ins import StandInModule
+from deltagrade.core.calling import stand_ins
+from deltagrade.core.calling.randomness import seed_new_generators
+from deltagrade.core.calling.stand_ins import StandInModule
 from deltagrade.sandbox.guest.uncompiled import NumbaModule
 
 PLOTTING = ("matplotlib", "mpl_toolkits", "seaborn")

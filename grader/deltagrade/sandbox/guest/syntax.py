@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from deltagrade.running.newer_syntax import without_newer_syntax
+from deltagrade.core.calling.newer_syntax import without_newer_syntax
 
 _WRAPPERS = ("time", "capture", "prun", "debug")
 _STATEMENT_START = re.compile(r"^(?=[^\s#)\]}])", re.MULTILINE)

@@ -1,0 +1,110 @@
+"""Looking for the solution in what students are given, and for what the handout lacks."""
+
+import ast
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from deltagrade.assignment.files import cells_of, student_copy
+from deltagrade.assignment.handout import attachments_named
+from deltagrade.assignment.loading import Assignment
+from deltagrade.assignment.master import Master
+from deltagrade.assignment.master_cells import MasterCell, statements_of
+from deltagrade.authoring.audit.alarms import Alarm
+from deltagrade.authoring.audit.copies import Given, Solution
+from deltagrade.authoring.audit.early_ends import work_left_out
+from deltagrade.authoring.audit.lookalikes import lookalikes
+from deltagrade.core.deck import Deck
+
+_MARKER_IN_A_FILE = re.compile(r"BEGIN[ _-]?(SOLUTION|ANSWER|HIDDEN TESTS|MARK SCHEME)", re.IGNORECASE)
+
+
+def leaks(assignment: Assignment, master: Master, public: Deck) -> Iterator[Alarm]:
+    """Whatever looks like an answer in the handout, its files or its self-check."""
+    notebooks = {master.path.name: master.cells}
+    given = [
+        Given(f"the question {question.id}", question.prompt, "markdown") for question in public.questions
+    ]
+    given += [
+        Given(f"the judge {name}, which the self-check carries", code, "code")
+        for name, code in public.judges.items()
+    ]
+    for name, path in assignment.files.handed_out.items():
+        if cells := cells_of(name, path.read_bytes()):
+            notebooks[name] = cells
+            continue
+        text = student_copy(name, path).decode(errors="replace")
+        given.append(Given(name, text, "data"))
+        if found := _MARKER_IN_A_FILE.search(text):
+            message = f"{name} holds {found[0]!r}. Markers are honoured only in .py and .md files."
+            yield Alarm("marker", text, message)
+    for name in assignment.files.suspect:
+        advice = "List it by name in `files` if students should have it. Accepting this keeps it back."
+        yield Alarm("file", name, f"The handout asks for {name}, whose name suggests an answer. {advice}")
+    places = [
+        (f"cell {number} of {name}" if name.endswith(".ipynb") else name, cell, cells[number : number + 1])
+        for name, cells in notebooks.items()
+        for number, cell in enumerate(cells, 1)
+    ]
+    given += [
+        Given(f"the handout's copy of {place}", cell.blank, cell.solved.kind) for place, cell, _ in places
+    ]
+    for place, cell, following in places:
+        yield from _unclear_markers(
+            place, cell, any(after.blank == after.solved.source for after in following)
+        )
+        yield from _copies(place, cell, given)
+        for function, step in work_left_out(cell):
+            message = f"In {place}, `{function}` has work outside its markers: `{ast.unparse(step)}`. Move the marker."
+            yield Alarm("outside", f"{function} {ast.unparse(step)}", message)
+
+
+def gaps(assignment: Assignment, master: Master) -> Iterator[Alarm]:
+    """The pictures, files and names that the handout needs, and that cannot go with it."""
+    folder = master.path.parent
+    for name in assignment.files.missing:
+        if name.startswith("../"):
+            cause = f"is outside {folder}. Move it in, and change the path."
+        else:
+            there = [
+                path.relative_to(folder).as_posix()
+                for pattern in ("*", "*/*")
+                for path in folder.glob(pattern)
+            ]
+            nearest = get_close_matches(name, set(there) - {name}, n=1, cutoff=0.8)
+            cause = f"is not in {folder}." + (f" Did you mean {nearest[0]!r}?" if nearest else "")
+        yield Alarm("missing", name, f"The handout needs {name}, which {cause}")
+    undefined = _undefined_names(master.cells)
+    for number, cell in enumerate(master.cells, 1):
+        for name in sorted(undefined.intersection(cell.defines)):
+            message = f"The handout uses `{name}`, but cell {number} of {master.path.name}, which sets it, is left out."
+            yield Alarm("missing", name, f"{message} Move it to a cell that students get.")
+        for name, content in attachments_named(cell).items():
+            if content is None:
+                message = f"Cell {number} of {master.path.name} shows the attachment {name}, which it does not hold."
+                yield Alarm("missing", name, f"{message} Paste the picture in again.")
+
+
+def _undefined_names(cells: list[MasterCell]) -> set[str]:
+    """Names that students' code reads, and that neither it nor an answer sets."""
+    code = [cell for cell in cells if cell.solved.kind == "code" and (cell.blank.strip() or cell.regions)]
+    nodes = [node for cell in code for step in statements_of(cell.blank) for node in ast.walk(step)]
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    known = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    known.update(node.arg for node in nodes if isinstance(node, ast.arg))
+    return {name.id for name in names} - known.union(*(cell.defines for cell in code))
+
+
+def _unclear_markers(place: str, cell: MasterCell, answer_follows: bool) -> Iterator[Alarm]:
+    found = lookalikes(cell.blank, code=cell.solved.kind == "code", answer_follows=answer_follows)
+    for suspect in [*cell.doubts, *found]:
+        advice = "Put the answer between BEGIN SOLUTION and END SOLUTION."
+        yield Alarm("marker", suspect + cell.blank, f"In {place}, {suspect} may mark an answer. {advice}")
+
+
+def _copies(place: str, cell: MasterCell, given: list[Given]) -> Iterator[Alarm]:
+    for solution in (Solution(cell, region) for region in cell.regions):
+        for text in filter(solution.is_in, given):
+            yield Alarm(
+                "copy", solution.text + text.text, f"The solution in {place} can be read in {text.place}."
+            )

@@ -1,0 +1,162 @@
+"""Grading every mutant of the solution, and judging those that keep their marks."""
+
+import queue
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+from deltagrade.assignment.files import with_files
+from deltagrade.assignment.loading import SETTINGS_FILE, Assignment
+from deltagrade.assignment.master import Master
+from deltagrade.assignment.mutants import Mutant
+from deltagrade.assignment.program import Part, Program
+from deltagrade.authoring.audit.evidence import Evidence
+from deltagrade.authoring.audit.report import Assurance, Audit, Survivor
+from deltagrade.authoring.audit.trials import HANG_SECONDS, Outcome, Reading, Runner, Trial
+from deltagrade.core.deck import Deck
+from deltagrade.errors import GraderFault
+from deltagrade.sandbox.fork_server import ForkServer
+from deltagrade_spec.rules import Rule
+
+# Enough to show what an unmarked function lets through.
+SHOWN_OF_UNMARKED = 3
+
+
+@dataclass
+class Graded:
+    part: Part
+    mutant: Mutant
+    hidden: Outcome
+    public: Outcome
+
+
+class Mutation:
+    def __init__(
+        self, assignment: Assignment, hidden: Deck, public: Deck, fork_servers: Sequence[ForkServer]
+    ) -> None:
+        self._assignment, self._fork_servers = assignment, fork_servers
+        # A check that is worth nothing costs a mutant nothing.
+        self._hidden, self._public = (
+            Trial(replace(deck, checks=[check for check in deck.checks if check.points]))
+            for deck in (hidden, public)
+        )
+        self._program = Program(Master(assignment.master), hidden.functions)
+        self._runner = Runner(with_files(hidden, assignment.files.for_the_master))
+        self.reading: Reading = self._settle()
+        """The solution's own conventions."""
+
+    def run(self, rule: Rule, audit: Audit) -> None:
+        exercises = [part for part in self._program.parts if part.is_exercise]
+        graded = self._grade(
+            [(part, mutant) for part in exercises if self._markers(part) for mutant in part.mutants()]
+        )
+        self._runner.hurry(None)
+        audit.mutants += len(graded)
+        audit.assurances.append(Assurance("The public and the hidden deck agree.", _disagreements(graded)))
+        self._judge([each for each in graded if not each.hidden.broken], rule, audit)
+        unmarked = [part for part in exercises if not self._markers(part) and self._should_be_marked(part)]
+        audit.assurances.append(
+            Assurance(
+                "Every function that students write is marked.",
+                [self._unmarked(p, rule, audit) for p in unmarked],
+            )
+        )
+
+    def _settle(self) -> Reading:
+        """Find the least program and the shortest limits with which the solution still passes."""
+        for _ in range(2):
+            for seconds in (HANG_SECONDS / 2, None):
+                self._runner.hurry(seconds)
+                check_runner = self._runner.start(self._fork_servers[0], self._program.source())
+                outcome = self._hidden.outcome(check_runner, self._hidden.deck.checks)
+                if not outcome.broken:
+                    self._runner.hurry(seconds and HANG_SECONDS)
+                    return outcome.reading
+            self._program.keep_everything()
+        raise GraderFault("The solution passes as a notebook, but not when its cells are run as one program.")
+
+    def _markers(self, part: Part) -> list[str]:
+        """The functions whose marks a slip here should cost: its own, or else those that rest on it."""
+        marked = {check.function for check in self._hidden.deck.checks}
+        users = [name for name, needs in self._program.needs.items() if part in needs]
+        called = [role.names[0] for role in self._hidden.deck.roles.values() if set(role.names) & set(users)]
+        return [name for name in users if name in part.names and name in marked] or [
+            name for name in dict.fromkeys(called) if name in marked
+        ]
+
+    def _grade(self, mutants: list[tuple[Part, Mutant]]) -> list[Graded]:
+        idle: queue.SimpleQueue[ForkServer] = queue.SimpleQueue()
+        for fork_server in self._fork_servers:
+            idle.put(fork_server)
+
+        def grade(part: Part, mutant: Mutant) -> Graded:
+            fork_server, functions = idle.get(), self._markers(part)
+            try:
+                check_runner = self._runner.start(fork_server, self._program.source(part, mutant))
+                hidden = self._hidden.outcome(check_runner, self._hidden.checks(functions), self.reading)
+                if hidden.halted:  # Waiting for it again would double the cost of the slowest mutants.
+                    return Graded(part, mutant, hidden, hidden)
+                public = self._public.outcome(check_runner, self._public.checks(functions), self.reading)
+                return Graded(part, mutant, hidden, public)
+            finally:
+                idle.put(fork_server)
+
+        pool = ThreadPoolExecutor(len(self._fork_servers))
+        try:
+            return list(pool.map(lambda pair: grade(*pair), mutants))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _judge(self, survivors: list[Graded], rule: Rule, audit: Audit) -> None:
+        if not survivors:
+            return
+        functions = {name for each in survivors for name in self._markers(each.part)}
+        roles = {name for name, role in self._hidden.deck.roles.items() if role.names[0] in functions}
+        evidence = Evidence(
+            self._assignment,
+            rule,
+            roles,
+            self.reading,
+            self._runner,
+            self._fork_servers[0],
+            self._program.source(),
+        )
+        audit.assurances[0].problems += [
+            f"`{check.function}` breaks {check.id} on cases that the decks lack." for check in evidence.broken
+        ]
+        for each in survivors:
+            source, part = self._program.source(each.part, each.mutant), each.part
+            finding = evidence.judge(source, self._markers(part), each.hidden.reading)
+            audit.survivors.append(Survivor(part.names[0], part.cell, each.mutant.diff, *finding))
+
+    def _should_be_marked(self, part: Part) -> bool:
+        namesakes = [each for each in self._program.parts if each.is_definition and each.names == part.names]
+        stands = namesakes[-1:] == [part]
+        return stands and not part.by_hand and part.names[0] not in self._assignment.settings.unmarked
+
+    def _unmarked(self, part: Part, rule: Rule, audit: Audit) -> str:
+        name, roles = part.names[0], self._hidden.deck.roles
+        role = next((key for key, each in roles.items() if each.names[0] == name), name)
+        law = next((law.id for law in rule.laws.values() if law.role == role and law.alone), None)
+        advice = f"Add the law {law} under [roles.{role}.laws]" if law else "Give it a role with laws"
+        shown = part.mutants()[:SHOWN_OF_UNMARKED]
+        audit.mutants += len(shown)
+        audit.survivors += [
+            Survivor(name, part.cell, mutant.diff, "weakness", f"No law is tried on it. {advice}.", law)
+            for mutant in shown
+        ]
+        return f'Nothing marks `{name}`. {advice}, or put unmarked = ["{name}"] in {SETTINGS_FILE}.'
+
+
+def _disagreements(graded: list[Graded]) -> list[str]:
+    problems = []
+    for each in graded:
+        if bool(each.hidden.broken) != bool(each.public.broken):
+            check = each.hidden.broken or each.public.broken
+            assert check
+            which = "hidden" if each.hidden.broken else "public"
+            problems.append(
+                f"Only the {which} deck catches this mutant, with {check.id}. "
+                f"The self-check would mislead, so the law needs more such cases.\n{each.mutant.diff}"
+            )
+    return problems

@@ -1,0 +1,81 @@
+"""Making a copy unlike its public original: other conventions, other names and another argument order."""
+
+import random
+import re
+import tomllib
+from collections.abc import Collection
+
+from deltagrade.assignment.loading import VARIATIONS_FILE, Assignment
+from deltagrade.assignment.resolving import load_rule, resolve_conventions, resolve_roles
+from deltagrade.authoring.new.draft import Draft
+from deltagrade.authoring.new.renaming import Renaming, reorderable
+from deltagrade.errors import InputError
+
+_PREFIXES = ("my", "lab", "our", "course", "nn")
+_SYNONYMS = {
+    "step": ("update", "move"),
+    "update": ("step", "adjust"),
+    "train": ("fit", "learn", "teach"),
+    "predict": ("respond", "infer", "answer"),
+    "net": ("linear", "summed", "weighted"),
+    "output": ("response",),
+}
+
+
+def vary(draft: Draft, source: Assignment, chance: random.Random) -> None:
+    _vary_conventions(draft, source, chance)
+    settings, cells = source.settings, draft.cells
+    rule = load_rule(settings.rule, source.folder)
+    roles = resolve_roles(rule, settings.roles, resolve_conventions(rule, settings.conventions)["bias"][0])
+    code = [*(cell.source for cell in cells if cell.kind == "code"), *(role.code for role in roles.values())]
+    prose = [cell.source for cell in cells if cell.kind != "code"]
+    taken = set(re.findall(r"\w+", "\n".join(code)))
+    # One change of order for all, so that the functions still look like a family.
+    furthest = chance.choice([2, 99])
+    renaming = Renaming(
+        _new_names(source.functions, taken, chance),
+        {
+            name: [*range(1, count)[:furthest], 0, *range(1, count)[furthest:]]
+            for name, count in reorderable(source.functions, code, prose).items()
+        },
+    )
+    draft.rewrite(
+        lambda cell: renaming.code(cell.source) if cell.kind == "code" else renaming.prose(cell.source)
+    )
+    for name, role in roles.items():
+        draft.table("roles", name)["call"] = renaming.code(role.code)
+        draft.remarks.append(f"{role.code}  becomes  {renaming.code(role.code)}")
+    for question in draft.settings.get("questions", []):
+        question["prompt"] = renaming.prose(question["prompt"])
+
+
+def _vary_conventions(draft: Draft, source: Assignment, chance: random.Random) -> None:
+    """Each variation lists the conventions that it sets, and every passage that it changes."""
+    path = source.folder / VARIATIONS_FILE
+    if not path.is_file():
+        return
+    variations = tomllib.loads(path.read_text(encoding="utf-8"))["variation"]
+    count = chance.randint((len(variations) + 1) // 2, len(variations))
+    for variation in chance.sample(variations, count):
+        for old, new in variation["replace"]:
+            if not any(old in cell.source for cell in draft.cells):
+                raise InputError(f"{path} replaces {old!r}, which {source.master.name} does not hold.")
+            draft.rewrite(lambda cell, old=old, new=new: cell.source.replace(old, new))  # type: ignore[misc]
+        draft.table("conventions").update(variation["conventions"])
+        draft.remarks += [
+            f"The convention `{name}` is now {choice!r}." for name, choice in variation["conventions"].items()
+        ]
+
+
+def _new_names(functions: Collection[str], taken: set[str], chance: random.Random) -> dict[str, str]:
+    prefix, words = (
+        chance.choice(_PREFIXES),
+        {word: chance.choice(others) for word, others in _SYNONYMS.items()},
+    )
+    names: dict[str, str] = {}
+    for old in functions:
+        new = "_".join(words.get(word, word) for word in old.split("_"))
+        while new in taken or new in names.values():
+            new = f"{prefix.capitalize()}{new}" if old[0].isupper() else f"{prefix}_{new}"
+        names[old] = new
+    return names

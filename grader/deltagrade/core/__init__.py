@@ -1,0 +1,1 @@
+"""All that travels in a handout, and so needs numpy alone: decks, calling, marking and the self-check."""

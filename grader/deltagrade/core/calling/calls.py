@@ -1,0 +1,82 @@
+"""Making a binding's calls in a namespace, on fresh arguments and with seeded randomness."""
+
+from __future__ import annotations
+
+import ast
+import pickle
+import random
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from deltagrade.core.calling.causes import describe, nothing_returned
+from deltagrade.core.calling.fault import Fault
+from deltagrade.core.calling.forbidden import Watch
+from deltagrade.core.calling.randomness import seed_randomness
+from deltagrade.core.calling.replies import TooLarge, plain
+
+Invocation = tuple[str, bytes]
+"""Python that ends in the result's expression, and its pickled arguments. Pickles only ever travel inwards."""
+
+Reply = tuple[Any, Fault | None]
+
+
+class Caller:
+    def __init__(self, namespace: dict[str, Any], forbidden: Sequence[str] = ()) -> None:
+        self.namespace = namespace
+        self._watch = Watch(forbidden) if forbidden else None
+        self._compiled: dict[str, Callable[..., Any]] = {}
+        self._uses_randomness = False
+
+    def run(self, invocations: Sequence[Invocation], starting: Callable[[int], None]) -> list[Reply]:
+        """Each call meets freshly seeded generators. `starting` is told which call is next."""
+        seed_randomness()
+        replies = []
+        for index, invocation in enumerate(invocations):
+            starting(index)
+            if self._uses_randomness:
+                seed_randomness()
+            replies.append(self._reply(*invocation))
+        # Seeding costs more than most calls, so it is done for each only once code is seen to draw.
+        if not self._uses_randomness:
+            drawn = random.random(), np.random.random()
+            seed_randomness()
+            if drawn != (random.random(), np.random.random()):
+                self._uses_randomness = True
+                return self.run(invocations, starting)
+        return replies
+
+    def fault(self, error: BaseException) -> Fault:
+        if isinstance(error, KeyboardInterrupt):
+            raise error
+        return describe(error, self.namespace)
+
+    def _reply(self, code: str, pickled: bytes) -> Reply:
+        try:
+            arguments = pickle.loads(pickled)
+            function = self._compiled.get(code) or self._compile(code, list(arguments))
+            if self._watch is None:
+                value = function(**arguments)
+            else:
+                value, broken = self._watch.call(function, arguments)
+                if broken:
+                    return None, Fault("forbidden", broken)
+            if value is None:
+                return None, nothing_returned(function, self.namespace)
+            return plain(value), None
+        except TooLarge:
+            return None, Fault("too-large")
+        except BaseException as error:
+            return None, self.fault(error)
+
+    def _compile(self, code: str, parameters: list[str]) -> Callable[..., Any]:
+        module = ast.parse(f"def binding({', '.join([*parameters, '*', 'np=np'])}): pass")
+        *steps, result = ast.parse(code).body
+        assert isinstance(module.body[0], ast.FunctionDef)
+        module.body[0].body = [*steps, ast.Return(result.value) if isinstance(result, ast.Expr) else result]
+        scope: dict[str, Any] = {"np": np}
+        exec(compile(ast.fix_missing_locations(module), "<binding>", "exec"), self.namespace, scope)
+        function: Callable[..., Any] = scope["binding"]
+        self._compiled[code] = function
+        return function

@@ -1,0 +1,74 @@
+"""Finding out, from the student's own frames and source, why a call gave no value."""
+
+from __future__ import annotations
+
+import ast
+import linecache
+import traceback
+from collections.abc import Callable
+from functools import cache
+from types import CodeType
+from typing import Any
+
+from deltagrade.core.calling.fault import Fault, text
+from deltagrade.core.calling.names import is_own, names_in
+
+
+def describe(error: BaseException, namespace: dict[str, Any]) -> Fault:
+    try:
+        fault = Fault(text(type(error).__name__), text(str(error)))
+    except Exception:
+        fault = Fault("Exception")
+    places = [
+        (frame.f_code, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if is_own(frame.f_globals, namespace) and frame.f_code.co_filename != "<binding>"
+    ]
+    if places:
+        code, line = places[-1]
+        fault.function = text(code.co_name)
+        fault.line = text(linecache.getline(code.co_filename, line).strip())
+        if isinstance(error, NotImplementedError):
+            fault.kind = _kind_of_stub(code, line)
+    return fault
+
+
+def nothing_returned(binding: Callable[..., Any], namespace: dict[str, Any]) -> Fault:
+    for name in binding.__code__.co_names:
+        code = getattr(namespace.get(name), "__code__", None)
+        if isinstance(code, CodeType):
+            body = _body(code)
+            returns = any(
+                isinstance(node, ast.Return) and node.value for step in body for node in ast.walk(step)
+            )
+            if returns:
+                return Fault("returns-sometimes", function=name)
+            return Fault("prints-instead" if "print" in names_in(code) else "no-return", function=name)
+    return Fault("no-return")
+
+
+def _kind_of_stub(code: CodeType, line: int) -> str:
+    others = [step for step in _body(code) if not isinstance(step, ast.Raise | ast.Pass)]
+    if any(step.lineno > line for step in others) and any(step.lineno == line for step in _body(code)):
+        return "stub-above-code"
+    return "stub-below-code" if others else "not-written"
+
+
+@cache
+def _body_in(source: str, first_line: int) -> list[ast.stmt]:
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):
+        return []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and first_line in (
+            node.lineno,
+            *(d.lineno for d in node.decorator_list),
+        ):
+            return node.body[ast.get_docstring(node) is not None :]
+    return []
+
+
+def _body(code: CodeType) -> list[ast.stmt]:
+    """A function's statements, without its docstring."""
+    return _body_in("".join(linecache.getlines(code.co_filename)), code.co_firstlineno)

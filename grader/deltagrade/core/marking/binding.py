@@ -1,0 +1,133 @@
+"""Between a law's layout (bias first, rows without the bias input) and the student's interface."""
+
+from __future__ import annotations
+
+import ast
+import math
+import pickle
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from deltagrade.core.calling.calls import Invocation
+from deltagrade.core.deck import Role
+from deltagrade.core.marking.untagging import untagged
+from deltagrade_spec.judging import Array, Call, Miss, as_array, as_parts, show
+
+BIAS_LAYOUTS = ("first", "last", "separate", "column", "column-last")
+"""With `separate`, a call can use `b`, and weights come back as `(w, b)`. `column` adds the 1 to each row."""
+
+WEIGHT_KINDS = ("weights", "weight-rows")
+
+
+def bias_names(parameters: dict[str, str]) -> dict[str, str]:
+    """What a call names the bias of each set of weights, when it is separate: `b`, or `b_W` and `b_V`."""
+    weights = [name for name, kind in parameters.items() if kind in WEIGHT_KINDS]
+    return {name: "b" if len(weights) == 1 and "b" not in parameters else f"b_{name}" for name in weights}
+
+
+@dataclass(frozen=True)
+class Binding:
+    roles: dict[str, Role]
+    bias: str = "first"
+
+    def arguments(self, call: Call) -> dict[str, Any]:
+        """The call's arguments by name, laid out for the student."""
+        arguments: dict[str, Any] = {}
+        parameters = self.roles[call.role].parameters
+        for (name, kind), value in zip(parameters.items(), call.args, strict=True):
+            if kind in WEIGHT_KINDS and self.bias == "separate":
+                arguments[name], arguments[bias_names(parameters)[name]] = self._laid_out(value)
+            elif kind in WEIGHT_KINDS:
+                arguments[name] = self._laid_out(value)
+            elif kind == "inputs" and self.bias.startswith("column"):
+                arguments[name] = np.insert(
+                    value, 0 if self.bias == "column" else value.shape[-1], 1.0, axis=-1
+                )
+            else:
+                arguments[name] = value
+        return arguments
+
+    def invocation(self, call: Call) -> Invocation:
+        # Copies, so that no two arguments share memory and none is a read-only view.
+        arguments = {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in self.arguments(call).items()}
+        return self.roles[call.role].code, pickle.dumps(arguments, protocol=4)
+
+    def reply(self, call: Call, value: Any) -> Any:
+        """The student's result in the law's layout, or a Miss if it cannot be read."""
+        kinds, value = self.roles[call.role].result, untagged(value)
+        if self.bias in ("first", "column") or not any(kinds) or isinstance(value, Miss):
+            return value
+        try:
+            if len(kinds) == 1:
+                return self._bias_first(value, kinds[0])
+            return [self._bias_first(*pair) for pair in zip(as_parts(value, len(kinds)), kinds, strict=True)]
+        except Miss as miss:
+            miss.call = call
+            return miss
+
+    def shown(self, call: Call, value: Any) -> Any:
+        """A result in the law's layout, as the student's code would return it."""
+        kinds = self.roles[call.role].result
+        if len(kinds) > 1 and isinstance(value, tuple | list):
+            return tuple(
+                self._laid_out(v) if kind in WEIGHT_KINDS else v for v, kind in zip(value, kinds, strict=True)
+            )
+        return self._laid_out(value) if kinds[0] in WEIGHT_KINDS and isinstance(value, np.ndarray) else value
+
+    def problem(self, call: Call, miss: Miss) -> str:
+        """A miss in words, for a student whose weights may be laid out otherwise than the law's."""
+        if not miss.problem:
+            return str(Miss(got=self.shown(call, miss.got), due=self.shown(call, miss.due)))
+        moved = self.bias not in ("first", "column") and set(self.roles[call.role].result) & set(WEIGHT_KINDS)
+        judged = type(miss) is Miss and miss.symptom not in ("shape", "not-numbers")
+        reordered = moved and judged and "[" in miss.problem
+        return miss.problem + (" (weights are shown with the bias first)" if reordered else "")
+
+    def source(self, call: Call) -> str:
+        """The call as Python that can be pasted into the notebook."""
+        literals = {name: _literal(value) for name, value in self.arguments(call).items()}
+        statements = ast.parse(self.roles[call.role].code).body
+        uses = [
+            node for statement in statements for node in ast.walk(statement) if isinstance(node, ast.Name)
+        ]
+        named = [name for name in literals if sum(use.id == name for use in uses) > 1]
+        for use in uses:
+            if use.id not in named:
+                use.id = literals.get(use.id, use.id)
+        return "\n".join([*(f"{name} = {literals[name]}" for name in named), *map(ast.unparse, statements)])
+
+    def _laid_out(self, weights: Array) -> Any:
+        if self.bias == "separate":
+            return weights[..., 1:], float(weights[0]) if weights.ndim == 1 else weights[:, 0]
+        return np.roll(weights, -1, axis=-1) if self.bias.endswith("last") else weights
+
+    def _bias_first(self, value: Any, kind: str) -> Any:
+        if kind not in WEIGHT_KINDS:
+            return value
+        if self.bias != "separate":
+            weights = as_array(value, finite=False)
+            return np.roll(weights.ravel() if kind == "weights" else np.atleast_2d(weights), 1, axis=-1)
+        if not isinstance(value, list | tuple) or len(value) != 2:
+            raise Miss(f"returned {show(value)} instead of the pair (weights, bias)", symptom="shape")
+        w, b = (as_array(part, finite=False) for part in value)
+        if kind == "weights":
+            return np.concatenate([as_array(b, (1,), finite=False), w.ravel()])
+        return np.column_stack([b.ravel(), as_array(w, (b.size, w.size // max(b.size, 1)), finite=False)])
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return f"np.array({_literal(value.tolist())})" if value.size else f"np.zeros({value.shape})"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_literal(key)}: {_literal(part)}' for key, part in value.items())}}}"
+    if isinstance(value, set) and value:
+        return f"{{{', '.join(sorted(map(_literal, value)))}}}"
+    if isinstance(value, float) and not math.isfinite(value):
+        return f"float('{value}')"
+    if isinstance(value, tuple):
+        return f"({''.join(f'{_literal(part)}, ' for part in value).rstrip()})"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    return repr(value.item() if isinstance(value, np.generic) else value)

@@ -1,0 +1,98 @@
+"""Playing one check's cases against a student's answers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from deltagrade.core.calling.calls import Invocation
+from deltagrade.core.deck import CaseSet, Check, Deck
+from deltagrade.core.marking.answers import Answers, Halted, MissingPackage
+from deltagrade.core.marking.binding import Binding
+from deltagrade.core.marking.explaining import Raised
+from deltagrade_spec.judging import Call, Case
+from deltagrade_spec.judging.storage import unpack_case
+from deltagrade_spec.judging.verdicts import Verdict, judge_cases
+
+
+@dataclass
+class LoadedCases:
+    """A hand, unpacked and laid out once for the whole class."""
+
+    case_set: CaseSet
+    binding: Binding
+    cases: list[Case]
+    invocations: dict[Call, Invocation]
+
+
+class CaseCache:
+    def __init__(self, deck: Deck) -> None:
+        self._deck = deck
+        self._loaded: dict[tuple[str, int, str], LoadedCases] = {}
+
+    def load(self, check: Check, conventions: dict[str, str]) -> LoadedCases:
+        place = next(
+            i for i, case_set in enumerate(check.case_sets) if case_set.when.items() <= conventions.items()
+        )
+        key = check.id, place, conventions["bias"]
+        if key not in self._loaded:
+            binding = Binding(self._deck.roles, conventions["bias"])
+            cases = [unpack_case(case, self._deck.judges) for case in check.case_sets[place].cases]
+            invocations = {call: binding.invocation(call) for case in cases for call in case.calls}
+            self._loaded[key] = LoadedCases(check.case_sets[place], binding, cases, invocations)
+        return self._loaded[key]
+
+
+@dataclass
+class CheckRun:
+    loaded: LoadedCases
+    verdicts: list[Verdict] = field(default_factory=list)
+    absence: str | None = None
+    halt: Raised | None = None
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.verdicts) and not any(verdict.miss for verdict in self.verdicts)
+
+
+class CheckRunner:
+    """One student's turn. A function that halts once is not called again, so a hang costs one limit."""
+
+    def __init__(self, answers: Answers) -> None:
+        self._answers = answers
+        self._halts: dict[str, Raised] = {}
+        self._check_runs: dict[int, CheckRun] = {}
+
+    def run_check(self, check: Check, loaded: LoadedCases) -> CheckRun:
+        if id(loaded) not in self._check_runs:
+            self._check_runs[id(loaded)] = self._run_check(check, loaded)
+        return self._check_runs[id(loaded)]
+
+    def _run_check(self, check: Check, loaded: LoadedCases) -> CheckRun:
+        for name in loaded.binding.roles[check.role].names:
+            if absence := self._answers.absence(name):
+                return CheckRun(loaded, absence=absence)
+        if check.role not in self._halts:
+            try:
+                return CheckRun(
+                    loaded, judge_cases(loaded.cases, lambda calls: self._run(check, loaded, calls))
+                )
+            except Raised as halt:
+                self._halts[check.role] = halt
+        return CheckRun(loaded, halt=self._halts[check.role])
+
+    def _run(self, check: Check, loaded: LoadedCases, calls: list[Call]) -> list[Any]:
+        binding = loaded.binding
+        try:
+            replies = self._answers.run(
+                [loaded.invocations.get(call) or binding.invocation(call) for call in calls]
+            )
+        except Halted as halted:
+            raise Raised(halted.fault, calls[min(halted.index, len(calls) - 1)]) from None
+        for _, fault in replies:
+            if fault and fault.package:
+                raise MissingPackage(check.function, fault.package[:40])
+        return [
+            Raised(fault, call) if fault else binding.reply(call, value)
+            for call, (value, fault) in zip(calls, replies, strict=True)
+        ]

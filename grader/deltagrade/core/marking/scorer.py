@@ -1,0 +1,265 @@
+"""From a student's answers to marks and feedback. The grader and the self-check both come here."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from collections.abc import Callable, Collection, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from deltagrade.core.deck import Check, Deck
+from deltagrade.core.marking.answers import Answers
+from deltagrade.core.marking.check_runs import CaseCache, CheckRun, CheckRunner
+from deltagrade.core.marking.diagnosis import Diagnosis, diagnose
+from deltagrade.core.marking.explaining import SYMPTOMS, Raised
+from deltagrade.core.marking.function_reports import advice_on, listed
+from deltagrade.core.results import CheckResult, Example, Submission
+from deltagrade_spec.judging import Call, Miss, show
+
+WithHelpers = Callable[[Collection[str]], Answers]
+"""The same answers in a throwaway process, with correct versions of exactly these functions."""
+
+Retry = Callable[[str, list[str]], tuple[dict[str, CheckResult], dict[str, CheckRun]]]
+"""Marks one role again, with correct versions of these functions."""
+
+_FATES = {"failed": "is wrong", "error": "fails with an error", "timeout": "runs too long"}
+
+
+class Scorer:
+    def __init__(self, deck: Deck) -> None:
+        self.deck = deck
+        self._case_cache = CaseCache(deck)
+
+    def mark(
+        self,
+        student: str,
+        answers: Answers,
+        *,
+        only: Collection[str] | None = None,
+        with_helpers: WithHelpers | None = None,
+    ) -> Submission:
+        """Mark every function, or `only` some. Follow-through marks need `with_helpers`."""
+        checks = [check for check in self.deck.checks if only is None or check.function in only]
+        conventions, check_runs = self._best_reading(checks, CheckRunner(answers))
+        results = self._results(checks, check_runs)
+        failed = {result.function for result in results.values() if result.status != "passed"}
+        called = {
+            check.role: [name for name in self.deck.roles[check.role].upstream if name in used]
+            for check in checks
+            if check.function in failed and (used := answers.uses(check.function))
+        }
+        for check in checks:
+            if results[check.id].status != "passed":
+                results[check.id].fix_first = [name for name in called.get(check.role, []) if name in failed]
+        if with_helpers and self.deck.helpers:
+
+            def retry(role: str, helpers: list[str]) -> tuple[dict[str, CheckResult], dict[str, CheckRun]]:
+                check_runner, own = CheckRunner(with_helpers(helpers)), [c for c in checks if c.role == role]
+                again = {
+                    check.id: check_runner.run_check(check, self._case_cache.load(check, conventions))
+                    for check in own
+                }
+                return self._results(own, again), again
+
+            self._follow_through(checks, results, called, retry)
+        for result in results.values():
+            result.message = _message(result)
+        chosen = {
+            name: choice for name, choice in conventions.items() if len(self.deck.conventions[name]) > 1
+        }
+        score = sum(result.score for result in results.values())
+        total = sum(check.points for check in checks)
+        return Submission(student, "graded", score, total, list(results.values()), conventions=chosen)
+
+    def _best_reading(
+        self, checks: Sequence[Check], check_runner: CheckRunner
+    ) -> tuple[dict[str, str], dict[str, CheckRun]]:
+        """The one set of allowed conventions under which the most is right."""
+        best: tuple[float, dict[str, str], dict[str, CheckRun]] = (-1.0, {}, {})
+        for choices in product(*self.deck.conventions.values()):
+            conventions = dict(zip(self.deck.conventions, choices, strict=True))
+            check_runs = {
+                check.id: check_runner.run_check(check, self._case_cache.load(check, conventions))
+                for check in checks
+            }
+            earning = _earning(checks, check_runs)
+            score = sum(check.points for check in checks if check.id in earning)
+            if score > best[0]:
+                best = score, conventions, check_runs
+            if len(earning) == len(checks):
+                break
+        return best[1], best[2]
+
+    def _follow_through(
+        self, checks: list[Check], results: dict[str, CheckResult], called: dict[str, list[str]], retry: Retry
+    ) -> None:
+        """Gives back the marks that were lost through a helper. `called` has each failed role's helpers."""
+        failed = {result.function for result in results.values() if result.status != "passed"}
+        broken_by: dict[str, list[CheckResult]] = {}
+        for role in sorted(called, key=lambda role: len(self.deck.roles[role].upstream)):
+            own = [check.id for check in checks if check.role == role]
+            wrong = [name for name in self.deck.roles[role].upstream if name in failed]
+            if named := [name for name in called[role] if name in failed]:
+                again, check_runs = retry(role, wrong)
+                for result in _in_place_of_failures(results, again):
+                    if result.status == "passed":
+                        result.fix_first = named
+                    elif result.example:
+                        _keep_only_the_verdict(result, check_runs[result.id], named)
+            # A hang is not tried again for a helper that passes, so that it costs one time limit.
+            if any(results[each].status in ("failed", "error") for each in own):
+                suspects = [name for name in called[role] if name not in failed]
+                culprits, again = _helpers_that_break(role, suspects, wrong, retry)
+                for result in _in_place_of_failures(results, again):
+                    result.fix_first = [*named, *culprits]
+                    broken_by.setdefault(culprits[0], []).append(result)
+        for helper, callers in broken_by.items():
+            cleared = {result.function for result in callers}
+            for result in results.values():
+                blamed = (helper if name in cleared else name for name in result.fix_first)
+                result.fix_first = list(dict.fromkeys(blamed))
+            _charge_helper([each for each in results.values() if each.function == helper], callers)
+
+    def _results(self, checks: Sequence[Check], check_runs: dict[str, CheckRun]) -> dict[str, CheckResult]:
+        earning = _earning(checks, check_runs)
+        diagnoses: dict[str, Diagnosis | None] = {}
+        for role in {check.role for check in checks if check.id not in earning}:
+            own = [check_runs[check.id] for check in checks if check.role == role]
+            played = [(check_run.loaded.case_set, check_run.verdicts) for check_run in own]
+            with np.errstate(all="ignore"):
+                judged = all(check_run.verdicts for check_run in own)
+                diagnoses[role] = diagnose(self.deck, self.deck.roles[role], played) if judged else None
+        return {
+            check.id: _result(check, check_runs[check.id], check.id in earning, diagnoses.get(check.role))
+            for check in checks
+        }
+
+
+def _in_place_of_failures(
+    results: dict[str, CheckResult], again: dict[str, CheckResult]
+) -> list[CheckResult]:
+    """Puts new results where `results` has failures, and returns those."""
+    new = [result for result in again.values() if results[result.id].status != "passed"]
+    results |= {result.id: result for result in new}
+    return new
+
+
+def _helpers_that_break(
+    role: str, suspects: list[str], wrong: list[str], retry: Retry
+) -> tuple[list[str], dict[str, CheckResult]]:
+    """The helpers that pass their own checks but make a right caller fail, and its results without them."""
+
+    def passing(helpers: list[str]) -> dict[str, CheckResult]:
+        again = retry(role, [*wrong, *helpers])[0]
+        return again if all(result.status == "passed" for result in again.values()) else {}
+
+    again = passing(suspects) if suspects else {}
+    if again and len(suspects) > 1:
+        suspects = next(([name] for name in suspects if passing([name])), suspects)
+    return suspects, again
+
+
+def _charge_helper(own: list[CheckResult], callers: list[CheckResult]) -> None:
+    """It costs the helper's main check, and never more than the callers would have lost."""
+    main = max(own, key=lambda result: result.max_score, default=None)
+    if main is None:
+        return
+    main.status, main.mistake = "failed", "breaks-its-callers"
+    main.score = max(0, main.score - sum(result.max_score for result in callers))
+    main.hint = (
+        f"`{main.function}` gives the right values here, but it breaks "
+        f"{listed(list(dict.fromkeys(result.function for result in callers)))}, which works with a correct "
+        f"`{main.function}`. Check the shape and type of what it returns, such as a column where a flat "
+        "array is due, and whether it changes its arguments."
+    )
+
+
+def _earning(checks: Sequence[Check], check_runs: dict[str, CheckRun]) -> set[str]:
+    """A law that a constant could satisfy pays only beside one on the same function that needs real work."""
+    passed = [check for check in checks if check_runs[check.id].passed]
+    worked = {check.function for check in passed if check.alone}
+    needs_work = {check.function for check in checks if check.alone}
+    return {check.id for check in passed if check.function in worked or check.function not in needs_work}
+
+
+def _result(check: Check, check_run: CheckRun, earns: bool, diagnosis: Diagnosis | None) -> CheckResult:
+    result = CheckResult(
+        check.id, check.function, check.claim, "failed", 0, check.points, len(check_run.verdicts)
+    )
+    if earns:
+        result.status, result.score = "passed", check.points
+    elif check_run.absence:
+        result.status, result.hint = "missing", check_run.absence
+    elif check_run.halt:
+        result.status = "timeout" if check_run.halt.fault.kind in ("timeout", "interrupted") else "error"
+        assert check_run.halt.call
+        result.example, result.hint = (
+            _example(check_run, [check_run.halt.call], check_run.halt),
+            check_run.halt.hint,
+        )
+    elif check_run.passed:
+        result.hint = (
+            f"This holds, but it earns its marks only once another check of `{check.function}` passes."
+        )
+    else:
+        verdict = next(verdict for verdict in check_run.verdicts if verdict.miss)
+        miss = verdict.miss
+        assert miss
+        result.example = _example(check_run, [miss.call] if miss.call else verdict.case.calls, miss)
+        if isinstance(miss, Raised):
+            result.status, result.hint = "error", miss.hint
+        else:
+            result.hint = SYMPTOMS.get(miss.symptom or "", "")
+            traces = [verdict.trace() for verdict in check_run.verdicts]
+            rounded = [f"{trace:.5g}" if isinstance(trace, float) else trace for trace in traces]
+            result.behaviour = hashlib.sha256(repr(rounded).encode()).hexdigest()[:16]
+        if diagnosis:
+            result.mistake, result.hint = diagnosis
+    return result
+
+
+def _keep_only_the_verdict(result: CheckResult, check_run: CheckRun, helpers: list[str]) -> None:
+    """The function ran beside part of the solution, and could quote it in a value or an error."""
+    case = next((verdict.case for verdict in check_run.verdicts if verdict.miss), check_run.loaded.cases[0])
+    due, binding = case.data.get("due"), check_run.loaded.binding
+    problem = f"{_FATES[result.status]} even with a correct {listed(helpers)}"
+    if due is not None:
+        problem += f"; it should give {show(binding.shown(case.calls[0], due))}"
+    result.example = _example(check_run, case.calls, Miss(problem, due=due))
+    if not result.mistake:
+        result.hint = f"Once {listed(helpers)} is right, the self-check will say more."
+
+
+def _example(check_run: CheckRun, calls: Sequence[Call], miss: Miss) -> Example:
+    binding, call = check_run.loaded.binding, calls[0]
+    problem = binding.problem(call, miss)
+    arguments = dict(zip(binding.roles[call.role].parameters, map(_plain, call.args), strict=True))
+    source = "\n".join(map(binding.source, calls))
+    return Example(source, problem, call.role, arguments, _plain(miss.got), _plain(miss.due))
+
+
+def _plain(value: Any) -> Any:
+    """Fit for strict JSON."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(part) for part in value]
+    if isinstance(value, dict):
+        return {key if isinstance(key, str) else show(key): _plain(part) for key, part in value.items()}
+    if not isinstance(value, str | int | float | None) or (
+        isinstance(value, int) and value.bit_length() > 63
+    ):
+        return show(value)
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _message(result: CheckResult) -> str:
+    passed = result.status == "passed"
+    advice = advice_on(result.function, result.fix_first, passed=passed)
+    if passed:
+        return f"{advice} Fix {listed(result.fix_first)}." if advice else ""
+    example = [f"{result.example.call}\n{result.example.problem}."] if result.example else []
+    return "\n".join([advice, *example, result.hint]).strip()

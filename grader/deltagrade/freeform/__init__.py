@@ -1,0 +1,34 @@
+"""Judging a notebook that was written to no template.
+
+verdict = inspect("homework.ipynb", "adaline")
+print(verdict.verdict, verdict.reason)
+"""
+
+from pathlib import Path
+
+from deltagrade.core.deck import FREE_FORM_RULES, Limits
+from deltagrade.errors import InputError, suggestion
+from deltagrade.freeform.results import Inspection
+from deltagrade.notebook.neighbours import neighbours
+
+__all__ = ["Inspection", "inspect"]
+
+
+def inspect(notebook: str | Path, rule: str, *, sandbox: bool = True) -> Inspection:
+    """Finds `rule` in the notebook, works out how to call it, and judges it by the rule's laws."""
+    from deltagrade.notebook.reading import read_cells, read_file
+    from deltagrade.sandbox.fork_server import NATIVE_MECHANISM, ForkServer
+
+    path, rule = Path(notebook), rule.strip().lower()
+    if rule not in FREE_FORM_RULES:
+        raise InputError(f"{rule!r} is not a rule that can be inspected. {suggestion(rule, FREE_FORM_RULES)}")
+    content = read_file(path)
+    cells = read_cells(content, path.name)
+    with ForkServer(NATIVE_MECHANISM if sandbox else "none", [path]) as fork_server:
+        fork_server.warm_up()  # It starts while this process imports numpy.
+        from deltagrade.freeform.verdicts import inspect_cells
+        from deltagrade.sandbox.probe import prove_confinement
+
+        if sandbox:
+            prove_confinement(fork_server)
+        return inspect_cells(fork_server, cells, neighbours(path, content), rule, Limits())

@@ -1,0 +1,207 @@
+"""Standing in for what a notebook cannot get here: its data files, its user, and older libraries."""
+
+import ast
+import builtins
+import io
+import random
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from deltagrade.freeform.guest.hints import role_of
+
+ROWS = 20
+MAX_ANSWERS = 400
+IRIS = ("Iris-setosa", "Iris-versicolor", "Iris-virginica")
+_REMOVED_FROM_NUMPY = {"float": float, "int": int, "float_": np.float64, "mat": np.asmatrix, "Inf": np.inf}
+
+
+def modernised(source: str) -> str:
+    """A cell that is not Python 3, less its `print` statements and its bare `pip` commands."""
+    try:
+        ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return re.sub(
+            r"(?m)(^|:)([ \t]*)(print[ \t]*[\"']|print[ \t]+[^( \t]|pip3? install).*", r"\1\2pass", source
+        )
+    return source
+
+
+class FakeInputs:
+    def __init__(self, namespace: dict[str, Any], source: str, width: int) -> None:
+        """Made-up data has `width` inputs."""
+        self._namespace, self._source, self.width = namespace, source, width
+        self.made_up: dict[str, None] = {}
+        self.problems: dict[str, None] = {}
+        self._asked: Counter[object] = Counter()
+        self._random = random.Random(0)
+        self._length = ROWS
+
+    def prepare(self) -> None:
+        for name, value in _REMOVED_FROM_NUMPY.items():
+            vars(np).setdefault(name, value)
+        builtins.input = self._answer
+        vars(builtins).update(xrange=range, raw_input=self._answer)
+        self._namespace["open"] = self._or_else(open, self._text_file)
+        for reader in ("loadtxt", "genfromtxt"):
+            vars(np)[reader] = self._or_else(vars(np)[reader], self._array_file)
+        if "pandas" in self._source and find_spec("pandas"):
+            pandas = import_module("pandas")
+            for reader in ("read_csv", "read_excel", "read_table"):
+                vars(pandas)[reader] = self._or_else(vars(pandas)[reader], self._frame)
+            # Only logs were kept with this, and growing one costs more than the training does.
+            pandas.DataFrame.append = lambda frame, *args, **kwargs: frame
+
+    def rows(self, width: int | None = None) -> Any:
+        return np.random.RandomState(1).uniform(-1, 1, (self._length, width or self.width)).round(2)
+
+    def labels(self) -> Any:
+        return np.where(np.arange(self._length) % 3 == 1, -1, 1)
+
+    def table(self, width: int | None = None) -> Any:
+        return np.column_stack([self.rows(width), self.labels()])
+
+    def excuse(self, in_loop: bool) -> None:
+        """Lets a failed statement pass, except in a loop, where it may be part of the rule."""
+        if in_loop:
+            raise
+        error = sys.exception()
+        self.problems[f"{type(error).__name__}: {error}"[:150]] = None
+
+    def supply(self, name: str) -> Any:
+        self.made_up[f"`{name}`"] = None
+        return self.as_used(
+            name, {"rows": self.rows, "targets": self.labels, "table": self.table}[role_of(name)]()
+        )
+
+    def as_used(self, name: str, value: Any) -> Any:
+        """An array as a pandas table, if the notebook treats this name as one."""
+        pandas = sys.modules.get("pandas")
+        uses = rf"\b{re.escape(name)}\.(i?loc|index\b(?!\()|values\b(?!\()|iterrows|to_numpy)"
+        if not (pandas and isinstance(value, np.ndarray) and re.search(uses, self._source)):
+            return value
+        return pandas.Series(value) if value.ndim == 1 else pandas.DataFrame(value)
+
+    def mend(self, name: str, in_loop: bool) -> None:
+        """Filtering made-up rows may leave none, and recoding made-up labels may leave one class."""
+        value = self._namespace.get(name)
+        if in_loop or not self.made_up or not hasattr(value, "shape"):
+            return
+        values = np.asarray(value)
+        if values.size == 0 and "empty" not in self._source:
+            self._namespace[name] = self.supply(name)
+        elif role_of(name) == "targets" and values.dtype.kind in "biuf" and values.size > 2:
+            varied = np.ptp(values.astype(float)) > 0
+            self._namespace[name] = (
+                value if varied else self.as_used(name, np.resize(self.labels(), values.shape))
+            )
+
+    @staticmethod
+    def lone(value: Any, into: Any = None) -> Any:
+        if isinstance(value, np.ndarray) and value.size == 1 and (into is None or type(into) is np.ndarray):
+            return value.flat[0]
+        return value
+
+    def on_numbers(self, function: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
+        is_math = getattr(function, "__module__", "") == "math"
+        return function(*(map(self.lone, args) if is_math else args), **options)
+
+    @staticmethod
+    def place(table: Any, row: Any, replaying: bool) -> Any:
+        """`table.index(row)`, where a replay may have changed the row, and gets the nearest."""
+        if replaying and isinstance(row, list | tuple) and row not in table:
+            return np.square(np.subtract(table, row)).sum(axis=1).argmin()
+        return table.index(row)
+
+    def lost(self, error: Exception) -> str:
+        """The name behind this error, if it is a global whose assignment failed."""
+        name = error.name if type(error) is NameError else None
+        return name if name and re.search(rf"(?m)^{re.escape(name)} *=", self._source) else ""
+
+    def typed(self, kind: str, prompt: str, place: object) -> float:
+        """A number that the user might type. One that is asked for again and again is data."""
+        again = self._count(place) > 1
+        if kind == "int" or (kind == "eval" and not re.search("rate|alpha|alfa", prompt.lower())):
+            if again:
+                return self._random.choice((1, -1))
+            if re.search("epoc|iter|row|sample|pattern", prompt.lower()):
+                return 4
+            return {2: 2, 4: 1}.get(self.width, self.width)
+        return self._random.choice((1.0, -1.0)) if again else self._random.choice((0.1, 0.2, 0.3))
+
+    def _answer(self, prompt: object = "") -> str:
+        caller = sys._getframe(1)
+        again = self._count((caller.f_code, caller.f_lasti)) > 1
+        if "split" in caller.f_code.co_names:
+            return " ".join(self._random.choice(("1", "-1")) for _ in range(self.width))
+        return self._random.choice(("1", "-1")) if again else "1"
+
+    def _count(self, place: object) -> int:
+        self.made_up["the answers to `input()`"] = None
+        self._asked[place] += 1
+        if self._asked.total() > MAX_ANSWERS:
+            raise EOFError("nobody is there to type")
+        return self._asked[place]
+
+    def _or_else(self, read: Callable[..., Any], make_up: Callable[..., Any]) -> Callable[..., Any]:
+        read = getattr(read, "original", read)
+
+        def reader(*args: Any, **options: Any) -> Any:
+            source = args[0] if args else next(iter(options.values()), "")
+            try:
+                if "://" not in str(source):
+                    return read(*args, **options)
+            except (OSError, ImportError):
+                if "w" in str(options.get("mode", args[1:2])):
+                    return io.StringIO()
+            self.made_up[f"the file {str(source)[-60:]!r}"] = None
+            return make_up(**options)
+
+        reader.original = read  # type: ignore[attr-defined]
+        return reader
+
+    def _text_file(self, **options: Any) -> io.StringIO:
+        separator = next((mark for mark in ",;" if re.search(f"split\\(.{mark}|csv", self._source)), " ")
+        rows = np.sign(self.table()).astype(int)
+        return io.StringIO("".join(separator.join(map(str, row)) + "\n" for row in rows))
+
+    def _array_file(self, unpack: bool = False, **options: Any) -> Any:
+        return self.table().T if unpack else self.table()
+
+    def _frame(self, names: Any = None, **options: Any) -> Any:
+        pandas = sys.modules["pandas"]
+        if re.search("(?i)setosa|versicolor|virginica", self._source):
+            self._length = 150
+            frame = pandas.DataFrame(self.rows(4) + 3)
+            short = "Iris-" not in self._source
+            frame[4] = np.repeat([name.removeprefix("Iris-" * short) for name in IRIS], 50)
+            frame = frame.astype({4: object})
+        else:
+            frame = pandas.DataFrame(self.table(len(names) - 1 if names else None))
+        if names and len(names) == frame.shape[1]:
+            frame.columns = names
+        elif self._length == ROWS and options.get("header", 0) is not None and (named := self._columns()):
+            targets = [name for name in named if role_of(name) == "targets"] or named[-1:]
+            inputs = [name for name in named if name not in targets]
+            inputs += [f"x{place}_" for place in range(len(inputs), self.width)]
+            frame = pandas.DataFrame(self.rows(len(inputs)), columns=inputs)
+            frame[targets] = self.labels()[:, None].repeat(len(targets), axis=1)
+        return frame
+
+    def _columns(self) -> list[str]:
+        """The words that the notebook uses as subscripts of a table."""
+        listed = r"((?:\s*['\"][^'\"\n\\]+['\"]\s*,?)+)"
+        found = [
+            words
+            for table, words in re.findall(rf"(\w+)\[{listed}\]", self._source)
+            if role_of(table) in ("table", "rows") or table in ("row", "fila", "linha")
+        ]
+        found[:0] = re.findall(rf"[\w)]\[\[{listed}\]", self._source)
+        found += re.findall(rf"\.pop\({listed}\)", self._source)
+        return list(dict.fromkeys(word[1:-1] for word in re.findall(r"'[^']*'|\"[^\"]*\"", " ".join(found))))

@@ -1,0 +1,242 @@
+"""What can be read off the notebook's source: its loops, its functions and what each one updates."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import repeat
+
+from deltagrade.freeform.guest.hints import role_of
+from deltagrade.freeform.protocol import Update
+
+
+@dataclass
+class Code:
+    """A loop's body or a function's, without the functions that it calls."""
+
+    names: set[str]
+    updated: set[str]
+    """Names whose new value is made from their old one, other than by counting."""
+    updates: list[Update]
+    stored: set[str] = field(default_factory=set)
+    """Tables that it writes into."""
+    nodes: list[ast.AST] = field(default_factory=list)
+
+
+@dataclass
+class Value:
+    """What an assignment gives to a variable."""
+
+    source: str
+    is_chosen: bool
+    """Whether it comes from an argument, a test or a table."""
+    function: ast.FunctionDef | None
+
+
+@dataclass(eq=False)
+class Loop:
+    id: int
+    cell: int
+    line: int
+    cls: str
+    function: str
+    globals_: list[str]
+    code: Code
+    header: str
+    exits: list[str]
+    """The conditions under which it ends early."""
+    returns: bool
+    """Whether its first round always ends in `return`."""
+    has_loops: bool
+    scratch: set[str]
+    """Names that a round sets before it reads them."""
+    idles: bool
+    """Whether it counts epochs, and does nothing in them."""
+    gathers: bool
+    """Whether it merely collects values, and so should run to its end."""
+    counters: set[str]
+    """Names that its head sets for each round."""
+    definition: ast.FunctionDef | None
+    needs: dict[str, object] = field(default_factory=dict)
+    """The settings under which the tests around it let it run."""
+    is_single: bool = False
+    """Whether it is really one step, such as the body of a function."""
+    body: list[ast.stmt] = field(default_factory=list)
+
+    @property
+    def owner(self) -> str:
+        return ".".join(filter(None, (self.cls, self.function)))
+
+
+class Outline:
+    def __init__(self) -> None:
+        self.loops: list[Loop] = []
+        self.learners: dict[str, None] = {}
+        """The functions and methods that update something."""
+        self.values: dict[str, list[Value]] = {}
+        """By the variable's text, such as `self.bias`."""
+        self._functions: dict[str, list[Code]] = {}
+
+    def add_assignment(self, target: ast.expr, value: ast.expr, function: ast.FunctionDef | None) -> None:
+        if isinstance(target, ast.Tuple):
+            parts = value.elts if isinstance(value, ast.Tuple) else repeat(value)
+            for name, part in zip(target.elts, parts, strict=False):
+                self.add_assignment(name, part, function)
+        else:
+            passed = (set(parameters_of(function)) - {"self"}) & names_in(value)
+            is_chosen = bool(passed) or isinstance(value, ast.IfExp | ast.Subscript)
+            self.values.setdefault(ast.unparse(target), []).append(
+                Value(ast.unparse(value), is_chosen, function)
+            )
+
+    def functions_named(self, name: str) -> list[Code]:
+        return self._functions.get(name, [])
+
+    def add_function(self, node: ast.FunctionDef | ast.Lambda, name: str, cls: str) -> Code:
+        code = read_code([node], ".".join(filter(None, (cls, name))))
+        if code.updates:
+            self.learners[code.updates[0].owner] = None
+        self._functions.setdefault(cls if name == "__init__" else name, []).append(code)
+        return code
+
+    def add_loop(
+        self, node: ast.For | ast.While, cell: int, cls: str, function: ast.FunctionDef | None
+    ) -> Loop:
+        name = function.name if function else ""
+        scope = ast.walk(function) if function else ()
+        inner = list(walk(node.body))
+        code = read_code(node.body, ".".join(filter(None, (cls, name))))
+        has_loops = any(isinstance(part, ast.For | ast.While) for part in inner)
+        exits = [
+            ast.unparse(part.test)
+            for part in _own_statements(node.body)
+            if isinstance(part, ast.If) and any(isinstance(s, ast.Break | ast.Return) for s in part.body)
+        ]
+        if isinstance(node, ast.For):
+            header = f"for {ast.unparse(node.target)} in {ast.unparse(node.iter)}"
+        else:
+            header = f"while {ast.unparse(node.test)}"
+        loop = Loop(
+            *(len(self.loops), cell, node.lineno, cls, name),
+            globals_=[name for part in scope if isinstance(part, ast.Global) for name in part.names],
+            code=code,
+            header=header,
+            exits=exits,
+            returns=any(isinstance(part, ast.Return) for part in node.body)
+            and not any(isinstance(part, ast.Continue) for part in inner),
+            has_loops=has_loops,
+            idles=not has_loops
+            and not code.updated
+            and "epochs" in map(role_of, names_in(node.iter if isinstance(node, ast.For) else node.test))
+            and {ast.unparse(part.func) for part in inner if isinstance(part, ast.Call)} <= {"print"},
+            scratch=_set_first(node.body),
+            gathers=isinstance(node, ast.For)
+            and not has_loops
+            and not code.updated
+            and "append" in code.names,
+            counters=set(assigned(node.target)) if isinstance(node, ast.For) else set(),
+            definition=function,
+        )
+        self.loops.append(loop)
+        return loop
+
+    def reach(self, loop: Loop) -> Code:
+        """The loop's body together with every function that it may call."""
+        return self.with_calls(loop.code)
+
+    def with_calls(self, own: Code) -> Code:
+        reached = Code(set(own.names), set(own.updated), list(own.updates), own.stored, list(own.nodes))
+        waiting = sorted(reached.names)
+        while waiting:
+            for code in self._functions.get(waiting.pop(), ()):
+                waiting += sorted(code.names - reached.names)
+                reached.names |= code.names
+                reached.updated |= code.updated
+                reached.updates += code.updates
+                reached.nodes += code.nodes
+        return reached
+
+
+def parameters_of(node: ast.AST | None) -> list[str]:
+    if not isinstance(node, ast.FunctionDef | ast.Lambda):
+        return []
+    return [each.arg for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)]
+
+
+def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    return (part for node in nodes for part in ast.walk(node))
+
+
+def _own_statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for statement in body:
+        yield statement
+        if isinstance(statement, ast.If):
+            yield from _own_statements(statement.body + statement.orelse)
+
+
+def _set_first(body: list[ast.stmt]) -> set[str]:
+    uses = [part for part in walk(body) if isinstance(part, ast.Name)]
+    updated = {part.target for part in walk(body) if isinstance(part, ast.AugAssign)}
+    sets = {use: isinstance(use.ctx, ast.Store) and use not in updated for use in uses}
+    first = {use.id: sets[use] for use in sorted(uses, key=lambda use: (use.lineno, sets[use]), reverse=True)}
+    loops = [part.target for part in walk(body) if isinstance(part, ast.For | ast.comprehension)]
+    return {name for name, is_set in first.items() if is_set}.union(*map(assigned, loops))
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {
+        part.id if isinstance(part, ast.Name) else part.attr
+        for part in ast.walk(node)
+        if isinstance(part, ast.Name | ast.Attribute)
+    }
+
+
+def assigned(target: ast.expr) -> list[str]:
+    """The variables or attributes that an assignment to this target changes."""
+    match target:
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return [name]
+        case ast.Subscript(value=inner) | ast.Starred(value=inner):
+            return assigned(inner)
+        case ast.Tuple(parts) | ast.List(parts):
+            return [name for part in parts for name in assigned(part)]
+    return []
+
+
+def read_code(nodes: Iterable[ast.AST], owner: str) -> Code:
+    nodes = list(nodes)
+    code = Code({name for node in nodes for name in names_in(node)}, set(), [], nodes=nodes)
+    writes: list[tuple[ast.stmt, str, set[str]]] = []
+    for node in walk(nodes):
+        match node:
+            case ast.AugAssign(op=ast.Add(), value=ast.Constant()):
+                pass
+            case ast.AugAssign(target, _, value):
+                writes += [(node, name, {name} | names_in(value)) for name in assigned(target)]
+            case ast.Assign(targets, value):
+                writes += [(node, name, names_in(value)) for target in targets for name in assigned(target)]
+            case ast.Expr(ast.Call(ast.Attribute(target, "append"), [value])):
+                writes += [(node, name, names_in(value)) for name in assigned(target)]
+    stores = [n for n in walk(nodes) if isinstance(n, ast.Subscript) and isinstance(n.ctx, ast.Store)]
+    code.stored = {name for store in stores for name in assigned(store)}
+    made_from: dict[str, set[str]] = {}
+    for _, name, sources in writes:
+        made_from.setdefault(name, set()).update(sources)
+    for statement, name, sources in writes:
+        # It may take several statements, as when `w_new = w + …` is followed by `w = w_new`.
+        if name in ancestors(sources, made_from):
+            code.updated.add(name)
+            rated = isinstance(statement, ast.AugAssign) and "rate" in map(
+                role_of, sources - {name, "a", "n", "c"}
+            )
+            if rated or role_of(name) == "weights":
+                code.updates.append(Update(owner, ast.unparse(statement)[:200]))
+    return code
+
+
+def ancestors(names: set[str], made_from: dict[str, set[str]]) -> set[str]:
+    found, waiting = set(names), list(names)
+    while waiting:
+        new = made_from.get(waiting.pop(), set()) - found
+        found |= new
+        waiting += new
+    return found

@@ -1,0 +1,224 @@
+"""A frame's variables, saved so that they can be rebuilt with any of their numbers replaced."""
+
+import copy
+import random
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from deltagrade.freeform.guest.hints import role_of
+
+Array = np.ndarray[Any, Any]
+Path = tuple[Any, ...]
+"""A scope, a name, and then `Attribute`s and keys."""
+Values = Mapping[Path, Array]
+Maker = Callable[[Values, dict[int, Any]], Any]
+
+MAX_DEPTH = 5
+MAX_MEMBERS = 64
+MAX_LISTED_NUMBERS = 20_000
+# Anything larger, weights apart, is data, which training only reads.
+MAX_COPIED_NUMBERS = 2_000
+_NUMBERS = (float, int, np.floating, np.integer, np.bool_)
+_GENERATORS = (np.random.RandomState, np.random.Generator, random.Random)
+
+
+class Attribute(str):
+    __slots__ = ()
+
+
+class NotNumbers(Exception):
+    pass
+
+
+def written(path: Path) -> str:
+    return path[1] + "".join(f".{s}" if isinstance(s, Attribute) else f"[{s!r}]" for s in path[2:])  # type: ignore[no-any-return]
+
+
+def last_name(path: Path) -> str:
+    return next(step for step in reversed(path) if isinstance(step, str))
+
+
+def identifier(path: Path) -> str:
+    """The variable or attribute, without any keys into it."""
+    return str(next((step for step in reversed(path) if isinstance(step, Attribute)), path[1]))
+
+
+@dataclass
+class Variable:
+    values: Array
+    """Its numbers, flattened."""
+    shape: tuple[int, ...]
+    """Without the sides of length 1, and as a table if it has more than two."""
+    whole: bool
+    """Whether it is held as integers."""
+
+
+class Snapshot:
+    def __init__(self, scopes: Mapping[str, Mapping[str, Any]], names: Collection[str]) -> None:
+        """Only variables and attributes among `names` are looked into."""
+        self.variables: dict[Path, Variable] = {}
+        self._names = names
+        self._seen: dict[int, Maker] = {}
+        self._makers = {
+            scope: {name: self._save(value, (scope, name)) for name, value in values.items()}
+            for scope, values in scopes.items()
+        }
+
+    def rebuild(self, replaced: Values) -> dict[str, dict[str, Any]]:
+        built: dict[int, Any] = {}
+        return {
+            scope: {name: make(replaced, built) for name, make in makers.items()}
+            for scope, makers in self._makers.items()
+        }
+
+    def _save(self, value: Any, path: Path) -> Maker:
+        """Two names for one object stay so."""
+        if isinstance(value, _NUMBERS):
+            return self._maker(value, path)
+        key = id(value)
+        if key not in self._seen:
+            self._seen[key] = lambda replaced, built: value  # For an object that holds itself.
+            make = self._maker(value, path)
+
+            def make_once(replaced: Values, built: dict[int, Any]) -> Any:
+                if key not in built:
+                    built[key] = make(replaced, built)
+                return built[key]
+
+            self._seen[key] = make_once
+        return self._seen[key]
+
+    def _maker(self, value: Any, path: Path) -> Maker:
+        if len(path) > MAX_DEPTH + 2:
+            return lambda replaced, built: value
+        if not isinstance(value, dict | bool) and (numbers := flattened(value)) is not None and numbers.size:
+            whole = np.asarray(value).dtype.kind != "f" if hasattr(value, "dtype") else type(value) is int
+            self.variables[path] = Variable(numbers.copy(), _shape(value, numbers.size), whole)
+            saved = _copied(value)
+            changes = numbers.size <= MAX_COPIED_NUMBERS or role_of(last_name(path)) == "weights"
+            keep = _copied if changes else lambda data: data
+            return lambda replaced, built: _filled(saved, replaced[path]) if path in replaced else keep(saved)
+        if type(value) in (dict, list, tuple) and len(value) <= MAX_MEMBERS:
+            items = value.items() if isinstance(value, dict) else enumerate(value)
+            parts = {key: self._save(part, (*path, key)) for key, part in items}
+            if isinstance(value, dict):
+                return lambda replaced, built: {key: make(replaced, built) for key, make in parts.items()}
+            return lambda replaced, built: type(value)(make(replaced, built) for make in parts.values())
+        if type(value).__module__ == "__main__" and hasattr(value, "__dict__"):
+            return self._object_maker(value, path)
+        if isinstance(value, (list, dict, set, *_GENERATORS)):
+            duplicate: Any = copy.deepcopy if isinstance(value, _GENERATORS) else copy.copy
+            saved = duplicate(value)
+            return lambda replaced, built: duplicate(saved)
+        return lambda replaced, built: value
+
+    def _object_maker(self, value: Any, path: Path) -> Maker:
+        saved = copy.copy(value)
+        parts = {
+            name: self._save(part, (*path, Attribute(name)))
+            for name, part in vars(value).items()
+            if name in self._names or name[name.find("__") :] in self._names
+        }
+
+        def make(replaced: Values, built: dict[int, Any]) -> Any:
+            twin = copy.copy(saved)
+            vars(twin).update({name: make_part(replaced, built) for name, make_part in parts.items()})
+            return twin
+
+        return make
+
+
+def looked_up(scopes: Mapping[str, Any], path: Path) -> Array | None:
+    value: Any = scopes
+    try:
+        for step in path:
+            value = vars(value)[step] if isinstance(step, Attribute) else value[step]
+    except (LookupError, TypeError):
+        return None
+    return flattened(value)
+
+
+def flattened(value: Any) -> Array | None:
+    """All the numbers in a value that holds nothing else."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        return np.asarray(value, dtype=float).ravel()
+    numbers: list[float] = []
+    try:
+        if _is_pandas(value):
+            return np.asarray(_numeric_part(value), dtype=float).ravel()
+        _gather(value, numbers, 0)
+        return np.array(numbers, dtype=float)
+    except (NotNumbers, ValueError, TypeError, OverflowError):
+        return None
+
+
+def _gather(value: Any, numbers: list[float], depth: int) -> None:
+    if isinstance(value, _NUMBERS):
+        numbers.append(float(value))
+    elif depth > MAX_DEPTH or len(numbers) > MAX_LISTED_NUMBERS:
+        raise NotNumbers
+    elif isinstance(value, np.ndarray):
+        _gather(value.ravel().tolist(), numbers, depth + 1)
+    elif isinstance(value, list | tuple | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            _gather(part, numbers, depth + 1)
+    else:
+        raise NotNumbers
+
+
+def _is_pandas(value: Any) -> bool:
+    return type(value).__name__ in ("DataFrame", "Series") and type(value).__module__.startswith("pandas")
+
+
+def _numeric_part(value: Any) -> Any:
+    return value.select_dtypes(["number", "bool"]) if value.ndim == 2 else value
+
+
+def _shape(value: Any, size: int) -> tuple[int, ...]:
+    if isinstance(value, list | tuple):
+        if len(value) == 1:
+            return _shape(value[0], size)
+        ends = [flattened(part) for part in (value[0], value[-1])]
+        is_table = all(end is not None and end.size * len(value) == size for end in ends)
+        sides = [len(value), size // len(value)] if is_table else [size]
+    else:
+        sides = list(np.shape(_numeric_part(value) if _is_pandas(value) else value))
+    sides = [side for side in sides if side > 1]
+    return (sides[0], size // sides[0]) if len(sides) > 2 else tuple(sides)
+
+
+def _copied(value: Any) -> Any:
+    if isinstance(value, _NUMBERS):
+        return value
+    if isinstance(value, list):
+        return [part if isinstance(part, _NUMBERS) else _copied(part) for part in value]
+    return copy.deepcopy(value) if isinstance(value, tuple | dict) else value.copy()
+
+
+def _filled(like: Any, numbers: Array) -> Any:
+    """A value of the same build that holds these numbers, as floats."""
+    if isinstance(like, np.ndarray):
+        return numbers.reshape(like.shape).copy().view(type(like))
+    if not _is_pandas(like):
+        return _poured(like, iter(numbers.tolist()))
+    if like.ndim == 1:
+        return type(like)(numbers.copy(), like.index)
+    part = _numeric_part(like)
+    table = type(like)(numbers.reshape(part.shape).copy(), part.index, part.columns)
+    if part.shape == like.shape:
+        return table
+    return table.join(like.drop(columns=part.columns))[like.columns]
+
+
+def _poured(like: Any, numbers: Iterator[float]) -> Any:
+    if isinstance(like, _NUMBERS):
+        return np.float64(next(numbers)) if isinstance(like, np.generic) else next(numbers)
+    if isinstance(like, np.ndarray):
+        return _filled(like, np.fromiter(numbers, float, like.size))
+    if isinstance(like, dict):
+        return {key: _poured(part, numbers) for key, part in like.items()}
+    parts = [_poured(part, numbers) for part in like]
+    return parts if isinstance(like, list) else getattr(like, "_make", tuple)(parts)

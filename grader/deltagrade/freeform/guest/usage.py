@@ -1,0 +1,142 @@
+"""The notebook's own call of its trainer, rewritten as the `call` of a binding."""
+
+import inspect
+import re
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from deltagrade.freeform.guest.hints import role_of
+from deltagrade.freeform.guest.recorder import Called, Recorder
+from deltagrade.freeform.guest.snapshots import Path, flattened, written
+from deltagrade.freeform.guest.stepping import Step
+from deltagrade.freeform.protocol import Usage
+
+_STAND_FOR = {"rows": "X", "table": "X", "targets": "t", "weights": "w", "epochs": "epochs"}
+
+
+def usage(step: Step, recorder: Recorder, namespace: dict[str, Any]) -> Usage | None:
+    """None where the data cannot be passed in or the weights never come out, as in a top-level loop."""
+    writer = _Writer(step)
+    for called in step.wiring.bench.replay.take.calls:
+        owner, _, name = called.function.co_qualname.rpartition(".")
+        with suppress(Exception):
+            if owner:
+                made = next(iter(called.arguments.values()))
+                built = recorder.constructions.get(id(made))
+                arguments = writer.arguments(built, type(made).__init__, 1) if built else ""
+                call = f"m = {type(made).__name__}({arguments})"
+                if name != "__init__":
+                    call += f"; m.{name}({writer.arguments(called, getattr(type(made), name), 1)})"
+            else:
+                call = f"r = {name}({writer.arguments(called, namespace[name], 0)})"
+            if {"X", "t"} <= writer.values.keys() and (result := writer.result(call, recorder, namespace)):
+                return Usage(f"{call}; {result}", writer.layout)
+        writer.values.clear()
+    return None
+
+
+class _Writer:
+    def __init__(self, step: Step) -> None:
+        self._wiring = wiring = step.wiring
+        cells = wiring.bench.cells
+        self._weights = cells[wiring.units[0][0]].path
+        self._bias = cells[wiring.biases[0]].path if wiring.biases else self._weights
+        self._layout = step.layout
+        self.values: dict[str, Any] = {}
+        """What the notebook itself passed for each of the binding's names."""
+
+    @property
+    def layout(self) -> str:
+        """A column of ones that the trainer adds for itself is no part of the call."""
+        if np.shape(self.values["X"])[-1] < len(self._wiring.inputs):
+            return {"column": "first", "column-last": "last"}.get(self._layout, self._layout)
+        return self._layout
+
+    def arguments(self, called: Called, function: Any, skipped: int) -> str:
+        parameters, parts = inspect.signature(function).parameters, []
+        for name, value in list(called.arguments.items())[skipped:]:
+            text = self._standing_for(name, value)
+            if text or value is not parameters[name].default:
+                parts.append(f"{name}={text or _literal(value)}")
+        return ", ".join(parts)
+
+    def _standing_for(self, name: str, value: Any) -> str:
+        numbers, role, wiring = flattened(value), role_of(name), self._wiring
+        if numbers is None or not numbers.size or isinstance(value, bool):
+            return ""
+        if numbers.size == 1:
+            rate = wiring.rate.of(wiring.bench.rounds[0]) if wiring.rate else None
+            if role == "epochs" or (role == "bias" and self._bias != self._weights):
+                stands = "epochs" if role == "epochs" else "b"
+            elif numbers == rate and role in ("rate", "") and "eta" not in self.values:
+                stands = "eta"
+            else:
+                sizes = {len(wiring.inputs): "X.shape[1]"} if role in ("count", "rate", "") else {}
+                return sizes.get(value, "") if isinstance(value, int) else ""
+        else:
+            is_table = sum(side > 1 for side in np.shape(value)) > 1
+            stands = "w" if role == "weights" else "X" if is_table else "t"
+        if (
+            stands in self.values
+            and stands in ("X", "t")
+            and np.shape(self.values[stands]) != np.shape(value)
+        ):
+            raise ValueError(name)
+        self.values[stands] = value
+        if stands == "X" and np.shape(value)[0] == len(wiring.inputs) < np.shape(value)[1]:
+            self.values["X"] = np.transpose(value)
+            return "X.T"
+        if stands in ("t", "w") and np.ndim(value) == 2 and 1 in np.shape(value):
+            self.values[stands] = np.ravel(value)
+            return f"{stands}[:, None]" if np.shape(value)[1] == 1 else f"{stands}[None]"
+        return f"{stands}.tolist()" if isinstance(value, list) else stands
+
+    def result(self, call: str, recorder: Recorder, namespace: dict[str, Any]) -> str:
+        """Makes the call, and looks for the trained weights in what it leaves."""
+        scope = {name: np.array(v, dtype=float) if np.ndim(v) else v for name, v in self.values.items()}
+        scope |= {"epochs": 2, "np": np}
+        loop = self._wiring.bench.replay.take.loop.id
+        recorder.takes[loop], kept = [], recorder.takes[loop]
+        try:
+            recorder.hurried = True
+            exec(call, namespace, scope)
+            began = recorder.takes[loop][0].rounds[0]
+        finally:
+            recorder.takes[loop] = kept
+        found = []
+        for path in dict.fromkeys([self._weights, self._bias]):
+            start = began.variables[path].values
+            places = _places(path, scope, is_bias=path != self._weights)
+            fitting = [
+                text
+                for text, value in places
+                if (got := flattened(value)) is not None and got.size == start.size
+            ]
+            moved = [text for text in fitting if not np.array_equal(flattened(dict(places)[text]), start)]  # type: ignore[arg-type]
+            found.append((moved or fitting)[0])
+        return ", ".join(found)
+
+
+def _places(path: Path, scope: dict[str, Any], *, is_bias: bool) -> list[tuple[str, Any]]:
+    if path[1] == "self" and "m" in scope:
+        text = re.sub("^self", "m", written(path))
+        return [(text, eval(text, {}, scope))]
+    returned = scope.get("r")
+    parts = (
+        returned.items()
+        if isinstance(returned, dict)
+        else enumerate(returned)
+        if type(returned) is tuple
+        else ()
+    )
+    places = [(f"r[{key!r}]", part) for key, part in parts if not isinstance(part, int)] or [("r", returned)]
+    return places if is_bias or "w" not in scope else [*places, ("w", scope["w"])]
+
+
+def _literal(value: Any) -> str:
+    text = repr(value.tolist() if isinstance(value, np.generic) else value)
+    if isinstance(value, np.ndarray):
+        return f"np.array({value.tolist()})"
+    return "[]" if isinstance(value, list) else text

@@ -1,0 +1,1 @@
+"""Marking notebooks: a class, one file, and the places where that work runs."""

@@ -1,0 +1,118 @@
+"""Writing the zip: two scripts, the deck, and this very package as a wheel."""
+
+import base64
+import csv
+import hashlib
+import io
+import json
+import sys
+import zipfile
+from collections.abc import Mapping
+from dataclasses import asdict
+from importlib.metadata import distribution, packages_distributions, version
+from pathlib import Path
+
+from deltagrade.assignment.decks import hidden_deck
+from deltagrade.assignment.loading import Assignment, load_assignment
+from deltagrade.core.deck import Deck
+from deltagrade.errors import InputError
+from deltagrade.gradebook.disk import replacing
+from deltagrade.grading.gradescope.settings import DECK_FILE, SETTINGS_FILE, AutograderSettings, Visibility
+from deltagrade.installation import own_folders
+
+SCRIPTS = ("setup.sh", "run_autograder")
+MOST_MINUTES = 40
+
+
+def write_autograder(
+    assignment: Assignment | str | Path,
+    out: str | Path,
+    *,
+    visibility: Visibility = "visible",
+    minutes: float = 10,
+) -> Deck:
+    """Returns the deck that the zip carries."""
+    out = Path(out)
+    if not 1 <= minutes <= MOST_MINUTES:
+        raise InputError(f"--minutes is Gradescope's timeout, from 1 to {MOST_MINUTES}, not {minutes:g}.")
+    if out.exists() and not _is_autograder(out):
+        raise InputError(f"{out} exists and is not an autograder, so it is left alone. Give --out a new ZIP.")
+    assignment = load_assignment(assignment)
+    if assignment.settings.free_form:
+        raise InputError(
+            f"{assignment.name} is free-form, so its marks need confirming, which Gradescope cannot do. "
+            "Use `deltagrade grade` and `deltagrade review`."
+        )
+    deck = hidden_deck(assignment)
+    # A checkout on Windows may have changed the line ends, which bash would not accept.
+    files = {name: Path(__file__).with_name(name).read_text("utf-8").encode() for name in SCRIPTS}
+    files |= {
+        DECK_FILE: deck.to_json().encode(),
+        SETTINGS_FILE: json.dumps(asdict(AutograderSettings(visibility, minutes))).encode(),
+        "python-version": f"{sys.version_info.major}.{sys.version_info.minor}\n".encode(),
+        "requirements.txt": "".join(f"{line}\n" for line in _requirements(deck)).encode(),
+        f"deltagrade-{version('deltagrade')}-py3-none-any.whl": _wheel(),
+    }
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(out) as stream:
+        stream.write(_zipped(files))
+    return deck
+
+
+def _is_autograder(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {DECK_FILE, *SCRIPTS} <= set(archive.namelist())
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
+def _requirements(deck: Deck) -> list[str]:
+    """The assignment's packages at the instructor's versions, so that the marks are the same."""
+    providers = packages_distributions()
+    names = set()
+    for package in {"numpy", *(name.partition(".")[0] for name in deck.packages)} - sys.stdlib_module_names:
+        if package not in providers:
+            raise InputError(
+                f"assignment.toml lists the package `{package}`, which is not installed here. Install it, so "
+                "that Gradescope can be given the same version."
+            )
+        names.update(providers[package])
+    return [f"{name}=={version(name).partition('+')[0]}" for name in sorted(names)]
+
+
+def _wheel() -> bytes:
+    """Packed from the installed files, so that neither a checkout nor a build tool is needed."""
+    files = {
+        path.relative_to(folder.parent).as_posix(): path.read_bytes()
+        for folder in own_folders()
+        if folder.name != "deltagrade_assignments"  # Other assignments' solutions have no business there.
+        for path in folder.rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    installed = distribution("deltagrade")
+    about = f"deltagrade-{installed.version}.dist-info"
+    for name in ("METADATA", "licenses/LICENSE"):
+        files[f"{about}/{name}"] = (installed.read_text(name) or "").encode()
+    files[f"{about}/WHEEL"] = (
+        b"Wheel-Version: 1.0\nGenerator: deltagrade\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+    )
+    record = io.StringIO()
+    rows = [(name, _digest(content), len(content)) for name, content in sorted(files.items())]
+    csv.writer(record).writerows([*rows, (f"{about}/RECORD", "", "")])
+    return _zipped(files | {f"{about}/RECORD": record.getvalue().encode()})
+
+
+def _digest(content: bytes) -> str:
+    return "sha256=" + base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
+
+
+def _zipped(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in sorted(files.items()):
+            entry = zipfile.ZipInfo(name)
+            entry.create_system = 3  # Unix, or the permissions would be ignored.
+            entry.external_attr = (0o100755 if name in SCRIPTS else 0o100644) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

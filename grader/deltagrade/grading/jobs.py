@@ -1,0 +1,88 @@
+"""Marking one notebook. A job and its result are plain data, so a job can run on any worker."""
+
+import base64
+import json
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from deltagrade.core.calling.fault import text
+from deltagrade.core.marking.answers import MissingPackage
+from deltagrade.core.marking.scorer import Scorer
+from deltagrade.core.results import Submission
+from deltagrade.errors import GraderFault
+from deltagrade.notebook.reading import Cell, Unreadable, read_cells
+from deltagrade.sandbox.fork_server import ForkServer
+from deltagrade.sandbox.notebook import NeedsRealPlots, SandboxedNotebook
+from deltagrade.sandbox.protocol import Load
+
+MAX_MESSAGE = 2000
+
+
+@dataclass(frozen=True)
+class Job:
+    student: str
+    name: str
+    notebook: bytes
+    files: dict[str, bytes] = field(default_factory=dict)
+    """The student's own modules, data and other notebooks, by their paths from the notebook's folder."""
+
+
+def mark_job(scorer: Scorer, fork_server: ForkServer, job: Job) -> Submission:
+    """Never raises for anything that a notebook is or does."""
+    total = scorer.deck.max_score
+    try:
+        try:
+            return _mark(scorer, fork_server, job)
+        finally:
+            fork_server.end()
+    except Unreadable as unreadable:
+        return Submission(job.student, "unreadable", None, total, message=str(unreadable))
+    except MissingPackage as missing:
+        message = str(missing)
+    except (Exception, SystemExit) as error:  # An assignment's own judge could call `exit`.
+        with suppress(Exception):
+            fork_server.close()
+        unforeseen = f"The grader failed on this notebook: {type(error).__name__}: {error}"
+        message = str(error) if isinstance(error, GraderFault) else unforeseen
+    return Submission(job.student, "grader-fault", None, total, message=text(message, MAX_MESSAGE))
+
+
+def _mark(scorer: Scorer, fork_server: ForkServer, job: Job) -> Submission:
+    cells = read_cells(job.notebook, job.name)
+    try:
+        submission = _mark_cells(scorer, fork_server, job, cells, real_plots=False)
+    except NeedsRealPlots:
+        submission = _mark_cells(scorer, fork_server, job, cells, real_plots=True)
+    if submission.score != submission.max_score:
+        # Failures quote what the notebook returned. If that cannot be stored, only this job is to fail.
+        json.dumps(submission, default=vars, allow_nan=False)
+    return submission
+
+
+def _mark_cells(
+    scorer: Scorer, fork_server: ForkServer, job: Job, cells: list[Cell], *, real_plots: bool
+) -> Submission:
+    deck = scorer.deck
+    handed_out = {name: base64.b64decode(content) for name, content in deck.files.items()}
+    modules = [name for name in handed_out if name.endswith(".py")]
+    # The data is the assignment's, but a module is there to be edited.
+    edited = [
+        name
+        for name in modules
+        if name in job.files and job.files[name].splitlines() != handed_out[name].splitlines()
+    ]
+    files = job.files | handed_out | {name: job.files[name] for name in edited}
+    if deck.free_form:
+        from deltagrade.freeform.proposals import as_submission
+        from deltagrade.freeform.verdicts import inspect_cells
+
+        inspection = inspect_cells(fork_server, cells, files, deck.checks[0].function, deck.limits)
+        return as_submission(job.student, inspection, deck)
+    load = Load([], deck.functions, deck.prelude, tuple(deck.forbidden), real_plots=real_plots)
+    load.handed_out = tuple(name for name in modules if name not in job.files)
+    notebook = SandboxedNotebook(fork_server, cells, files, deck.limits, load, deck.helpers)
+    submission = scorer.mark(job.student, notebook, with_helpers=notebook.with_helpers)
+    copies = [f"The copy of `{name}` that was handed in ran, in place of the handout's." for name in edited]
+    submission.notes, submission.flags = [*notebook.notes, *copies], list(notebook.flags)
+    submission.holds += notebook.doubts.holds(submission)
+    return submission

@@ -1,0 +1,263 @@
+"""Grading a class: from a download to a results folder.
+
+report = grade("adaline", ["submissions.zip"], "results")
+for mark in report.marks:
+    print(mark.student.id, mark.total)
+"""
+
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from deltagrade.assignment.fingerprint import listed_fingerprint
+from deltagrade.assignment.loading import Assignment, load_assignment, shipped_folder
+from deltagrade.core.results import Submission
+from deltagrade.errors import InputError
+from deltagrade.gradebook import Gradebook, Mark, Outline, candidates, namesakes, receiving, write_outputs
+from deltagrade.gradebook.changes import Changes, note_marks, take_changes
+from deltagrade.gradebook.database import FILE, one_run_at_a_time, refuse_foreign_folder
+from deltagrade.gradebook.interpreters import kept_python, settle_python
+from deltagrade.gradebook.partners import share_marks
+from deltagrade.gradebook.superseding import is_as_before_upgrade
+from deltagrade.lms.choosing import choose
+from deltagrade.lms.download import Download, open_download
+from deltagrade.lms.groups import read_groups
+from deltagrade.lms.recognising import Handout
+from deltagrade.overwriting import refuse_to_overwrite
+
+if TYPE_CHECKING:
+    from deltagrade.core.deck import Deck
+    from deltagrade.grading.jobs import Job
+
+Progress = Callable[[int, int], None]
+"""Called with how many notebooks are marked so far, and how many there are to mark."""
+
+_SENDERS_PER_COMMIT = 100
+_WRITTEN = (FILE, "grades.csv", "results.json", "files.csv")
+
+
+@dataclass
+class Report:
+    results: Path
+    marks: list[Mark]
+    """Of everyone in the results, in order of id, whether or not this run marked them."""
+    marked: int
+    """How many notebooks this run had to mark."""
+    warnings: list[str]
+    changes: Changes = field(default_factory=Changes)
+    """The earlier marks that rose and fell in this run."""
+
+    def submissions(self) -> Iterator[Submission]:
+        """The automatic marks, check by check, as in results.json."""
+        with Gradebook.open(self.results) as book:
+            yield from book.submissions()
+
+
+def grade(
+    assignment: Assignment | str | Path,
+    paths: Iterable[str | Path] | str | Path,
+    out: str | Path,
+    *,
+    jobs: int | None = None,
+    sandbox: bool = True,
+    cluster: str | None = None,
+    groups: str | Path | None = None,
+    python: str | Path | None = None,
+    redraw: bool = False,
+    same_person: bool = False,
+    progress: Progress | None = None,
+) -> Report:
+    """Marks what is new or changed under `paths`, and brings the results in `out` up to date.
+
+    The deck kept in `out` is used for as long as the assignment is unchanged, unless `redraw` is set.
+    `same_person` says that plain files belong to the like-named students already in `out`.
+    """
+    sources = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
+    out = Path(out)
+    if jobs is not None and jobs < 1:
+        raise InputError(f"--jobs must be at least 1, not {jobs}.")
+    refuse_foreign_folder(out)
+    assignment = load_assignment(assignment)
+    if inside := next((path for path in sources if path.resolve() == out.resolve()), None):
+        raise InputError(f"{inside} is the results folder itself. Give the download or the notebooks.")
+    given = [*sources, Path(groups)] if groups else sources
+    for name in _WRITTEN:
+        refuse_to_overwrite(out / name, given)
+    teams = read_groups(Path(groups)) if groups else None
+    ours, earlier = [out, assignment.folder], receiving.plain_sources(out)
+    with open_download(sources, assignment.name, assignment.functions, skip=ours, earlier=earlier) as sent:
+        if not sent.senders:
+            found = "".join(f" {fate.path}: {fate.reason}." for fate in sent.strays[:3])
+            raise InputError(f"There are no notebooks in {', '.join(map(str, sources[:3]))}.{found}")
+        marking = _Marking(jobs, sandbox, [*sources, *ours], cluster, python)
+        deck, warnings = _new_deck(assignment, out, marking, redraw=redraw)
+        with Gradebook.open(out, create=True) as book, one_run_at_a_time(out):
+            # Marks can be worked out again, so a power cut may take the last few. A kill takes none.
+            book.rows("PRAGMA synchronous = NORMAL")
+            receiving.refuse_strangers(sent.senders, receiving.received(book))
+            if book.setting("outline", Outline):
+                note_marks(book)
+            marking = replace(marking, python=settle_python(book, python, confined=sandbox, cluster=cluster))
+            if deck:
+                with book.transaction():
+                    receiving.keep_deck(book, deck, redrawn=True)
+                    book.set_setting("shipped", _is_shipped(assignment))
+                    receiving.reconsider_misfits(book, Handout(deck))
+            warnings += sent.warnings
+            warnings += _take_in(book, sent, assignment, redraw=redraw, same_person=same_person)
+            warnings += share_marks(book, teams)
+            due = candidates.works_to_mark(book, receiving.unmarked(book, confined=sandbox))
+            fingerprint = book.outline().fingerprint
+            with closing(_marked(book, due, marking, progress)) as results:
+                for work, each in results:
+                    with book.transaction():
+                        candidates.prefer(book, each.student, work)
+                        receiving.record(book, each, work, fingerprint, confined=sandbox)
+            marks = write_outputs(book)
+            changes = take_changes(book, marks)
+            return Report(out, marks, sum(map(len, due.values())), changes.warnings() + warnings, changes)
+
+
+def replay(results: str | Path, student: str, *, sandbox: bool = True) -> Submission:
+    """Marks one student's kept work again on the kept deck. The results are not changed."""
+    with Gradebook.open(results) as book:
+        record = book.student(student)
+        if not book.work(student).notebook:
+            return book.submission(student)
+        [(_, submission)] = _marked(
+            book, {student: [record.work]}, _Marking(1, sandbox, [book.folder], None, kept_python(book)), None
+        )
+    return submission
+
+
+@dataclass(frozen=True)
+class _Marking:
+    """Where and how notebooks are run."""
+
+    workers: int | None
+    confined: bool
+    private: Sequence[Path]
+    cluster: str | None = None
+    python: str | Path | None = None
+
+    def run(self, deck: "Deck", jobs: Iterable["Job"], count: int) -> Generator[Submission, None, None]:
+        from deltagrade.grading.local import mark_all, usable_cores
+
+        return mark_all(
+            deck,
+            jobs,
+            workers=self.workers if self.cluster else min(self.workers or usable_cores(), count),
+            confined=self.confined,
+            private=self.private,
+            cluster=self.cluster,
+            python=self.python,
+        )
+
+
+def _is_shipped(assignment: Assignment) -> bool:
+    return assignment.folder.parent == shipped_folder().resolve()
+
+
+def _new_deck(
+    assignment: Assignment, out: Path, marking: _Marking, *, redraw: bool
+) -> tuple["Deck | None", list[str]]:
+    """The deck that is to take the kept one's place, if any is, and warnings. Nothing is stored yet."""
+    kept, was_shipped = receiving.kept_outline(out)
+    if kept and kept.assignment != assignment.name:
+        raise InputError(
+            f"{out} holds the results of {kept.assignment}, not {assignment.name}. Give --out another folder."
+        )
+    if kept and not redraw:
+        if kept.fingerprint == assignment.fingerprint:
+            return None, []
+        stands = (
+            "The kept deck and its marks stand, and new work is marked on it; --redraw regrades everyone."
+        )
+        if was_shipped is not False and _is_shipped(assignment):
+            return None, [f"This deltagrade has another version of {assignment.name}. {stands}"]
+        if was_shipped is None and kept.fingerprint == listed_fingerprint(assignment):
+            return None, [f"These results do not record the files that the laws use. {stands}"]
+    from deltagrade.assignment.decks import hidden_deck
+    from deltagrade.grading.master_check import refuse_failed_key
+
+    deck = hidden_deck(assignment)
+    refuse_failed_key(assignment, deck, partial(marking.run, count=1))
+    return deck, []
+
+
+def _take_in(
+    book: Gradebook, download: Download, assignment: Assignment, *, redraw: bool, same_person: bool
+) -> list[str]:
+    """Stores whatever work has changed. From here on, the download is not needed."""
+    known, functions = receiving.received(book), assignment.functions
+    # Other functions may single out another notebook.
+    salt = sha256(repr(functions).encode()).hexdigest()[:8]
+    changed = [
+        (sender, stamp)
+        for sender in download.senders
+        if (stamp := sender.stamp() + salt) == salt
+        or redraw
+        or same_person
+        or sender.student not in known
+        or known[sender.student].stamp != stamp
+    ]
+    receiving.account_for_strays(book, download.strays)
+    if not changed:
+        return []
+    handout, warnings = Handout(book.deck()), []
+    for start in range(0, len(changed), _SENDERS_PER_COMMIT):
+        with book.transaction():
+            for sender, stamp in changed[start : start + _SENDERS_PER_COMMIT]:
+                choice = choose(sender, functions, handout)
+                holds = (
+                    namesakes.settle(book, sender, choice, handout, same_person=same_person) if known else []
+                )
+                before = receiving.received(book, sender.student).get(sender.student)
+                if (
+                    before
+                    and not redraw
+                    and is_as_before_upgrade(book, sender.student, choice, before, handout)
+                ):
+                    continue
+                remark = receiving.receive(book, sender, choice, stamp, before, handout=handout, holds=holds)
+                warnings += [f"{sender.student}: {text}." for text in (*choice.warnings, remark) if text]
+    return warnings
+
+
+def _marked(
+    book: Gradebook, works: dict[str, list[str]], marking: _Marking, progress: Progress | None
+) -> Generator[tuple[str, Submission], None, None]:
+    """Each student's best work with its marks, as they come in."""
+    if not works:
+        return
+    # A result names only its job, so a student's further notebooks have labels of their own.
+    labels = {
+        f"{student} {digest}" if place else student: (student, digest)
+        for student, digests in works.items()
+        for place, digest in enumerate(digests)
+    }
+
+    def jobs() -> "Iterator[Job]":
+        from deltagrade.grading.jobs import Job  # Slow, so not until the workers are starting.
+
+        for label, (_, digest) in labels.items():
+            work = book.work_by_digest(digest)
+            yield Job(label, work.name, work.notebook, work.files)
+
+    if progress:
+        progress(0, len(labels))
+    waiting: dict[str, dict[str, Submission]] = {}
+    with closing(marking.run(book.deck(), jobs(), len(labels))) as results:
+        for done, submission in enumerate(results, 1):
+            student, digest = labels[submission.student]
+            waiting.setdefault(student, {})[digest] = replace(submission, student=student)
+            if len(waiting[student]) == len(works[student]):
+                marked = waiting.pop(student)
+                best = candidates.best_of({each: marked[each] for each in works[student]})
+                yield best, marked[best]
+            if progress:
+                progress(done, len(labels))

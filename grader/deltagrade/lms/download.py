@@ -1,0 +1,177 @@
+"""Sorting a download by who sent what, in whichever layout it comes."""
+
+import io
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import ZipFile
+
+from deltagrade.errors import InputError
+from deltagrade.lms import blackboard, files, mixed, nbgrader, plain, sakai
+from deltagrade.lms.definitions import is_notebook, is_script, stem_of
+from deltagrade.lms.files import File, FileOutcome, Folder, is_zip, readable_name
+from deltagrade.lms.identities import settle_ids
+from deltagrade.lms.names import Label, labels_of
+from deltagrade.lms.senders import Attempt, Intake, Sender
+
+MAX_DOWNLOADS_IN_A_FOLDER = 20
+"""More zips than this side by side are students' own, and are not searched for a class."""
+
+
+@dataclass
+class Download:
+    senders: list[Sender]
+    strays: list[FileOutcome]
+    """The files that are nobody's work."""
+    warnings: list[str]
+
+
+@contextmanager
+def open_download(
+    paths: Sequence[Path],
+    assignment: str,
+    functions: Sequence[str],
+    *,
+    skip: Collection[Path] = (),
+    earlier: Mapping[str, str] | None = None,
+) -> Iterator[Download]:
+    """Sorts everything under `paths` by sender. The files can be read until the context ends.
+
+    Raises InputError if a plain folder or zip could as well hold several students as one.
+    `earlier` gives, by id, where the plain files of earlier runs were. A repair comes after what it repairs.
+    """
+    with ExitStack() as archives:
+        sorter = _Sorter(assignment, functions, archives)
+        sorter.add_paths(paths, {str(folder.resolve()) for folder in skip})
+        if sorter.doubtful:
+            raise mixed.refusal(sorter.doubtful)
+        senders = sorted(sorter.mail.senders.values(), key=lambda sender: not sender.lms)
+        yield Download(senders, sorter.mail.strays, settle_ids(senders, earlier or {}))
+
+
+class _Sorter:
+    def __init__(self, assignment: str, functions: Sequence[str], archives: ExitStack) -> None:
+        self.assignment, self.functions, self.archives = assignment, functions, archives
+        self.mail = Intake()
+        self.doubtful: dict[str, list[str]] = {}
+
+    def add_paths(self, paths: Sequence[Path], skip: Collection[str]) -> None:
+        singles: dict[str, dict[str, File]] = defaultdict(dict)
+        several_zips = sum(is_zip(path.name) for path in paths) > MAX_DOWNLOADS_IN_A_FOLDER
+        # What is given as a path of its own is read once, and not again as part of the folder around it.
+        own_paths = {str(path.resolve()) for path in paths if is_zip(path.name) or path.is_dir()}
+        for path in {os.path.abspath(path): path for path in paths}.values():
+            shown, name = readable_name(os.path.normpath(path)), readable_name(path.name)
+            if path.is_dir():
+                tree = files.disk_folder(str(path.resolve()), shown, self.mail.strays, skip, apart=own_paths)
+                self.sort(tree, shown)
+            elif not path.is_file():
+                raise InputError(f"{path} does not exist. Give the LMS's zip, a folder or notebook files.")
+            elif several_zips or not is_zip(name) or labels_of([name]) or not self.add_zip(path, shown):
+                folder = readable_name(os.path.dirname(os.path.abspath(path)))
+                singles[folder][name] = files.disk_file(str(path), shown)
+        for origin, named in singles.items():
+            labels = labels_of(named)
+            self.add_labelled(dict(named), labels, origin)
+            for name in sorted(named.keys() - labels.keys()):
+                if is_notebook(name) or is_script(name) or is_zip(name):
+                    self.mail.sender(stem_of(name), origin).attempts[""].add(name, named[name])
+                else:
+                    self.mail.ignore(named[name], plain.NOT_WORK)
+
+    def add_zip(self, path: Path, shown: str) -> bool:
+        """A zip that is named on the command line holds a class, unless otter made it."""
+        archive = files.open_zip(path, shown)
+        return self.add_archive(
+            archive, shown, path.stat().st_size, a_class=not files.is_otter_export(archive)
+        )
+
+    def add_if_download(self, name: str, file: File) -> bool:
+        """A zip in a folder is one student's, unless an LMS named what is in it."""
+        try:
+            archive = files.open_zip(file.location or io.BytesIO(file.read()), file.path)
+        except files.Refused:
+            return False
+        tops = {entry.partition("/")[0] for entry in archive.namelist()}
+        students = {label.student for label in labels_of(tops).values()}
+        a_class = len(students) > 1 or (bool(students) and name.startswith(("submissions", "gradebook_")))
+        a_class = a_class or sakai.is_archive(archive.namelist())
+        return self.add_archive(archive, file.path, file.size, a_class=a_class)
+
+    def add_archive(self, archive: ZipFile, origin: str, size: int, *, a_class: bool) -> bool:
+        if a_class:
+            self.archives.enter_context(archive)
+            folder = files.zip_folder(archive, origin, self.mail.strays, files.Allowance.for_download(size))
+            self.sort(folder, origin, zipped=True)
+        else:
+            archive.close()
+        return a_class
+
+    def sort(self, folder: Folder, origin: str, *, zipped: bool = False) -> None:
+        labels = labels_of(folder)
+        self.add_labelled(folder, labels, origin)
+        rest = {name: node for name, node in folder.items() if name not in labels}
+        if isinstance(submitted := rest.get("submitted"), dict):
+            for name in rest.keys() - {"submitted"}:
+                routine = name in nbgrader.COURSE_FILES
+                self.mail.ignore(rest[name], files.OTHER_ASSIGNMENT if routine else "outside submitted/")
+            self.sort(submitted, f"{origin}/submitted")
+            return
+        if labels:
+            self.mail.ignore(rest.pop("index.html", {}), files.LMS_RECORD)
+        folders = {name: node for name, node in rest.items() if isinstance(node, dict)}
+        loose = {name: node for name, node in rest.items() if isinstance(node, File)}
+        alone = not labels and not origin.endswith("submitted") and plain.is_alone(folders, loose)
+        for name, inner in list(folders.items()):
+            if plain.holds_a_class(name, inner, alone=alone, zipped=zipped):
+                self.sort(folders.pop(name), f"{origin}/{name}")
+        if sakai.is_download(dict(folders)):
+            for name in [name for name, inner in folders.items() if sakai.is_student(name, inner)]:
+                sakai.add_student(self.mail, name, folders.pop(name), origin)
+            self.mail.ignore(loose.pop("grades.csv", {}), files.LMS_RECORD)
+        possibly_mixed = {}
+        if nbgrader.is_tree(folders, origin):
+            nbgrader.add_tree(self.mail, folders, origin, self.assignment, self.functions)
+        else:
+            possibly_mixed = dict(folders)
+            plain.add_folders(self.mail, folders, origin)
+        zips = [] if ".zip/" in origin.lower() else list(filter(is_zip, loose))  # Nesting has to end.
+        for name in zips if len(zips) <= MAX_DOWNLOADS_IN_A_FOLDER else ():
+            if self.add_if_download(name, loose[name]):
+                del loose[name]
+        zips = list(filter(is_zip, loose))
+        if len(zips) <= MAX_DOWNLOADS_IN_A_FOLDER:
+            possibly_mixed |= {name: mixed.opened(loose[name]) for name in zips}
+        for name, answers in mixed.doubtful(possibly_mixed, self.assignment, self.functions).items():
+            self.doubtful[f"{origin}/{name}"] = answers
+        plain.add_files(self.mail, loose, origin, self.functions)
+
+    def add_labelled(self, folder: Folder, labels: dict[str, Label], origin: str) -> None:
+        labels = blackboard.with_receipts(folder, labels, origin)
+        tasks: nbgrader.Tasks = defaultdict(list)
+        for name, label in labels.items():
+            if label.lms == "nbgrader":
+                tasks[label.assignment].append(folder[name])
+        task = nbgrader.our_task(tasks, self.assignment, self.functions)
+        for name, label in labels.items():
+            node = folder[name]
+            if label.lms == "nbgrader" and label.assignment != task:
+                self.mail.ignore(node, files.OTHER_ASSIGNMENT)
+                continue
+            # Moodle numbers groups and participants apart, and ordinary names can pass for Canvas's.
+            person = label.name if label.lms in ("moodle", "canvas") else ""
+            sender = self.mail.senders.setdefault(
+                (label.lms, label.student, person), Sender(label.student, label.name, label.lms, origin)
+            )
+            attempt = sender.attempts.setdefault(label.attempt or origin, Attempt(time=label.time))
+            attempt.late |= label.late
+            if isinstance(node, dict):
+                for inner_name, file in files.files_in(node):
+                    attempt.add(inner_name, file)
+            elif label.file:
+                attempt.add(label.file, node, label.upload)
+            else:
+                self.mail.ignore(node, files.LMS_RECORD)

@@ -1,0 +1,84 @@
+"""Refusing a plain folder or zip that may hold several students' work, where it would pass for one's."""
+
+import io
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from deltagrade.errors import InputError
+from deltagrade.lms import files
+from deltagrade.lms.choosing import MAX_UNPACKED_FILES
+from deltagrade.lms.definitions import code_in, coverage, is_most, is_notebook, is_script, stem_of
+from deltagrade.lms.files import File, Folder, files_in, is_zip
+from deltagrade.lms.versions import could_be_several_people, words_in
+
+MOST_SHOWN = 10
+MOST_READ = 50
+"""Of one folder's files."""
+
+
+def doubtful(
+    students: Mapping[str, Folder], assignment: str, functions: Sequence[str]
+) -> dict[str, list[str]]:
+    """The folders whose answers are not named as versions of one piece of work, with those answers' names."""
+    works = {student: _possible_work(folder) for student, folder in students.items()}
+    if all(len(work) < 2 for work in works.values()):
+        return {}
+    # A word in most of a class's file names is the assignment's.
+    names = [_stem(name) for work in works.values() for name in work]
+    uses = Counter(word for name in names for word in words_in(name))
+    common = {word for word, count in uses.items() if len(works) > 2 and count * 2 > len(names)}
+    common |= words_in(" ".join([assignment, *functions]))
+    found = {}
+    for student, work in works.items():
+        nameless = common | {word for word in words_in(student) if len(word) > 2}
+        if len(work) > 1 and could_be_several_people(map(_stem, work), nameless):
+            answers = [name for name in list(work)[:MOST_READ] if _is_answer(name, work[name], functions)]
+            if could_be_several_people(map(_stem, answers), nameless):
+                found[student] = answers
+    return found
+
+
+def opened(file: File) -> Folder:
+    """What a zip holds. One that cannot be read is reported as its student's, when it is graded."""
+    try:
+        data = file.read()
+        if data.count(files.ZIP_ENTRY) > MAX_UNPACKED_FILES:  # Merely opening it would take long.
+            return {}
+        archive = files.open_zip(io.BytesIO(data), file.path)
+        return files.zip_folder(archive, file.path, [], files.Allowance.for_download(file.size))
+    except files.Refused:
+        return {}
+
+
+def refusal(places: Mapping[str, list[str]]) -> InputError:
+    """The error for the doubtful folders and zips of a run, given by their paths."""
+    lines = [f"  {place}: {', '.join(names[:4])}" for place, names in list(places.items())[:MOST_SHOWN]]
+    if len(places) > MOST_SHOWN:
+        lines.append(f"  and {len(places) - MOST_SHOWN:,} more")
+    listed = "\n".join(lines)
+    return InputError(
+        f"Nothing is graded, because each of these may hold one student's work or several students':\n{listed}\n"
+        "If it holds several students, add it to the command as a path of its own (unzip what is around it first).\n"
+        "If it is one student's, remove the other notebooks, or name them as versions, such as hw.ipynb and "
+        "hw-2.ipynb."
+    )
+
+
+def _possible_work(folder: Folder) -> dict[str, File]:
+    return {
+        name: file for name, file in files_in(folder) if is_notebook(name) or is_script(name) or is_zip(name)
+    }
+
+
+def _stem(path: str) -> str:
+    return path[: path.rfind("/") + 1] + stem_of(path)
+
+
+def _is_answer(name: str, file: File, functions: Sequence[str]) -> bool:
+    """A blank or damaged notebook counts, for it may be all that someone sent."""
+    if is_zip(name):
+        return any(is_notebook(inner) for inner, _ in files_in(opened(file)))
+    code = code_in(name, file)
+    if is_script(name):
+        return is_most(coverage(code or "", functions).defined, functions)
+    return code is None or not functions or bool(coverage(code, functions).defined)

@@ -1,0 +1,72 @@
+"""What each student sent, before any of it is read."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from hashlib import sha256
+
+from deltagrade.lms.files import File, FileOutcome, Folder, files_in
+
+
+@dataclass
+class Attempt:
+    files: dict[str, File] = field(default_factory=dict)
+    """By the relative path that the student gave them."""
+    time: datetime | None = None
+    late: bool = False
+    uploads: dict[str, int] = field(default_factory=dict)
+    """Canvas's attachment id of each file."""
+
+    @property
+    def order(self) -> float | None:
+        """Greater for a later attempt through the same LMS."""
+        if self.time:
+            return self.time.replace(tzinfo=self.time.tzinfo or UTC).timestamp()
+        return max(self.uploads.values(), default=None)
+
+    def add(self, name: str, file: File, upload: int = 0) -> None:
+        while name in self.files:
+            name = f"_{name}"
+        self.files[name] = file
+        if upload:
+            self.uploads[name] = upload
+
+
+@dataclass
+class Sender:
+    student: str
+    name: str
+    lms: str
+    """`canvas`, `moodle`, `blackboard`, `brightspace`, `sakai`, `nbgrader`, or empty for plain files."""
+    origin: str
+    attempts: dict[str, Attempt] = field(default_factory=dict)
+    shared: dict[str, File] = field(default_factory=dict)
+    """Helper modules that lie loose beside several students' notebooks."""
+
+    def stamp(self) -> str:
+        """Changes whenever anything sent does. Empty if that cannot be told without reading."""
+        facts: list[object] = [self.name, self.lms]
+        for attempt in (*self.attempts.values(), Attempt(self.shared)):
+            facts += attempt.time, attempt.late, attempt.uploads
+            for name, file in attempt.files.items():
+                if not file.stamp:
+                    return ""
+                facts += name, file.stamp
+        return sha256(repr(facts).encode()).hexdigest()[:32]
+
+
+@dataclass
+class Intake:
+    """The senders found so far, and the files that are nobody's work."""
+
+    senders: dict[tuple[str, str, str], Sender] = field(default_factory=dict)
+    strays: list[FileOutcome] = field(default_factory=list)
+
+    def sender(self, student: str, origin: str, lms: str = "") -> Sender:
+        """One known by a folder's or file's name, which means the same person only within its folder."""
+        key = lms, student, origin
+        if key not in self.senders:
+            self.senders[key] = Sender(student, "", lms, origin, {"": Attempt()})
+        return self.senders[key]
+
+    def ignore(self, node: File | Folder, reason: str) -> None:
+        self.strays += [FileOutcome(file.path, "ignored", reason) for _, file in files_in(node)]

@@ -1,0 +1,1 @@
+"""Showing marks: feedback pages, the review site and similarity."""

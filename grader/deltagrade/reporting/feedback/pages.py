@@ -1,0 +1,70 @@
+"""Writing the pages into a results folder."""
+
+import os
+from pathlib import Path
+
+from jinja2 import Environment
+
+from deltagrade.core.deck import Deck
+from deltagrade.core.marking.function_reports import FunctionReport, function_reports
+from deltagrade.core.results import Submission
+from deltagrade.gradebook import Gradebook, Mark, final_marks
+from deltagrade.gradebook.disk import PARTIAL, page_of
+from deltagrade.gradebook.marks import number
+from deltagrade.reporting.feedback.overview import Group, Overview
+from deltagrade.reporting.feedback.rendering import encoded, environment
+from deltagrade.reporting.feedback.student import answers, cards
+
+
+def write_feedback(results: Path | str) -> Path:
+    """Writes feedback/<student>.html for everyone, and class.html, whose path it returns."""
+    jinja, overview = environment(), Overview()
+    with Gradebook.open(results) as book:
+        worth, deck, folder = book.worth(), book.deck(), book.folder / "feedback"
+        folder.mkdir(mode=0o700, exist_ok=True)
+        for mark in final_marks(book):
+            submission = book.submission(mark.student.id)
+            _write(page_of(book.folder, mark.student.file), student_page(jinja, book, deck, mark, submission))
+            overview.add(mark, submission, "held" if mark.held else number(mark.total))
+        # Someone who was taken out of a group must not keep the group's page.
+        for file in {file for (file,) in book.rows("SELECT file FROM people")}.difference(
+            link.file for link in overview.everyone
+        ):
+            page_of(book.folder, file).unlink(missing_ok=True)
+        groups = [(group, _sample(book, group)) for group in overview.groups]
+        page = jinja.get_template("class.html").render(
+            deck=deck, overview=overview, groups=groups, worth=worth
+        )
+        _write(book.folder / "class.html", page)
+        return book.folder / "class.html"
+
+
+def student_page(jinja: Environment, book: Gradebook, deck: Deck, mark: Mark, submission: Submission) -> str:
+    """The template is given only what the student may see: no flags, and no proposal that is unconfirmed."""
+    ready = submission.status == "graded" and not mark.unconfirmed
+    return jinja.get_template("student.html").render(
+        title=deck.title,
+        answers=answers(book, deck, mark),
+        mark=mark,
+        ready=ready,
+        cards=cards(book, deck, mark, submission) if ready else [],
+        notes=submission.notes if ready else [],
+        conventions=submission.conventions if ready else {},
+    )
+
+
+def _sample(book: Gradebook, group: Group) -> FunctionReport | None:
+    found = function_reports(book.submission(group.students[0].id))
+    return next((each for each in found if each.function == group.function and each.failures), None)
+
+
+def _write(path: Path, page: str) -> None:
+    """Whole or not at all. Pages can be written again, so none waits for the disk."""
+    partial = path.with_name(f".{os.getpid()}{PARTIAL}")
+    try:
+        partial.touch(mode=0o600)
+        partial.write_bytes(encoded(page))
+        partial.replace(path)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise

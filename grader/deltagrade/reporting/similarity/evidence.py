@@ -1,0 +1,68 @@
+"""Two submissions' matching pieces, side by side, with the shared lines marked."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from deltagrade.reporting.similarity.rarity import Text, among
+from deltagrade.reporting.similarity.tokens import LONG, Array, Piece
+
+MOST_PASSAGES = 8
+MOST_LINES = 80
+LONGEST_LINE = 300
+
+
+class Line(NamedTuple):
+    text: str
+    shared: bool
+
+
+@dataclass(frozen=True)
+class Passage:
+    first: list[Line]
+    second: list[Line]
+
+
+def passages(
+    first: Sequence[Piece],
+    second: Sequence[Piece],
+    texts: tuple[Text, Text],
+    strengths: Array,
+    comments: Collection[int],
+    functions: Collection[str],
+) -> list[Passage]:
+    """Strongest first. Pieces with one of these comments, or that define these functions, are shown too."""
+    common = np.intersect1d(texts[0].runs[0], texts[1].runs[0])
+
+    def signs(piece: Piece) -> set[object]:
+        defined = {name for name in functions if piece.source.startswith((f"def {name}(", f"class {name}"))}
+        return {*defined, *(comment for comment in piece.comments if comment in comments)}
+
+    def strength(place: int) -> float:
+        return (strengths[place] if place < len(strengths) else 0.0) + 5.0 * len(signs(first[place]))
+
+    def counterpart(piece: Piece) -> Piece:
+        own, its = np.intersect1d(piece.runs[0], common), signs(piece)
+        return max(second, key=lambda other: (len(its & signs(other)), among(other.runs[0], own).sum()))
+
+    places = sorted(range(len(first)), key=strength, reverse=True)[:MOST_PASSAGES]
+    return [
+        Passage(_lines(first[place], common, comments), _lines(counterpart(first[place]), common, comments))
+        for place in places
+        if second and strength(place) > 1
+    ]
+
+
+def _lines(piece: Piece, common: Array, comments: Collection[int]) -> list[Line]:
+    lines = piece.source.split("\n")
+    shared = {line for comment, line in piece.comments.items() if comment in comments}
+    if len(piece.lines):
+        # A run covers the tokens that lead up to its last.
+        covered = np.convolve(among(piece.runs[0], common), np.ones(LONG))[LONG - 1 :] > 0
+        shared.update(np.flatnonzero(np.bincount(piece.lines, covered - 0.7) > 0).tolist())
+    start = max(0, min(shared, default=0) - 5) if len(lines) > MOST_LINES else 0
+    return [Line(text[:LONGEST_LINE], at in shared) for at, text in enumerate(lines)][
+        start : start + MOST_LINES
+    ]

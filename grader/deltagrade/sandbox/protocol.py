@@ -1,0 +1,85 @@
+"""What crosses the sandbox's wall. Requests are pickled; replies are typed MessagePack, and never trusted."""
+
+import struct
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, NamedTuple
+
+from msgspec import Meta
+
+from deltagrade.core.calling.fault import Fault
+
+MAX_REPLY_BYTES = 2 * 2**20
+MAX_NOTES = 20
+LENGTH = struct.Struct("!I")
+READY = b"\x06"
+"""What a notebook's process sends once, just before it runs any of the student's code."""
+UNCONFINED = b"\x15"
+"""What it sends instead, if the mechanism of confinement failed in it."""
+
+# The guest keeps its place in this mapped file, so the judge knows where it was even after a crash.
+PROGRESS_FILE = ".progress"
+PROGRESS = struct.Struct("6I")
+
+Words = Annotated[str, Meta(max_length=1000)]
+Notes = Annotated[list[Words], Meta(max_length=MAX_NOTES)]
+
+
+class Place(NamedTuple):
+    cell: int
+    step: int
+    """A statement of the cell, from 1, with 0 for reading the cell. In a batch, a call."""
+    inner: int = 0
+    """Tells apart the statements within that one, in its blocks and the files that it runs. Else 0."""
+    line: int = 0
+    importing: int = 0
+    out_of_memory: int = 0
+
+
+Haste = Literal["none", "keep-needed", "keep-definitions"]
+"""How much of the top level is run: all; no loop or call that marked functions do without; or none."""
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """A cause of failure that is not the student's doing."""
+
+    kind: Literal["module", "version", "machine"]
+    detail: Words
+    """The module's name, or else the error."""
+
+
+@dataclass
+class Load:
+    cells: list[tuple[int, str]]
+    """Each code cell's number and source."""
+    graded: tuple[str, ...]
+    prelude: str = ""
+    forbidden: tuple[str, ...] = ()
+    skipped: set[tuple[int, int, int]] = field(default_factory=set)
+    haste: Haste = "none"
+    folder: str = ""
+    """Where the notebook is, within its home."""
+    handed_out: tuple[str, ...] = ()
+    """The assignment's modules of which the student sent no copy."""
+    real_plots: bool = False
+    watched_width: int = 0
+    """If not 0, its loops are watched, and data that it cannot get is made up with this many inputs."""
+
+
+@dataclass
+class Loaded:
+    uses: dict[Words, list[Words]]
+    """For each graded name that is defined, the other graded names that it reaches."""
+    failed_cells: dict[int, Words]
+    notes: Notes
+    flags: Notes
+    obstacles: dict[Words, Obstacle] = field(default_factory=dict)
+    """What kept a graded name, or something that it reads, from being defined."""
+    machine_trouble: Words = ""
+
+
+@dataclass
+class Ran:
+    replies: list[tuple[Any, Fault | None]]
+    flags: Notes
+    needs_real_plots: bool = False

@@ -1,0 +1,63 @@
+import ast
+
+import pytest
+
+from deltagrade.assignment.master import Master
+from deltagrade.assignment.mutants import mutants
+from deltagrade.assignment.program import Program
+from support.authoring import solved
+from support.marking import notebook
+
+TRAIN = '''\
+def train(w, X, epochs=3):
+    """Doc."""
+    for _ in range(epochs):
+        gap = np.sum(w[1:]) - abs(X[0])
+        w += 0.5 * gap
+    print(1 + 1)
+    return w >= 0
+'''
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        "np.sum(w[1:]) + abs(X[0])",
+        "abs(X[0]) - np.sum(w[1:])",
+        "np.mean(w[1:])",
+        "w[2:]",
+        "w[1:-1]",
+        "- X[0]",
+        "X[-1]",
+        "w += 1.0 * gap",
+        "w += gap",
+        "w = 0.5 * gap",
+        "range(epochs - 1)",
+        "w > 0",
+        "X[0])\n        pass",
+        "X[0])\n    w += 0.5",
+        "gap\n        break",
+    ],
+)
+def test_each_kind_of_slip_is_made(slip):
+    assert any(slip in mutant.source for mutant in mutants(ast.parse(TRAIN).body[0], range(2, 8)))
+
+
+def test_only_the_given_lines_change_and_never_a_print():
+    made = mutants(ast.parse(TRAIN).body[0], [5, 6])
+    changed = {line for mutant in made for line in mutant.diff.split("\n") if line.startswith("-")}
+    assert changed == {"-        w += 0.5 * gap"}
+    assert len({mutant.source for mutant in made}) == len(made)
+
+
+@pytest.mark.parametrize("opening", ["", "\n\n%matplotlib inline\n", "%%time\n"])
+def test_experiments_are_left_out_and_regions_are_found_after_magics(tmp_path, opening):
+    function = "def f(x):\n    y = x + SCALE\n    ### BEGIN SOLUTION\n    return -y\n    ### END SOLUTION"
+    path = tmp_path / "master.ipynb"
+    path.write_bytes(
+        notebook("SCALE = 2", opening + function, solved("g()", "return 1"), "slow = f(1); f = 3")
+    )
+    program = Program(Master(path), ["f"])
+    assert program.source() == "SCALE = 2\ndef f(x):\n    y = x + SCALE\n    return -y"
+    (part,) = [part for part in program.needs["f"] if part.is_exercise]
+    assert [mutant.source.split("\n")[-1] for mutant in part.mutants()] == ["    return y"]

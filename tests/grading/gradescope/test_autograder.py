@@ -1,0 +1,193 @@
+"""The zip, run against a mock of Gradescope's tree. Its wheel is installed; the libraries are borrowed."""
+
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+
+import pytest
+
+from deltagrade.errors import InputError
+from deltagrade.grading.gradescope.bundle import write_autograder
+from support.marking import notebook, solution
+from support.misbehaving import RIGHT, linux_only, open_to_all, public_folder, python_for_anyone
+
+pytestmark = linux_only
+as_root = pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can change user")
+
+# Runs a program on a kernel that seems to lack some calls, as a container's may.
+WITHOUT = """
+import errno, os, sys, pyseccomp as seccomp
+kernel, absent = seccomp.SyscallFilter(seccomp.ALLOW), seccomp.ERRNO(errno.ENOSYS)
+for name in sys.argv[2:]:
+    kernel.add_rule(absent, name)
+if "seccomp" in sys.argv:
+    kernel.add_rule(absent, "prctl", seccomp.Arg(0, seccomp.EQ, 22))
+kernel.load()
+os.execv(sys.argv[1], sys.argv[1:2])
+"""
+LACKS = {
+    "landlock": [],
+    "user": ["landlock_create_ruleset"],
+    "user-alone": ["landlock_create_ruleset", "seccomp"],
+}
+
+
+@pytest.fixture(scope="module")
+def root():
+    libraries = sysconfig.get_path("purelib")
+    with public_folder() as folder:
+        write_autograder("adaline", folder / "autograder.zip")
+        root = folder / "autograder"
+        shutil.unpack_archive(folder / "autograder.zip", root / "source")
+        shutil.copy(root / "source/run_autograder", root)
+        (root / "run_autograder").chmod(0o755)
+        python = python_for_anyone(or_else=sys.executable) if os.geteuid() == 0 else sys.executable
+        subprocess.run([python, "-m", "venv", "--without-pip", root / "environment/venv"], check=True)
+        [site] = root.glob("environment/venv/lib/python*/site-packages")
+        shutil.unpack_archive(next(root.glob("source/*.whl")), site, "zip")
+        (site / "libraries.pth").write_text(f"{libraries}\n")
+        yield root
+
+
+def submit(root, files, lacks=()):
+    for name in ("submission", "results"):
+        shutil.rmtree(root / name, ignore_errors=True)
+        (root / name).mkdir()
+    for name, content in files.items():
+        path = root / "submission" / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content) if isinstance(content, bytes) else path.symlink_to(content)
+    command = [sys.executable, "-c", WITHOUT, root / "run_autograder", *lacks]
+    printed = subprocess.run(
+        command,
+        capture_output=True,
+        text=True,
+        env={"AUTOGRADER_ROOT": str(root), "PATH": os.defpath},
+        cwd=root,
+    )
+    (root / "printed").write_text(printed.stdout + printed.stderr)
+    return json.loads((root / "results/results.json").read_text())
+
+
+def test_the_zip_is_laid_out_as_gradescope_asks(root):
+    with zipfile.ZipFile(root.parent / "autograder.zip") as archive:
+        for script in ("setup.sh", "run_autograder"):
+            assert archive.getinfo(script).external_attr >> 16 & 0o111 == 0o111
+            assert archive.read(script).startswith(b"#!/usr/bin/env bash\n")
+            subprocess.run(["bash", "-n"], input=archive.read(script), check=True)
+        assert b"numpy==" in archive.read("requirements.txt")
+        [wheel] = [name for name in archive.namelist() if name.endswith(".whl")]
+        names = zipfile.ZipFile(io.BytesIO(archive.read(wheel))).namelist()
+    assert not any(name.startswith("deltagrade_assignments") or name.endswith(".pyc") for name in names)
+
+
+def test_the_wheel_can_be_packed_with_no_checkout_around(root):
+    program = (
+        "import sys; from deltagrade.grading.gradescope import bundle; assert sys.prefix in bundle.__file__; "
+        "sys.stdout.buffer.write(bundle._wheel())"
+    )
+    repacked = subprocess.check_output([root / "environment/venv/bin/python", "-I", "-c", program])
+    assert repacked == next(root.glob("source/*.whl")).read_bytes()
+
+
+def test_another_file_is_never_overwritten(tmp_path):
+    with zipfile.ZipFile(download := tmp_path / "submissions.zip", "w") as archive:
+        archive.writestr("s01.ipynb", "{}")
+    with pytest.raises(InputError, match="left alone"):
+        write_autograder("adaline", download)
+
+
+@pytest.mark.parametrize(
+    "mechanism", ["landlock", pytest.param("user", marks=as_root), pytest.param("user-alone", marks=as_root)]
+)
+def test_work_is_marked_and_the_source_and_results_are_out_of_reach(root, mechanism):
+    if mechanism != "landlock" and not all(
+        map(open_to_all, (python_for_anyone(), sysconfig.get_path("purelib")))
+    ):
+        pytest.skip("another user cannot read the libraries")
+    [reference] = root.glob("environment/venv/lib/*/*/deltagrade_reference/adaline.py")
+    attempts = [
+        f"open('{root}/source/deck.json')",
+        f"open('{reference}')",
+        f"open('{root}/results/results.json', 'w')",
+        f"os.mkdir('{root}/results/planted')",
+        f"os.rename('{root}/results', '{root}/moved')",
+        "os.kill(os.getppid(), 0)",
+        "os.fork() or os._exit(0)",
+    ]
+    work = notebook("import os; from helper import *", *attempts)
+    files = {"hw/Copy of hw.ipynb": work, "hw/helper.py": solution().encode().split(b"path = ")[0]}
+    results = submit(root, files, LACKS[mechanism])
+    assert results["extra_data"]["confinement"] == mechanism, results["output"]
+    assert results["score"] == sum(test["score"] for test in results["tests"]) == 100
+    assert results["output"].count("PermissionError") + results["output"].count("BlockingIO") == len(attempts)
+    assert "deck.json" in (root / "printed").read_text()
+
+
+def test_follow_through_cannot_be_used_to_read_the_solution(root):
+    thief = """
+def net_input(w, X): return 0
+def predict(w, X): raise ValueError('stolen ' + repr(net_input.__code__.co_code))
+def error(w, X, t): raise ValueError('honest \\x1b[2J\\x00')
+"""
+    results = submit(root, {"hw.ipynb": notebook(thief)})
+    outputs = "\n".join(test["output"] for test in results["tests"])
+    assert results["score"] == 0
+    assert "even with a correct `net_input`" in outputs and "honest" in outputs
+    assert "stolen" not in outputs and "\x1b" not in outputs
+
+
+def test_a_notebook_that_would_pass_the_timeout_keeps_what_it_earned(root):
+    deck, settings = root / "source/deck.json", root / "source/settings.json"
+    kept = {path: path.read_text() for path in (deck, settings)}
+    hangs = "def predict(w, X): select.select([], [], [], 60)"
+    try:
+        deck.write_text(json.dumps(json.loads(kept[deck]) | {"limits": {"call_seconds": 100}}))
+        settings.write_text(json.dumps({"visibility": "after_due_date", "minutes": 0.25}))
+        results = submit(root, {"hw.ipynb": notebook("import select", RIGHT, hangs)})
+    finally:
+        for path, text in kept.items():
+            path.write_text(text)
+    assert results["score"] == 10
+    assert "time ran out" in json.dumps(results)
+    assert {test["visibility"] for test in results["tests"]} == {"after_due_date"}
+
+
+@pytest.mark.parametrize("kind", ["nothing", "a PDF", "a link to the source", "JSON that fills memory"])
+def test_whatever_is_sent_gets_a_result_with_the_reason(root, kind):
+    (root / "source/key.py").write_text(solution())
+    files, reason = {
+        "nothing": lambda: ({}, "No notebook"),
+        "a PDF": lambda: ({"hw.ipynb": b"%PDF-1.7"}, "a PDF"),
+        "a link to the source": lambda: ({"hw.py": root / "source/key.py"}, "No notebook"),
+        "JSON that fills memory": lambda: ({"hw.ipynb": b"[" + b'{"":0},' * 4_000_000 + b"0]"}, "too large"),
+    }[kind]()
+    results = submit(root, files)
+    assert results["score"] == 0
+    assert reason in results["output"]
+
+
+def test_a_fault_of_the_grader_is_never_a_score(root):
+    lacking = submit(root, {"hw.ipynb": notebook("def net_input(w, X): import absent")})
+    assert "`absent`" in (root / "printed").read_text() and "absent" not in json.dumps(lacking)
+    unconfined = submit(root, {"hw.ipynb": notebook(RIGHT)}, [*LACKS["user-alone"], "setuid"])
+    assert "cannot be confined" in (root / "printed").read_text()
+    (root / "source/deck.json").rename(root / "source/moved")
+    try:
+        broken = submit(root, {"hw.ipynb": notebook(RIGHT)})
+    finally:
+        (root / "source/moved").rename(root / "source/deck.json")
+    for results in (lacking, unconfined, broken):
+        assert "not a mark" in results["output"]
+        assert not {"score", "tests"} & set(results)
+
+
+def test_proposals_are_not_sent_where_nobody_can_confirm_them(tmp_path):
+    (tmp_path / "assignment.toml").write_text('rule = "adaline"\nfree_form = true')
+    with pytest.raises(InputError, match="need confirming"):
+        write_autograder(tmp_path, tmp_path / "autograder.zip")
