@@ -5,7 +5,6 @@ import sys
 import weakref
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -18,6 +17,7 @@ from deltagrade.errors import GraderFault, InputError
 from deltagrade.grading.jobs import Job, mark_job
 from deltagrade.installation import code_digest
 from deltagrade.sandbox.fork_server import NATIVE_MECHANISM, ForkServer
+from deltagrade.sandbox.pool import WorkerPool
 from deltagrade.sandbox.probe import prove_confinement
 
 try:
@@ -52,31 +52,22 @@ class WorkerState:
     def __init__(self, deck: str, confined: bool, private: list[str], expected: str) -> None:
         self._order = deck, confined, private, expected
         self._scorer = Scorer(Deck.from_json(deck))
-        self._idle: queue.SimpleQueue[ForkServer] = queue.SimpleQueue()
-        self._fork_servers = ExitStack()
-        weakref.finalize(self, self._fork_servers.close)
+        self._pool = WorkerPool()
+        weakref.finalize(self, self._pool.close)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return WorkerState, self._order
 
     def mark(self, job: Job) -> Submission:
-        try:
-            fork_server = self._idle.get_nowait()
-        except queue.Empty:
-            fork_server = self._proved_fork_server()
-        try:
+        with self._pool.borrow(self._proved_fork_server) as fork_server:
             return mark_job(self._scorer, fork_server, job)
-        finally:
-            self._idle.put(fork_server)
 
     def _proved_fork_server(self) -> ForkServer:
         _, confined, private, expected = self._order
         worker = distributed.get_worker()
         _require_same_code({worker.address: code_version()}, expected)  # It may have joined late.
         hidden = [*map(Path, private), Path(worker.local_directory)]
-        fork_server = self._fork_servers.enter_context(
-            ForkServer(NATIVE_MECHANISM if confined else "none", hidden)
-        )
+        fork_server = ForkServer(NATIVE_MECHANISM if confined else "none", hidden)
         try:
             if confined:
                 prove_confinement(fork_server)

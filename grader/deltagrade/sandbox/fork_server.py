@@ -79,7 +79,7 @@ class ForkServer:
         )
         self.python = interpreter or own_interpreter()
         self._readable = [] if mechanism == "none" or not CAN_FORK else readable_paths(self.python, private)
-        self._cancelled = cancelled or threading.Event()
+        self.cancelled = cancelled or threading.Event()
         self._interpreter: subprocess.Popen[bytes] | None = None
         self._child: Process | None = None
 
@@ -178,7 +178,7 @@ class ForkServer:
             progress,
             self._home,
             memory,
-            self._cancelled,
+            self.cancelled,
             self._deadline,
             self._refuse_outside_death,
         )

@@ -1,13 +1,12 @@
 """The whole audit."""
 
-from contextlib import ExitStack
 from pathlib import Path
 
 from deltagrade.assignment.loading import Assignment, load_assignment
-from deltagrade.authoring.audit.quick import both_decks, own_fork_server, quick_audit
+from deltagrade.authoring.audit.quick import both_decks, quick_audit
 from deltagrade.authoring.audit.report import Audit
-from deltagrade.grading.local import usable_cores
 from deltagrade.sandbox.fork_server import ForkServer
+from deltagrade.sandbox.pool import WorkerPool, own_fork_server, usable_cores
 
 # Judging takes as long as running a mutant, and is done in one process.
 MOST_WORKERS = 4
@@ -16,25 +15,20 @@ MOST_WORKERS = 4
 def audit_assignment(assignment: str | Path | Assignment, *, quick: bool = False) -> Audit:
     """Will it grade fairly? `quick` stops after the solution, the blank and leaks."""
     assignment = load_assignment(assignment)
-    with ExitStack() as stack:
-        fork_server = stack.enter_context(own_fork_server())
+    with own_fork_server() as fork_server:
         report = quick_audit(assignment, fork_server)
         if quick:
             return report
         if report.assurances[0].problems:
             report.notes.append("The rest of the audit waits until the solution gets full marks.")
             return report
-        others = [
-            stack.enter_context(ForkServer(fork_server.mechanism))
-            for _ in range(min(usable_cores(), MOST_WORKERS) - 1)
-        ]
-        for other in others:
-            other.warm_up()
-        _audit_laws(assignment, [fork_server, *others], report)
+        others = [ForkServer(fork_server.mechanism) for _ in range(min(usable_cores(), MOST_WORKERS) - 1)]
+        with WorkerPool([fork_server, *others]) as pool:
+            _audit_laws(assignment, pool, report)
     return report
 
 
-def _audit_laws(assignment: Assignment, fork_servers: list[ForkServer], report: Audit) -> None:
+def _audit_laws(assignment: Assignment, pool: WorkerPool, report: Audit) -> None:
     from deltagrade.assignment.all_laws import without_litter
     from deltagrade.assignment.resolving import load_rule
     from deltagrade.authoring.audit import models
@@ -43,7 +37,7 @@ def _audit_laws(assignment: Assignment, fork_servers: list[ForkServer], report: 
     hidden, public = both_decks(assignment)
     with without_litter():
         rule = load_rule(assignment.settings.rule, assignment.folder)
-        mutation = Mutation(assignment, hidden, public, fork_servers)
+        mutation = Mutation(assignment, hidden, public, pool)
         spare = models.spare_laws(assignment, rule, hidden, mutation.reading)
         report.spare_laws = [check.id for check in spare]
         report.assurances += [

@@ -1,8 +1,5 @@
 """Grading every mutant of the solution, and judging those that keep their marks."""
 
-import queue
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from deltagrade.assignment.files import with_files
@@ -16,6 +13,7 @@ from deltagrade.authoring.audit.trials import HANG_SECONDS, Outcome, Reading, Ru
 from deltagrade.core.deck import Deck
 from deltagrade.errors import GraderFault
 from deltagrade.sandbox.fork_server import ForkServer
+from deltagrade.sandbox.pool import WorkerPool
 from deltagrade_spec.rules import Rule
 
 # Enough to show what an unmarked function lets through.
@@ -31,10 +29,8 @@ class Graded:
 
 
 class Mutation:
-    def __init__(
-        self, assignment: Assignment, hidden: Deck, public: Deck, fork_servers: Sequence[ForkServer]
-    ) -> None:
-        self._assignment, self._fork_servers = assignment, fork_servers
+    def __init__(self, assignment: Assignment, hidden: Deck, public: Deck, pool: WorkerPool) -> None:
+        self._assignment, self._pool = assignment, pool
         # A check that is worth nothing costs a mutant nothing.
         self._hidden, self._public = (
             Trial(replace(deck, checks=[check for check in deck.checks if check.points]))
@@ -67,7 +63,7 @@ class Mutation:
         for _ in range(2):
             for seconds in (HANG_SECONDS / 2, None):
                 self._runner.hurry(seconds)
-                check_runner = self._runner.start(self._fork_servers[0], self._program.source())
+                check_runner = self._runner.start(self._pool.fork_servers[0], self._program.source())
                 outcome = self._hidden.outcome(check_runner, self._hidden.deck.checks)
                 if not outcome.broken:
                     self._runner.hurry(seconds and HANG_SECONDS)
@@ -85,27 +81,17 @@ class Mutation:
         ]
 
     def _grade(self, mutants: list[tuple[Part, Mutant]]) -> list[Graded]:
-        idle: queue.SimpleQueue[ForkServer] = queue.SimpleQueue()
-        for fork_server in self._fork_servers:
-            idle.put(fork_server)
+        def grade(fork_server: ForkServer, index: int) -> tuple[int, Graded]:
+            part, mutant = mutants[index]
+            functions = self._markers(part)
+            check_runner = self._runner.start(fork_server, self._program.source(part, mutant))
+            hidden = self._hidden.outcome(check_runner, self._hidden.checks(functions), self.reading)
+            if hidden.halted:  # Waiting for it again would double the cost of the slowest mutants.
+                return index, Graded(part, mutant, hidden, hidden)
+            public = self._public.outcome(check_runner, self._public.checks(functions), self.reading)
+            return index, Graded(part, mutant, hidden, public)
 
-        def grade(part: Part, mutant: Mutant) -> Graded:
-            fork_server, functions = idle.get(), self._markers(part)
-            try:
-                check_runner = self._runner.start(fork_server, self._program.source(part, mutant))
-                hidden = self._hidden.outcome(check_runner, self._hidden.checks(functions), self.reading)
-                if hidden.halted:  # Waiting for it again would double the cost of the slowest mutants.
-                    return Graded(part, mutant, hidden, hidden)
-                public = self._public.outcome(check_runner, self._public.checks(functions), self.reading)
-                return Graded(part, mutant, hidden, public)
-            finally:
-                idle.put(fork_server)
-
-        pool = ThreadPoolExecutor(len(self._fork_servers))
-        try:
-            return list(pool.map(lambda pair: grade(*pair), mutants))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        return [graded for _, graded in sorted(self._pool.run(grade, range(len(mutants))))]
 
     def _judge(self, survivors: list[Graded], rule: Rule, audit: Audit) -> None:
         if not survivors:
@@ -118,7 +104,7 @@ class Mutation:
             roles,
             self.reading,
             self._runner,
-            self._fork_servers[0],
+            self._pool.fork_servers[0],
             self._program.source(),
         )
         audit.assurances[0].problems += [

@@ -1,8 +1,6 @@
 """The part of an audit that needs no rule and no mutants: the solution, the blank and leaks."""
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 from deltagrade.assignment.decks import hidden_deck, public_deck
 from deltagrade.assignment.files import with_files
@@ -21,19 +19,8 @@ from deltagrade.core.marking.scorer import Scorer
 from deltagrade.core.results import Submission
 from deltagrade.errors import InputError
 from deltagrade.grading.jobs import Job, mark_job
-from deltagrade.sandbox.fork_server import NATIVE_MECHANISM, ForkServer, Unconfinable
-
-
-@contextmanager
-def own_fork_server() -> Iterator[ForkServer]:
-    """Confined, as in grading, where this machine can do that. The code is the instructor's own."""
-    with ForkServer(NATIVE_MECHANISM) as confined, ForkServer("none") as unconfined:
-        try:
-            confined.await_ready()
-            fork_server = confined
-        except Unconfinable:
-            fork_server = unconfined
-        yield fork_server
+from deltagrade.sandbox.fork_server import ForkServer
+from deltagrade.sandbox.pool import own_fork_server
 
 
 def both_decks(assignment: Assignment) -> tuple[Deck, Deck]:

@@ -4,9 +4,9 @@ import ast
 
 from deltagrade.assignment.master import Master
 from deltagrade.assignment.program import Program
-from deltagrade.authoring.audit.quick import own_fork_server
 from deltagrade.authoring.audit.role_players import find_players
 from deltagrade.core.deck import Deck
+from deltagrade.sandbox.pool import own_fork_server
 
 
 def recognise(master: Master, deck: Deck) -> tuple[str, dict[str, str]]:

@@ -1,0 +1,109 @@
+"""Fork servers for commands: a pool that runs notebooks side by side, and one for a user's own code."""
+
+import os
+import queue
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
+from contextlib import contextmanager
+from typing import Self, TypeVar
+
+from deltagrade.sandbox.fork_server import NATIVE_MECHANISM, ForkServer, Unconfinable
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+def usable_cores() -> int:
+    """How many cores this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class WorkerPool:
+    """Lends each of its fork servers to one thread at a time. Entering it starts them, and leaving ends them."""
+
+    def __init__(self, fork_servers: Iterable[ForkServer] = (), *, prove: bool = False) -> None:
+        """With `prove`, each has its confinement proved before it is first lent."""
+        self.fork_servers = list(fork_servers)
+        self._unproved = set(self.fork_servers if prove else ())
+        self._idle: queue.SimpleQueue[ForkServer] = queue.SimpleQueue()
+        for fork_server in self.fork_servers:
+            self._idle.put(fork_server)
+
+    def __enter__(self) -> Self:
+        try:
+            for fork_server in self.fork_servers:
+                fork_server.warm_up()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End every fork server."""
+        for fork_server in self.fork_servers:
+            fork_server.close()
+
+    @contextmanager
+    def borrow(self, another: Callable[[], ForkServer] | None = None) -> Iterator[ForkServer]:
+        """An idle fork server. If none is idle, the pool gains `another()`, or else this waits for one."""
+        try:
+            fork_server = self._idle.get(block=another is None)
+        except queue.Empty:
+            assert another
+            fork_server = another()
+            self.fork_servers.append(fork_server)
+        try:
+            if fork_server in self._unproved:
+                from deltagrade.sandbox.probe import prove_confinement  # It brings in numpy.
+
+                prove_confinement(fork_server)
+                self._unproved.remove(fork_server)
+            yield fork_server
+        finally:
+            self._idle.put(fork_server)
+
+    def run(
+        self, work: Callable[[ForkServer, _Item], _Result], items: Iterable[_Item]
+    ) -> Generator[_Result, None, None]:
+        """Yields results as they finish, and reads only a few items ahead. Close it to cancel the rest."""
+
+        def work_on(item: _Item) -> _Result:
+            with self.borrow() as fork_server:
+                return work(fork_server, item)
+
+        # Threads are enough: the students' code runs in other processes, and judging is the lesser part.
+        threads = ThreadPoolExecutor(len(self.fork_servers))
+        running: set[Future[_Result]] = set()
+        try:
+            for item in items:
+                running.add(threads.submit(work_on, item))
+                if len(running) >= 2 * len(self.fork_servers):
+                    done, running = wait(running, return_when=FIRST_COMPLETED)
+                    yield from (future.result() for future in done)
+            yield from (future.result() for future in as_completed(running))
+        except BaseException:
+            for fork_server in self.fork_servers:
+                fork_server.cancelled.set()
+            raise
+        finally:
+            threads.shutdown(cancel_futures=True)
+
+
+class _ConfinedIfPossible(ForkServer):
+    def await_ready(self) -> None:
+        try:
+            super().await_ready()
+        except Unconfinable:
+            self.mechanism = "none"
+            super().await_ready()
+
+
+@contextmanager
+def own_fork_server() -> Iterator[ForkServer]:
+    """For the user's own code: confined where this machine can do that. It starts in the background."""
+    with _ConfinedIfPossible(NATIVE_MECHANISM) as fork_server:
+        fork_server.warm_up()
+        yield fork_server
