@@ -3,6 +3,7 @@
 A wrong one's name is its mistake, unless it starts with a dash.
 """
 
+import pickle
 import re
 import tomllib
 from pathlib import Path
@@ -91,6 +92,14 @@ def test_a_broken_stopping_test_is_a_note(fork_server, name, words):
 @pytest.mark.parametrize("trouble", ["import os; os._exit(0)", "while True: pass", "def broken(:", "input()"])
 def test_trouble_elsewhere_does_not_hide_the_rule(fork_server, trouble):
     assert inspected(fork_server, "hebb correct scalars-only-printed", trouble).verdict == "correct"
+
+
+def test_only_a_watched_notebook_loads_the_watcher():
+    source = "import sys\ndef loaded(): return 'deltagrade.freeform' in sys.modules"
+    with ForkServer(NATIVE_MECHANISM) as server:
+        notebook = SandboxedNotebook(server, [Cell("code", source)], {}, Limits(), Load([], ("loaded",)))
+        assert notebook.run([("loaded()", pickle.dumps({}))]) == [(False, None)]
+        assert inspected(server, "hebb correct scalars-only-printed").verdict == "correct"
 
 
 def test_the_reference_is_out_of_reach(fork_server):

@@ -16,6 +16,7 @@ __all__ = ["Inspection", "inspect"]
 
 def inspect(notebook: str | Path, rule: str, *, sandbox: bool = True) -> Inspection:
     """Finds `rule` in the notebook, works out how to call it, and judges it by the rule's laws."""
+    from deltagrade.freeform.protocol import GUEST_MODULE
     from deltagrade.notebook.reading import read_cells, read_file
     from deltagrade.sandbox.fork_server import NATIVE_MECHANISM, ForkServer
 
@@ -25,6 +26,7 @@ def inspect(notebook: str | Path, rule: str, *, sandbox: bool = True) -> Inspect
     content = read_file(path)
     cells = read_cells(content, path.name)
     with ForkServer(NATIVE_MECHANISM if sandbox else "none", [path]) as fork_server:
+        fork_server.extend(GUEST_MODULE)
         fork_server.warm_up()  # It starts while this process imports numpy.
         from deltagrade.freeform.verdicts import inspect_cells
         from deltagrade.sandbox.probe import prove_confinement

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+GUEST_MODULE = "deltagrade.freeform.guest.watcher"
+"""The extension of the sandbox that watches a notebook's loops."""
 WATCHER = "__watcher__"
 """The name under which the judge's calls reach the watcher."""
 

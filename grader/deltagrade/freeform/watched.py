@@ -10,11 +10,11 @@ import msgspec
 from deltagrade.core.calling.calls import Invocation, Reply
 from deltagrade.core.deck import Limits
 from deltagrade.core.marking.answers import Halted
-from deltagrade.freeform.protocol import WATCHER, Bend, Gauged, Pace, Survey, Usage, Wired
+from deltagrade.freeform.protocol import GUEST_MODULE, WATCHER, Bend, Gauged, Pace, Survey, Usage, Wired
 from deltagrade.notebook.reading import Cell
 from deltagrade.sandbox.fork_server import ForkServer
 from deltagrade.sandbox.notebook import SandboxedNotebook
-from deltagrade.sandbox.protocol import Load
+from deltagrade.sandbox.protocol import Extension, Load
 
 Answer = TypeVar("Answer")
 
@@ -33,7 +33,8 @@ class WatchedNotebook:
         """Data that has to be made up gets `width` inputs."""
         # One question replays a loop's body hundreds of times, so it is given a statement's time.
         limits = replace(limits, call_seconds=limits.statement_seconds)
-        self.sandbox = SandboxedNotebook(fork_server, cells, files, limits, Load([], (), watched_width=width))
+        load = Load([], (), extension=Extension(GUEST_MODULE, "Watcher", (width,)))
+        self.sandbox = SandboxedNotebook(fork_server, cells, files, limits, load)
         self.halts = 0
 
     def survey(self) -> Survey:

@@ -82,6 +82,7 @@ class ForkServer:
         self.cancelled = cancelled or threading.Event()
         self._interpreter: subprocess.Popen[bytes] | None = None
         self._child: Process | None = None
+        self._extensions: list[str] = []
 
     def __enter__(self) -> Self:
         return self
@@ -93,6 +94,12 @@ class ForkServer:
     def outside(self) -> Path:
         """A folder that notebooks must not reach, and that is removed with theirs."""
         return self._scratch.path / "outside"
+
+    def extend(self, module: str) -> None:
+        """Have the server import a module of ours. A confined one cannot read it, and so starts again."""
+        if module not in self._extensions:
+            self._extensions.append(module)
+            self.close()
 
     def warm_up(self) -> None:
         """Start the zygote without waiting for it."""
@@ -249,6 +256,7 @@ class ForkServer:
             self._scratch.watch(self._interpreter.pid)
         with suppress(OSError):  # When Linux runs out of memory, it is to end a notebook and not the judge.
             Path(f"/proc/{self._interpreter.pid}/oom_score_adj").write_text("1000")
+        settings = settings | {"extensions": self._extensions}
         grants = {"home": home, "readable": self._readable, "listable": path, "user": self._user}
         assert self._interpreter.stdin
         # If it has died already, its first reply says why.

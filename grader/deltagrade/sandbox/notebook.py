@@ -47,6 +47,8 @@ class SandboxedNotebook:
         helpers: Mapping[str, str] | None = None,
     ) -> None:
         """`load` gives the options; its cells are filled in from `cells`."""
+        if load.extension:
+            fork_server.extend(load.extension.module)
         code = [(number, cell.source) for number, cell in enumerate(cells, 1) if cell.kind == "code"]
         folder, files = lay_out(files, (source for _, source in code))
         self._request = replace(load, cells=code, skipped=set(load.skipped), folder=folder)

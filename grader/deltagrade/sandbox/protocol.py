@@ -48,6 +48,14 @@ class Obstacle:
     """The module's name, or else the error."""
 
 
+class Extension(NamedTuple):
+    """A subclass of the guest's `Notebook` that runs the cells in its place, and its further arguments."""
+
+    module: str
+    name: str
+    arguments: tuple[Any, ...] = ()
+
+
 @dataclass
 class Load:
     cells: list[tuple[int, str]]
@@ -62,8 +70,7 @@ class Load:
     handed_out: tuple[str, ...] = ()
     """The assignment's modules of which the student sent no copy."""
     real_plots: bool = False
-    watched_width: int = 0
-    """If not 0, its loops are watched, and data that it cannot get is made up with this many inputs."""
+    extension: Extension | None = None
 
 
 @dataclass

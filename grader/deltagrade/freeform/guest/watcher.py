@@ -34,14 +34,14 @@ from deltagrade.sandbox.protocol import Load, Loaded
 MAX_LOOPS = 150
 
 
-class WatchedNotebook(Notebook):
-    def __init__(self, request: Load, progress: Progress) -> None:
+class Watcher(Notebook):
+    def __init__(self, request: Load, progress: Progress, width: int) -> None:
         request.cells = [(number, modernised(source)) for number, source in request.cells]
         super().__init__(request, progress)
         self._outline = Outline()
         self._recorder = Recorder(self._outline, self.namespace)
         source = "\n".join(source for _, source in request.cells)
-        self._stagehand = FakeInputs(self.namespace, source, request.watched_width)
+        self._stagehand = FakeInputs(self.namespace, source, width)
         self._recorder.made_up = self._stagehand.made_up
         self._wirings: dict[tuple[int, bool], Wiring] = {}
         self._obstacles: dict[int, str] = {}

@@ -21,6 +21,8 @@ from deltagrade.shortages import shortage_behind
 
 def main() -> None:
     settings = json.loads(sys.stdin.readline())
+    for module in settings["extensions"]:
+        import_module(module)
     surroundings.prepare()
     for module in ("json", "numpy"):
         if not PathFinder.find_spec(module, settings["path"]):

@@ -146,8 +146,7 @@ class Notebook:
             place = Place(number, step, 0, statement.lineno, isinstance(statement, IMPORTS))
             if not self._leaves_out(statement, place, self._filename):
                 self._move(place)
-                # Under watch, a block has to stay as it was written.
-                as_written = self.request.watched_width
+                as_written = self.request.extension  # It may rewrite blocks in its own way.
                 self._run(statement if as_written else with_steps(statement, register, tolerant=True))
 
     def _read(self, source: str, filename: str) -> list[ast.stmt]:

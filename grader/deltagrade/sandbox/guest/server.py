@@ -4,6 +4,7 @@ import io
 import os
 import pickle
 import socket
+import sys
 from types import FunctionType
 from typing import Any, NoReturn
 
@@ -13,7 +14,6 @@ from deltagrade.core.calling.calls import Caller, Invocation
 from deltagrade.core.calling.causes import describe
 from deltagrade.core.calling.fault import Fault, text
 from deltagrade.core.calling.stand_ins import StandIn
-from deltagrade.freeform.guest.watcher import WatchedNotebook
 from deltagrade.sandbox.guest import surroundings
 from deltagrade.sandbox.guest.loading import Notebook
 from deltagrade.sandbox.guest.progress import Progress
@@ -86,7 +86,11 @@ def serve(channel: int | socket.socket) -> NoReturn:
         surroundings.importer.use_real_plots()
     surroundings.watch_for_prying()
     surroundings.move_to(request.folder)
-    notebook = (WatchedNotebook if request.watched_width else Notebook)(request, progress)
+    if request.extension:
+        module, name, arguments = request.extension
+        notebook: Notebook = getattr(sys.modules[module], name)(request, progress, *arguments)
+    else:
+        notebook = Notebook(request, progress)
     raw.write(READY)
     loaded = notebook.load()
     loaded.flags = _flags()
