@@ -85,7 +85,6 @@ def test_verdicts_are_proposals_and_undecided_is_never_a_zero(sent, tmp_path):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ('rule = "backprop"\nfree_form = true', "must be one of"),
         ('rule = "hebb"\nfree_form = true\nforbidden = ["sklearn"]', "`forbidden` has no effect"),
         ('rule = "hebb"\nworth = 3', "goes with `free_form"),
     ],
@@ -93,3 +92,12 @@ def test_verdicts_are_proposals_and_undecided_is_never_a_zero(sent, tmp_path):
 def test_settings_that_cannot_work_are_refused(tmp_path, text, words):
     with pytest.raises(InputError, match=words):
         load_assignment(assignment_of(tmp_path, text))
+
+
+def test_a_rule_that_cannot_be_inspected_is_refused_before_anything_is_stored(sent, tmp_path):
+    assignment = assignment_of(tmp_path, 'rule = "backprop"\nfree_form = true')
+    with pytest.raises(
+        InputError, match=r"assignment\.toml: with `free_form`, `rule` must be one of adaline, "
+    ):
+        grade(assignment, sent, tmp_path / "results")
+    assert not (tmp_path / "results").exists()

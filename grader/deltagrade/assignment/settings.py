@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, field
 
-from deltagrade.core.deck import FREE_FORM_RULES, Limits, Question
+from deltagrade.core.deck import Limits, Question
 from deltagrade.errors import InputError, suggestion
 
 Points = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0, le=1e9)]
@@ -158,8 +158,6 @@ def _import_name(name: str) -> str:
 
 
 def _refuse_unless_inspectable(settings: AssignmentSettings) -> None:
-    if settings.rule not in FREE_FORM_RULES:
-        raise InputError(f"with `free_form`, `rule` must be one of {', '.join(FREE_FORM_RULES)}.")
     for key in ("roles", "conventions", "forbidden", "notebook"):
         if getattr(settings, key):
             raise InputError(f"`{key}` has no effect with `free_form`, which takes any notebook. Remove one.")

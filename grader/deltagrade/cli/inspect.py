@@ -1,23 +1,22 @@
+import dataclasses
+import json
 from pathlib import Path
 
 import click
 
 from deltagrade.cli.common import PATH
+from deltagrade.freeform import inspect
+from deltagrade.freeform.rules import RULES
 from deltagrade.terminal import say
 
 
 @click.command()
 @click.argument("notebook", type=PATH)
-@click.option("--as", "rule", required=True, help="adaline, perceptron, hebb or madaline.")
+@click.option("--as", "rule", required=True, help=f"One of {', '.join(RULES)}.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--no-sandbox", is_flag=True, help="Run it unconfined.")
 def command(notebook: Path, rule: str, as_json: bool, no_sandbox: bool) -> None:
     """Find a learning rule in any notebook, and judge it."""
-    import dataclasses
-    import json
-
-    from deltagrade.freeform import inspect
-
     inspection = inspect(notebook, rule, sandbox=not no_sandbox)
     if as_json:
         print(json.dumps(dataclasses.asdict(inspection)))

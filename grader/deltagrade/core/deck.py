@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 FORMAT = 2
-FREE_FORM_RULES = ("adaline", "perceptron", "hebb", "madaline")
 
 
 @dataclass

@@ -6,23 +6,24 @@ print(verdict.verdict, verdict.reason)
 
 from pathlib import Path
 
-from deltagrade.core.deck import FREE_FORM_RULES, Limits
 from deltagrade.errors import InputError, suggestion
 from deltagrade.freeform.results import Inspection
-from deltagrade.notebook.neighbours import neighbours
+from deltagrade.freeform.rules import RULES
 
 __all__ = ["Inspection", "inspect"]
 
 
 def inspect(notebook: str | Path, rule: str, *, sandbox: bool = True) -> Inspection:
     """Finds `rule` in the notebook, works out how to call it, and judges it by the rule's laws."""
+    from deltagrade.core.deck import Limits
     from deltagrade.freeform.protocol import GUEST_MODULE
+    from deltagrade.notebook.neighbours import neighbours
     from deltagrade.notebook.reading import read_cells, read_file
     from deltagrade.sandbox.fork_server import NATIVE_MECHANISM, ForkServer
 
     path, rule = Path(notebook), rule.strip().lower()
-    if rule not in FREE_FORM_RULES:
-        raise InputError(f"{rule!r} is not a rule that can be inspected. {suggestion(rule, FREE_FORM_RULES)}")
+    if rule not in RULES:
+        raise InputError(f"{rule!r} is not a rule that can be inspected. {suggestion(rule, RULES)}")
     content = read_file(path)
     cells = read_cells(content, path.name)
     with ForkServer(NATIVE_MECHANISM if sandbox else "none", [path]) as fork_server:

@@ -1,11 +1,22 @@
 """Marks for a free-form assignment: each verdict is a proposal, and no verdict is no mark."""
 
+from deltagrade.assignment.loading import SETTINGS_FILE, Assignment
 from deltagrade.core.deck import Deck
 from deltagrade.core.results import CheckResult, Submission
+from deltagrade.errors import InputError
 from deltagrade.freeform.results import Inspection
+from deltagrade.freeform.rules import RULES
+
+
+def refuse_unknown_rule(assignment: Assignment) -> None:
+    """Raises InputError unless the assignment's rule can be inspected."""
+    if assignment.settings.rule not in RULES:
+        path = assignment.folder / SETTINGS_FILE
+        raise InputError(f"{path}: with `free_form`, `rule` must be one of {', '.join(RULES)}.")
 
 
 def as_submission(student: str, inspection: Inspection, deck: Deck) -> Submission:
+    """The proposed mark: all the points if the verdict is `correct`, and none if it is `wrong`."""
     (check,) = deck.checks
     submission = Submission(
         student, "graded", 0, check.points, notes=inspection.notes, flags=inspection.flags

@@ -82,6 +82,10 @@ def grade(
         raise InputError(f"--jobs must be at least 1, not {jobs}.")
     refuse_foreign_folder(out)
     assignment = load_assignment(assignment)
+    if assignment.settings.free_form:
+        from deltagrade.freeform.proposals import refuse_unknown_rule
+
+        refuse_unknown_rule(assignment)
     if inside := next((path for path in sources if path.resolve() == out.resolve()), None):
         raise InputError(f"{inside} is the results folder itself. Give the download or the notebooks.")
     given = [*sources, Path(groups)] if groups else sources
