@@ -44,8 +44,8 @@ def draw_all(
 
 
 @contextmanager
-def without_litter() -> Iterator[None]:
-    """Hypothesis would otherwise leave a folder of its own wherever the command was run."""
+def temporary_hypothesis_home() -> Iterator[None]:
+    """Keeps Hypothesis's folder out of the one in which the command was run."""
     with tempfile.TemporaryDirectory() as scratch:
         set_hypothesis_home_dir(scratch)
         try:

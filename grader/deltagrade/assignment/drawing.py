@@ -37,6 +37,7 @@ PUBLIC_SEED = "public"
 
 
 def draw_deck(assignment: Assignment, *, public: bool) -> Deck:
+    """The assignment's hidden deck, or its public one, which has other cases and nothing of the solution."""
     settings = assignment.settings
     if settings.free_form:
         return _free_form_deck(assignment)
@@ -103,12 +104,8 @@ def draw_laws(
         case_sets = _case_sets(rule, law, deck, seed, published)
         function = deck.roles[law.role].names[0]
         deck.checks.append(Check(law.id, law.claim, law.role, function, points, law.alone, case_sets))
-    shown = {
-        form.partition("#")[0]
-        for check in deck.checks
-        for case_set in check.case_sets
-        for form in case_set.traces
-    }
+    forms = (form for check in deck.checks for case_set in check.case_sets for form in case_set.traces)
+    shown = {form.partition("#")[0] for form in forms}
     deck.mistakes = {
         name: KnownMistake(mistake.explanation, mistake.symptom)
         for name, mistake in rule.mistakes.items()
@@ -141,7 +138,7 @@ def _public_calls(rule: Rule, laws: list[Law], deck: Deck) -> set[str]:
 def _draws(
     rule: Rule, law: Law, deck: Deck, seed: str, published: Container[str]
 ) -> Iterator[tuple[dict[str, str], dict[str, str], list[Case]]]:
-    """For each allowed reading that the law tells apart: its conventions, those that matter, and cases."""
+    """Yields (conventions, those that the law depends on, cases) for each choice that the law tells apart."""
     random_seed = int.from_bytes(hashlib.sha256(f"{seed} {law.id}".encode()).digest()[:8])
     covered: list[dict[str, str]] = []
     for choices in product(*(deck.conventions[name] for name in rule.conventions)):
@@ -176,7 +173,8 @@ def _refuse_unbound(rule: Rule, law: Law, cases: list[Case], roles: dict[str, Ro
     for name in {call.role for call in calls}:
         if name not in roles:
             raise Unbound(f"roles.{name}", f"is missing, and the law {law.id} calls it.")
-        if any(len(call.args) != len(roles[name].parameters) for call in calls if call.role == name):
+        own = [call for call in calls if call.role == name]
+        if any(len(call.args) != len(roles[name].parameters) for call in own):
             raise InputError(
                 f"The law {law.id} miscalls `{name}`, which takes {', '.join(roles[name].parameters)}."
             )
@@ -184,10 +182,8 @@ def _refuse_unbound(rule: Rule, law: Law, cases: list[Case], roles: dict[str, Ro
         for place, (parameter, kind) in enumerate(roles[name].parameters.items()):
             if parameter in used or parameter in law.optional:
                 continue
-            if kind in WEIGHT_KINDS and not any(
-                np.any(call.args[place]) for call in calls if call.role == name
-            ):
-                continue  # A start of zero goes without saying.
+            if kind in WEIGHT_KINDS and not any(np.any(call.args[place]) for call in own):
+                continue  # A function that takes no weights starts from zero.
             others = [
                 other.id for other in rule.laws.values() if other.role == name and parameter in other.optional
             ]

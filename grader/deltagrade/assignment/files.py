@@ -20,10 +20,11 @@ MAX_UNLISTED_BYTES = 32 * 2**20
 """How much unlisted data is laid beside each notebook as it is graded. The rest is only handed out."""
 
 _KINDS = {".py": "code", ".md": "markdown"}
-_LITTER = re.compile(r"\..*|__pycache__|__MACOSX|Thumbs\.db|desktop\.ini|.*(~|\.pyc|\.bak|\.orig)")
+_IGNORED_NAME = re.compile(r"\..*|__pycache__|__MACOSX|Thumbs\.db|desktop\.ini|.*(~|\.pyc|\.bak|\.orig)")
 _ANSWER_NAME = re.compile(
     r"\b(SOL(NS?|UTIONS?|VED)?|ANSWERS?|MARK ?SCHEME|RUBRIC|HIDDEN TESTS?|SECRETS?|GRADES)\b"
 )
+_DOWNLOADS = (".csv", ".tsv", ".txt", ".npy", ".npz", ".json", ".zip", ".pdf", ".png", ".jpg", ".py")
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf", ".mp4")
 
 
@@ -188,7 +189,11 @@ class _Search:
 
     def _found(self, mention: Mention) -> dict[str, Path]:
         name = mention.path
-        if self.folder is None or name.startswith("../") or any(map(_LITTER.fullmatch, name.split("/"))):
+        if (
+            self.folder is None
+            or name.startswith("../")
+            or any(map(_IGNORED_NAME.fullmatch, name.split("/")))
+        ):
             return {}
         if "*" in name:
             # A pattern must say something of its own: a folder, or a suffix.
@@ -211,22 +216,16 @@ class _Search:
 
     def _may_go(self, path: Path, *, is_run: bool = False) -> bool:
         """A notebook may be another master, so it goes only where the handout runs it."""
-        if not os.path.isfile(path) or _LITTER.fullmatch(path.name) or path.resolve() in self.secret:
+        if not os.path.isfile(path) or _IGNORED_NAME.fullmatch(path.name) or path.resolve() in self.secret:
             return False
         return path.name != "assignment.toml" and (is_run or path.suffix.lower() != ".ipynb")
 
     def _missing(self) -> list[str]:
         def is_needed(mention: Mention) -> bool:
             if mention.use == "reads":
-                return (
-                    not self.fetches
-                    and self.first_uses.get(mention.path) in ("reads", None)
-                    and "." in mention.path
-                )
-            is_download = mention.use == "links" and re.search(
-                r"\.(csv|tsv|txt|npy|npz|json|zip|pdf|png|jpg|py)$", mention.path
-            )
-            return mention.use == "shows" or bool(is_download)
+                is_read_first = self.first_uses.get(mention.path) in ("reads", None)
+                return is_read_first and not self.fetches and "." in mention.path
+            return mention.use == "shows" or (mention.use == "links" and mention.path.endswith(_DOWNLOADS))
 
         there = self.listed | self.named
         made = {path for path, use in self.first_uses.items() if use == "writes"}
@@ -240,5 +239,5 @@ def _walk(folder: Path) -> Iterator[Path]:
         if {"results.json", "grades.csv"} <= set(names):
             folders.clear()
             continue
-        folders[:] = sorted(name for name in folders if not _LITTER.fullmatch(name))
+        folders[:] = sorted(name for name in folders if not _IGNORED_NAME.fullmatch(name))
         yield from (Path(root, name) for name in sorted(names))

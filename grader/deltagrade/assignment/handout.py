@@ -32,7 +32,7 @@ writing it is fine. Keep its name and its arguments, and `return` the result. Ad
 |:--|--:|
 {rows}
 
-Run the next cell once. Then `self_check(...)`, under each exercise, tests the same laws as the marker does, on \
+Run the next cell once. Then `self_check(...)`, under each exercise, tests the same laws as the grader does, on \
 other inputs, and tells you what went wrong. It needs no installation and no network. If a check never ends, \
 interrupt the kernel to see which call is stuck.{rules}"""
 
@@ -47,6 +47,7 @@ _HANDING_IN = """\
 
 
 def handout_text(assignment: Assignment) -> str:
+    """The handout as the text of an .ipynb file. The same assignment always gives the same text."""
     master = Master(assignment.master)
     deck = public_deck(assignment)
     marked = {check.function for check in deck.checks}
@@ -55,19 +56,17 @@ def handout_text(assignment: Assignment) -> str:
         new = _NEW_CELL.get(cell.solved.kind, v4.new_markdown_cell)(cell.blank)
         if shown := {name: content for name, content in attachments_named(cell).items() if content}:
             new.attachments = shown
-        cells += [new] if cell.blank.strip() else []
+        if cell.blank.strip():
+            cells.append(new)
         if cell.blank != cell.solved.source and (names := [name for name in cell.defines if name in marked]):
-            cells.append(
-                v4.new_code_cell(f"self_check({', '.join(f'{chr(34)}{name}{chr(34)}' for name in names)})")
-            )
+            quoted = ", ".join(f'"{name}"' for name in names)
+            cells.append(v4.new_code_cell(f"self_check({quoted})"))
     for question in deck.questions:
-        if (
-            not any(question.prompt.strip() in cell.source for cell in cells)
-            and question.id not in master.tags
-        ):
+        is_asked = any(question.prompt.strip() in cell.source for cell in cells)
+        if not is_asked and question.id not in master.tags:
             cells.append(v4.new_markdown_cell(f"## Question: {question.id}\n\n{question.prompt}"))
             cells.append(v4.new_markdown_cell(TEXT_STUB[0]))
-    after_title = int(cells[0].cell_type == "markdown")
+    after_title = 1 if cells[0].cell_type == "markdown" else 0
     cells[after_title:after_title] = [
         v4.new_markdown_cell(_how_it_is_marked(deck)),
         v4.new_code_cell(setup_cell(deck), metadata=_COLLAPSED),
@@ -98,12 +97,10 @@ def _how_it_is_marked(deck: Deck) -> str:
     for check in deck.checks:
         marks[f"`{check.function}`"] = marks.get(f"`{check.function}`", 0) + check.points
     marks |= {f"{question.id} (marked by a person)": question.points for question in deck.questions}
-    rules = f" The marked functions may not use {', '.join(f'`{name}`' for name in deck.forbidden)}." * bool(
-        deck.forbidden
-    )
-    return _MARKING.format(
-        rows="\n".join(f"| {part} | {points:g} |" for part, points in marks.items()), rules=rules
-    )
+    rows = "\n".join(f"| {part} | {points:g} |" for part, points in marks.items())
+    forbidden = ", ".join(f"`{name}`" for name in deck.forbidden)
+    rules = f" The marked functions may not use {forbidden}." if forbidden else ""
+    return _MARKING.format(rows=rows, rules=rules)
 
 
 def _digest(cells: list[Any]) -> str:

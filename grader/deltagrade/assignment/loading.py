@@ -20,6 +20,8 @@ VARIATIONS_FILE = "vary.toml"
 
 @dataclass(frozen=True)
 class Assignment:
+    """An assignment's folder and settings, and the files that they lead to."""
+
     folder: Path
     settings: AssignmentSettings
 
@@ -111,6 +113,7 @@ class Assignment:
 
 
 def shipped_folder() -> Path:
+    """The folder of the assignments that come with deltagrade."""
     checkout = Path(__file__).parents[3] / "assignments"
     if Path(__file__).parents[2].name == "grader" and checkout.is_dir():
         return checkout  # An editable install holds only a copy, which goes stale.
@@ -120,6 +123,7 @@ def shipped_folder() -> Path:
 
 
 def shipped_names() -> list[str]:
+    """The names of the assignments that come with deltagrade."""
     return sorted(path.parent.name for path in shipped_folder().glob(f"*/{SETTINGS_FILE}"))
 
 

@@ -13,6 +13,8 @@ from deltagrade.notebook.slicing import Slicer
 
 
 class Master:
+    """The instructor's solved notebook, read into cells."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.cells = master_cells(raw_cells(path.read_bytes(), path.name), path.name)
@@ -28,6 +30,7 @@ class Master:
 
     @property
     def given_imports(self) -> str:
+        """The import statements that students are given."""
         blanks = (cell.blank for cell in self.cells if cell.solved.kind == "code")
         return "\n".join(
             ast.unparse(step) for blank in blanks for step in statements_of(blank) if _is_import(step)

@@ -27,7 +27,7 @@ class MasterCell:
     is_test: bool
     question: QuestionSettings
     """Its id, points and whether a person marks it, from nbgrader's metadata or otter's settings."""
-    doubts: list[str]
+    unclear_markers: list[str]
     """Markers and tags that may mean an answer, and that took nothing out."""
 
     @cached_property
@@ -59,7 +59,9 @@ def master_cells(raws: list[dict[str, Any]], name: str, *, is_file: bool = False
             continue
         # Code in a solution block is the answer, unless markers beside it say which part is.
         if placing.answer_block in marked_blocks:
-            cells[index] = replace(cell, doubts=[*cell.doubts, "unmarked code in a solution block"])
+            cells[index] = replace(
+                cell, unclear_markers=[*cell.unclear_markers, "unmarked code in a solution block"]
+            )
         else:
             whole = _whole(cell.solved, "solution")
             cells[index] = replace(cell, blank=whole.blank, regions=whole.regions)
@@ -70,11 +72,8 @@ def _master_cell(raw: dict[str, Any], placing: Placing, where: str) -> MasterCel
     cell, metadata = cell_of(raw), _table(raw, "metadata")
     nbgrader, code = _table(metadata, "nbgrader"), cell.kind == "code"
     marked = read_markers(cell.source, code=code, where=where, known=placing.lines)
-    tags = (
-        [tag for tag in metadata["tags"] if isinstance(tag, str)]
-        if isinstance(metadata.get("tags"), list)
-        else []
-    )
+    listed = metadata.get("tags")
+    tags = [tag for tag in listed if isinstance(tag, str)] if isinstance(listed, list) else []
     first = cell.source.lstrip().partition("\n")[0] if code else ""
     heading = words(first) if first.startswith(("#", '"""')) else ""
     is_test = placing.in_tests or bool(styles.TEST_CELL.fullmatch(heading))
@@ -94,9 +93,11 @@ def _master_cell(raw: dict[str, Any], placing: Placing, where: str) -> MasterCel
     elif "solution" in parts and not marked.paired and not (marked.regions and placing.answer_block):
         # This style follows a cell that students fill in, so they need no second one.
         marked = _whole(cell, "silent solution" if heading.startswith("TO REMOVE") else "solution")
-    doubts = [f"the tag {tag!r}" for tag in tags if _is_doubtful(words(tag)) and marked.blank == cell.source]
+    unclear_markers = [
+        f"the tag {tag!r}" for tag in tags if _is_doubtful(words(tag)) and marked.blank == cell.source
+    ]
     if is_unclear and marked.blank == cell.source:
-        doubts.append(repr(first))
+        unclear_markers.append(repr(first))
     graded = bool(nbgrader.get("grade") and not nbgrader.get("solution"))
     return MasterCell(
         cell,
@@ -106,7 +107,7 @@ def _master_cell(raw: dict[str, Any], placing: Placing, where: str) -> MasterCel
         marked.hidden_tests,
         code and (is_test or graded or bool(marked.hidden_tests) or "AUTOTEST " in cell.source),
         _nbgrader_question(nbgrader) if nbgrader else placing.question,
-        [*(repr(line.strip()) for line in marked.doubts), *doubts],
+        [*(repr(line.strip()) for line in marked.doubts), *unclear_markers],
     )
 
 

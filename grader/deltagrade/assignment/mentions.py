@@ -41,6 +41,8 @@ FETCHES = re.compile(
 
 @dataclass(frozen=True)
 class Mention:
+    """A path that some text names, and what the text does with it."""
+
     path: str
     """Relative, with `/` between its parts. It may hold `*`, or lead outside the folder."""
     use: Use
@@ -85,10 +87,8 @@ def _in_code(text: str, package: str) -> Iterator[tuple[str, Use, bool]]:
             strings = []
         about_folders = bool(_ABOUT_FOLDERS.search(line))
         for string in strings:
-            path, before = (
-                re.sub(r"\{[^{}]*\}|%\d*[sd]", "*", string[2]),
-                line[max(0, string.start() - 80) : string.start()],
-            )
+            path = re.sub(r"\{[^{}]*\}|%\d*[sd]", "*", string[2])
+            before = line[max(0, string.start() - 80) : string.start()]
             reads = use == "names" and _READS.search(before) and "#" not in before and "*" not in path
             whole = re.match(r"\s*[,)]", line[string.end() : string.end() + 20])
             yield path, "reads" if reads and whole else use, "/" in path or about_folders

@@ -29,16 +29,16 @@ class Unbound(InputError):
 
 
 def refuse(key: str, problem: str) -> InputError:
+    """The error to raise for a key of assignment.toml."""
     return InputError(f"{SETTINGS_FILE}: `{key}` {problem}")
 
 
 def load_rule(name: str, folder: Path) -> Rule:
+    """The shipped rule of this name, or the `rule` that a Python file in `folder` defines."""
     if not name.endswith(".py"):
         if name not in shipped_rules():
-            raise refuse(
-                "rule",
-                f"names {name!r}, which is not a rule. {suggestion(name, [*shipped_rules(), 'laws.py'])}",
-            )
+            advice = suggestion(name, [*shipped_rules(), "laws.py"])
+            raise refuse("rule", f"names {name!r}, which is not a rule. {advice}")
         return shipped_rule(name)
     path = folder / name
     spec = spec_from_file_location("assignment_laws", path)
@@ -76,19 +76,16 @@ def resolve_conventions(rule: Rule, chosen: Mapping[str, str | list[str]]) -> di
     known = {"bias": BIAS_LAYOUTS, **rule.conventions}
     allowed = {name: [choices[0]] for name, choices in known.items()}
     for name, given in chosen.items():
+        key = f"conventions.{name}"
         if name not in known:
-            raise refuse(
-                f"conventions.{name}", f"is not a convention of {rule.name}. {suggestion(name, known)}"
-            )
+            raise refuse(key, f"is not a convention of {rule.name}. {suggestion(name, known)}")
         given = given.lower() if isinstance(given, str) else [choice.lower() for choice in given]
         if given in ("any", ["any"]):
             given = [choice for choice in known[name] if choice != "separate"]
         allowed[name] = [given] if isinstance(given, str) else given
         for choice in allowed[name] or [""]:
             if choice not in known[name]:
-                raise refuse(
-                    f"conventions.{name}", f"cannot be {choice!r}. {suggestion(choice, known[name])}"
-                )
+                raise refuse(key, f"cannot be {choice!r}. {suggestion(choice, known[name])}")
     kinds = {kind for role in rule.model.roles().values() for kind in role.parameters.values()}
     if allowed["bias"] != ["first"] and not kinds.intersection(WEIGHT_KINDS):
         raise refuse(
@@ -100,6 +97,7 @@ def resolve_conventions(rule: Rule, chosen: Mapping[str, str | list[str]]) -> di
 
 
 def resolve_roles(rule: Rule, settings: Mapping[str, RoleSettings], bias: str) -> dict[str, Role]:
+    """Each role with its call checked, and with all the functions that it builds on."""
     signatures = rule.model.roles()
     roles: dict[str, Role] = {}
     for name, role in settings.items():
@@ -130,23 +128,20 @@ def _link_upstream(roles: dict[str, Role], settings: Mapping[str, RoleSettings])
                     f"roles.{name}.builds_on",
                     f"names {helper!r}, which is not a role here. {suggestion(helper, roles)}",
                 )
+    graph = TopologicalSorter({name: role.builds_on for name, role in settings.items()})
     try:
-        order = list(
-            TopologicalSorter({name: role.builds_on for name, role in settings.items()}).static_order()
-        )
+        order = list(graph.static_order())
     except CycleError as cycle:
         raise refuse("builds_on", f"goes round in a circle: {' → '.join(cycle.args[1])}.") from None
     for name in order:
         helpers = [roles[helper] for helper in settings[name].builds_on]
         reached = [function for helper in helpers for function in (*helper.upstream, helper.names[0])]
         # Two roles may be methods of one class, which cannot stand in for itself.
-        roles[name].upstream = [
-            function for function in dict.fromkeys(reached) if function not in roles[name].names
-        ]
+        roles[name].upstream = [each for each in dict.fromkeys(reached) if each not in roles[name].names]
 
 
 def refuse_unwatchable(forbidden: Sequence[str]) -> None:
-    """A ban that could never be noticed is worse than none, because the handout announces it."""
+    """Refuses a forbidden name whose use could never be noticed, since the handout announces the ban."""
     for name in forbidden:
         first, *rest = name.split(".")
         home: object = np if first == "numpy" else None

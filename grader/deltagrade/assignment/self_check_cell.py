@@ -27,6 +27,7 @@ def _install_self_check(sources, deck):
 
 
 def setup_cell(deck: Deck) -> str:
+    """The source of the handout's cell that installs the self-check."""
     program = (
         f"{_LOADER}\n_install_self_check({portable_sources()!r}, {deck.to_json()!r})\ndel _install_self_check"
     )
@@ -39,6 +40,7 @@ def setup_cell(deck: Deck) -> str:
 
 
 def deck_in_handout(path: Path) -> Deck:
+    """The public deck in a handout, read without running any of it."""
     for raw in raw_cells(path.read_bytes(), path.name):
         if found := SELF_CHECK.search(cell_of(raw).source):
             try:

@@ -16,6 +16,7 @@ from deltagrade.errors import InputError, suggestion
 
 Points = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0, le=1e9)]
 
+_PASTED = re.compile("[“”‘’\xa0]")
 _IMPORT_NAMES = {
     **dict.fromkeys(("scikit-learn", "scikit_learn", "sklearn"), "sklearn"),
     **dict.fromkeys(("np", "numpy"), "numpy"),
@@ -24,6 +25,8 @@ _IMPORT_NAMES = {
 
 
 class RoleSettings(Struct):
+    """One `[roles.NAME]` table: its laws with their points, its call, and the roles that it builds on."""
+
     laws: dict[str, Points] = {}
     call: str | None = None
     """Python that ends in the result. By default, a function named as the role, with the role's arguments."""
@@ -31,6 +34,8 @@ class RoleSettings(Struct):
 
 
 class AssignmentSettings(Struct):
+    """The keys of assignment.toml."""
+
     rule: str
     """A shipped rule, or a Python file beside this one that defines `rule`."""
     roles: dict[str, RoleSettings] = {}
@@ -58,6 +63,7 @@ class AssignmentSettings(Struct):
 
 
 def read_settings(path: Path) -> AssignmentSettings:
+    """Reads and checks an assignment.toml. Anything wrong in it is an InputError."""
     try:
         raw = _parsed(path.read_text(encoding="utf-8-sig"))
         _refuse_misplaced_keys(raw)
@@ -66,7 +72,7 @@ def read_settings(path: Path) -> AssignmentSettings:
         settings = msgspec.convert(raw, AssignmentSettings, strict=False)
         settings.rule = settings.rule if settings.rule.endswith(".py") else settings.rule.lower()
         settings.forbidden = [_import_name(name) for name in settings.forbidden]
-        _refuse_nonsense(settings)
+        _refuse_bad_values(settings)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8, as TOML requires.") from None
     except (msgspec.ValidationError, InputError, RecursionError) as error:
@@ -80,7 +86,7 @@ def _parsed(text: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1][:200] if place else ""
-        pasted = " Retype its curly quotes or odd spaces as plain ones." * bool(re.search("[“”‘’\xa0]", line))
+        pasted = " Retype its curly quotes or odd spaces as plain ones." if _PASTED.search(line) else ""
         raise InputError(f"this is not TOML: {error}{f': {line!r}' if line else ''}.{pasted}") from None
 
 
@@ -93,9 +99,7 @@ def _refuse_unknown_keys(raw: dict[str, Any]) -> None:
     if isinstance(roles, dict):
         tables += [(f"roles.{name}.", role, RoleSettings.__struct_fields__) for name, role in roles.items()]
     if isinstance(questions, list):
-        tables += [
-            ("questions.", question, [part.name for part in fields(Question)]) for question in questions
-        ]
+        tables += [("questions.", each, [part.name for part in fields(Question)]) for each in questions]
     for prefix, table, known in tables:
         for key in table if isinstance(table, dict) else ():
             if key not in known:
@@ -124,20 +128,16 @@ def _refuse_wrong_types(raw: dict[str, Any]) -> None:
     ]
     for name, role in entries(raw.get("roles")):
         parts = dict(entries(role))
+        laws = parts.get("laws", {})
         values += [
             (f"roles.{name}", role, dict, "a table, with `laws` in it"),
-            (
-                f"roles.{name}.laws",
-                parts.get("laws", {}),
-                dict,
-                "a table of laws and points, as in { a-law = 10 }",
-            ),
+            (f"roles.{name}.laws", laws, dict, "a table of laws and points, as in { a-law = 10 }"),
             (f"roles.{name}.call", parts.get("call", ""), str, "Python in quotes"),
             (f"roles.{name}.builds_on", parts.get("builds_on", []), list[str], "a list of roles"),
         ]
         values += [
             (f"roles.{name}.laws.{law}", points, Points, "a number of points, zero or more")
-            for law, points in entries(parts.get("laws"))
+            for law, points in entries(laws)
         ]
     for key, value, kind, words in values:
         try:
@@ -165,7 +165,7 @@ def _refuse_unless_inspectable(settings: AssignmentSettings) -> None:
         raise InputError("`worth` is 0, so nothing would be marked.")
 
 
-def _refuse_nonsense(settings: AssignmentSettings) -> None:
+def _refuse_bad_values(settings: AssignmentSettings) -> None:
     if settings.name is not None and not re.fullmatch(r"\w[\w .-]*", settings.name):
         raise InputError(
             "`name` becomes a file name, so it may hold only letters, digits, spaces, `.` and `-`."
@@ -177,10 +177,8 @@ def _refuse_nonsense(settings: AssignmentSettings) -> None:
     elif not any(points for role in settings.roles.values() for points in role.laws.values()):
         raise InputError("no role has any `laws` with points, so nothing would be marked.")
     for name in settings.files:
-        if (
-            Path(name) in map(Path, ("assignment.toml", settings.rule, "."))
-            or Path(name).suffix.lower() == ".ipynb"
-        ):
+        path = Path(name)
+        if path in map(Path, ("assignment.toml", settings.rule, ".")) or path.suffix.lower() == ".ipynb":
             raise InputError(
                 f"`files` names {name!r}. Students get these files, so that would give answers away."
             )
@@ -189,9 +187,7 @@ def _refuse_nonsense(settings: AssignmentSettings) -> None:
             raise InputError(f"`limits.{name}` must be a positive number below a million.")
     ids = [question.id for question in settings.questions]
     taken = {law for role in settings.roles.values() for law in role.laws}
-    if len(set(ids) - taken) < len(ids) or not all(
-        0 <= question.points < 1e9 for question in settings.questions
-    ):
+    if len(set(ids) - taken) < len(ids) or not all(0 <= each.points < 1e9 for each in settings.questions):
         raise InputError(
             "each of the `questions` needs an `id` of its own, and `points` that are not negative."
         )

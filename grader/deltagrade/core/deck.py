@@ -1,4 +1,4 @@
-"""A deck: all that marking needs, as plain data. Every student meets the same one."""
+"""A deck: the cases, judges and settings that marking needs, as plain data. A whole class shares one."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ FORMAT = 2
 
 @dataclass
 class Limits:
-    """Seconds are CPU time."""
+    """What a notebook may use. Seconds are CPU time."""
 
     call_seconds: float = 2.0
     statement_seconds: float = 10.0
@@ -21,7 +21,7 @@ class Limits:
 
 @dataclass
 class Question:
-    """Marked by a person."""
+    """A written question, which a person marks."""
 
     id: str
     prompt: str
@@ -30,6 +30,8 @@ class Question:
 
 @dataclass
 class Role:
+    """One job in a rule, such as predicting, and the call through which a student's code does it."""
+
     code: str
     """How the role is called: Python that ends in the result's expression."""
     names: list[str]
@@ -52,6 +54,8 @@ class CaseSet:
 
 @dataclass
 class Check:
+    """One law with its points and cases. `alone` is false if a constant answer could satisfy the law."""
+
     id: str
     claim: str
     role: str
@@ -63,12 +67,16 @@ class Check:
 
 @dataclass
 class KnownMistake:
+    """What a student is told of a mistake, and the symptom that identifies it if traces cannot."""
+
     explanation: str
     symptom: str | None = None
 
 
 @dataclass
 class Deck:
+    """Everything that is needed to mark an assignment without its folder, Hypothesis or the reference."""
+
     assignment: str
     title: str
     fingerprint: str
@@ -110,11 +118,13 @@ class Deck:
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Deck:
+        """Reads a deck of this format or of any earlier one."""
         raw = json.loads(text)
         if raw["format"] > FORMAT:
             raise ValueError("This deck was drawn by a newer deltagrade. Upgrade to use it.")
-        for check in raw["checks"] if raw["format"] == 1 else ():
-            check["case_sets"] = check.pop("hands")
+        if raw["format"] == 1:
+            for check in raw["checks"]:
+                check["case_sets"] = check.pop("hands")
         raw["format"] = FORMAT
         parts = {
             "roles": {name: Role(**role) for name, role in raw["roles"].items()},

@@ -24,6 +24,8 @@ class Example:
 
 @dataclass
 class CheckResult:
+    """How one student did on one check."""
+
     id: str
     function: str
     claim: str
@@ -55,6 +57,8 @@ class Hold:
 
 @dataclass
 class Submission:
+    """One student's marks and feedback. `score` is None unless the work was graded."""
+
     student: str
     status: SubmissionStatus
     score: float | None

@@ -29,13 +29,13 @@ def audit_assignment(assignment: str | Path | Assignment, *, quick: bool = False
 
 
 def _audit_laws(assignment: Assignment, pool: WorkerPool, report: Audit) -> None:
-    from deltagrade.assignment.all_laws import without_litter
+    from deltagrade.assignment.all_laws import temporary_hypothesis_home
     from deltagrade.assignment.resolving import load_rule
     from deltagrade.authoring.audit import models
     from deltagrade.authoring.audit.mutation import Mutation
 
     hidden, public = both_decks(assignment)
-    with without_litter():
+    with temporary_hypothesis_home():
         rule = load_rule(assignment.settings.rule, assignment.folder)
         mutation = Mutation(assignment, hidden, public, pool)
         spare = models.spare_laws(assignment, rule, hidden, mutation.reading)

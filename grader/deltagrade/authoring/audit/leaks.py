@@ -97,7 +97,7 @@ def _undefined_names(cells: list[MasterCell]) -> set[str]:
 
 def _unclear_markers(place: str, cell: MasterCell, answer_follows: bool) -> Iterator[Alarm]:
     found = lookalikes(cell.blank, code=cell.solved.kind == "code", answer_follows=answer_follows)
-    for suspect in [*cell.doubts, *found]:
+    for suspect in [*cell.unclear_markers, *found]:
         advice = "Put the answer between BEGIN SOLUTION and END SOLUTION."
         yield Alarm("marker", suspect + cell.blank, f"In {place}, {suspect} may mark an answer. {advice}")
 

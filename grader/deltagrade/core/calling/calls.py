@@ -1,7 +1,5 @@
 """Making a binding's calls in a namespace, on fresh arguments and with seeded randomness."""
 
-from __future__ import annotations
-
 import ast
 import pickle
 import random
@@ -23,6 +21,8 @@ Reply = tuple[Any, Fault | None]
 
 
 class Caller:
+    """Runs invocations in the student's namespace, and turns each outcome into plain data or a Fault."""
+
     def __init__(self, namespace: dict[str, Any], forbidden: Sequence[str] = ()) -> None:
         self.namespace = namespace
         self._watch = Watch(forbidden) if forbidden else None
@@ -48,6 +48,7 @@ class Caller:
         return replies
 
     def fault(self, error: BaseException) -> Fault:
+        """Describes an error of the student's code. An interrupt is raised again."""
         if isinstance(error, KeyboardInterrupt):
             raise error
         return describe(error, self.namespace)

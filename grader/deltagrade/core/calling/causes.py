@@ -1,7 +1,5 @@
 """Finding out, from the student's own frames and source, why a call gave no value."""
 
-from __future__ import annotations
-
 import ast
 import linecache
 import traceback
@@ -15,6 +13,7 @@ from deltagrade.core.calling.names import is_own, names_in
 
 
 def describe(error: BaseException, namespace: dict[str, Any]) -> Fault:
+    """An exception as a Fault, placed at the last of the student's own lines that it passed through."""
     try:
         fault = Fault(text(type(error).__name__), text(str(error)))
     except Exception:
@@ -34,6 +33,7 @@ def describe(error: BaseException, namespace: dict[str, Any]) -> Fault:
 
 
 def nothing_returned(binding: Callable[..., Any], namespace: dict[str, Any]) -> Fault:
+    """Why a call gave None: the function prints its result, or lacks a `return` on some or all paths."""
     for name in binding.__code__.co_names:
         code = getattr(namespace.get(name), "__code__", None)
         if isinstance(code, CodeType):
@@ -61,11 +61,10 @@ def _body_in(source: str, first_line: int) -> list[ast.stmt]:
     except (SyntaxError, ValueError):
         return []
     for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef) and first_line in (
-            node.lineno,
-            *(d.lineno for d in node.decorator_list),
-        ):
-            return node.body[ast.get_docstring(node) is not None :]
+        if not isinstance(node, ast.FunctionDef):
+            continue
+        if first_line in [n.lineno for n in (node, *node.decorator_list)]:
+            return node.body if ast.get_docstring(node) is None else node.body[1:]
     return []
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass
 class Fault:
+    """An exception, a timeout or another reason why a call gave no value."""
+
     kind: str
     """An exception's class, or one of the kinds that `marking.explaining` knows."""
     detail: str = ""
@@ -18,4 +20,5 @@ class Fault:
 
 
 def text(words: str, limit: int = 300) -> str:
+    """The start of a string, with anything that UTF-8 cannot encode replaced."""
     return words[:limit].encode(errors="replace").decode()

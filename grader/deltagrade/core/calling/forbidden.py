@@ -1,7 +1,5 @@
 """Noticing when a graded call uses what the assignment rules out. Experiments elsewhere are free."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Sequence
 from types import CodeType, FrameType
@@ -13,7 +11,7 @@ class Watch:
 
     def __init__(self, rules: Sequence[str]) -> None:
         self._rules = {rule: rule.split(".") for rule in rules}
-        self._verdicts: dict[CodeType, str] = {}
+        self._rule_broken_by: dict[CodeType, str] = {}
 
     def call(self, function: Callable[..., Any], arguments: dict[str, Any]) -> tuple[Any, str]:
         """The function's value, and a rule that it broke, if any."""
@@ -22,12 +20,12 @@ class Watch:
         def profile(frame: FrameType, event: str, callee: Any) -> None:
             if event == "call" and frame.f_globals is not function.__globals__:
                 code = frame.f_code
-                if code not in self._verdicts:
-                    self._verdicts[code] = self._rule_against(
+                if code not in self._rule_broken_by:
+                    self._rule_broken_by[code] = self._rule_against(
                         f"{frame.f_globals.get('__name__')}.{code.co_qualname}"
                     )
-                if self._verdicts[code]:
-                    broken.append(self._verdicts[code])
+                if self._rule_broken_by[code]:
+                    broken.append(self._rule_broken_by[code])
             elif event == "c_call" and frame.f_globals is function.__globals__:
                 dotted = f"{callee.__module__}.{callee.__qualname__}"  # Such as builtins.sum or math.exp.
                 broken.extend(filter(None, [self._rule_against(dotted)]))

@@ -1,7 +1,5 @@
 """Which global names a student's code sets and can reach."""
 
-from __future__ import annotations
-
 import ast
 import sys
 from collections.abc import Iterator
@@ -33,12 +31,16 @@ def reachable(name: str, namespace: dict[str, Any]) -> set[str]:
 
 
 def is_library_namesake(value: Any, name: str) -> bool:
-    """Such as scikit-learn's `Perceptron`, imported to compare with one's own and not to replace it."""
+    """Whether the value is a library's own of this name, such as scikit-learn's `Perceptron`."""
     if not isinstance(value, FunctionType | type) or value.__name__ != name:
         return False
     home = str(value.__module__)
-    installed = "-packages" in str(getattr(sys.modules.get(home), "__file__", ""))
-    return installed or home.partition(".")[0] in sys.stdlib_module_names
+    return is_installed(home) or home.partition(".")[0] in sys.stdlib_module_names
+
+
+def is_installed(module: str) -> bool:
+    """Whether the module of this name was loaded from an installed package."""
+    return "-packages" in str(getattr(sys.modules.get(module), "__file__", ""))
 
 
 def bound_by(statement: ast.stmt) -> list[str]:
@@ -56,6 +58,7 @@ def bound_by(statement: ast.stmt) -> list[str]:
 
 
 def names_in(code: CodeType) -> set[str]:
+    """The global and attribute names that this code, or code nested in it, mentions."""
     return set(code.co_names).union(
         *(names_in(inner) for inner in code.co_consts if isinstance(inner, CodeType))
     )

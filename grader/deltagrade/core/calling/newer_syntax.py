@@ -1,7 +1,5 @@
 """Recognising the syntax of Python 3.12 and 3.13, on any Python: freer f-strings, and type parameters."""
 
-from __future__ import annotations
-
 import ast
 import re
 

@@ -11,6 +11,7 @@ SEED = 0
 
 
 def seed_randomness() -> None:
+    """Resets Python's and numpy's global generators."""
     random.seed(SEED)
     np.random.seed(SEED)
 

@@ -1,7 +1,5 @@
 """What comes out of a call: plain data, in which no method of the student's can take part in judging."""
 
-from __future__ import annotations
-
 import numbers
 from collections import deque
 from collections.abc import Iterator, KeysView, Mapping, ValuesView

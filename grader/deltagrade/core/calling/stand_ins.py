@@ -70,6 +70,8 @@ def _axes(nrows: int = 1, ncols: int = 1, *, squeeze: bool = True, **options: An
 
 
 class SilentBar(StandIn):
+    """Takes the place of a tqdm progress bar, and only iterates."""
+
     def __init__(self, iterable: Iterable[Any] = (), *args: Any, **kwargs: Any) -> None:
         super().__init__()
         self._iterable = iterable
@@ -86,6 +88,8 @@ class SilentBar(StandIn):
 
 
 class StandInModule(ModuleType):
+    """Takes the place of a module that draws plots or progress bars."""
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.__path__: list[str] = []

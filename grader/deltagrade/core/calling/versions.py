@@ -1,7 +1,5 @@
 """What Colab's Python 3.13 and numpy 2.1 allow, and the versions that a grader may have do not."""
 
-from __future__ import annotations
-
 import ast
 import linecache
 import re

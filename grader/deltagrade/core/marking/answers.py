@@ -1,7 +1,5 @@
 """What marking needs of a student's work, wherever it runs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -28,6 +26,8 @@ class MissingPackage(Exception):
 
 
 class Answers(Protocol):
+    """A student's functions, in a sandbox or in this process."""
+
     def absence(self, name: str) -> str | None:
         """Why there is no function of this name, or None if there is one."""
 

@@ -1,7 +1,5 @@
 """Between a law's layout (bias first, rows without the bias input) and the student's interface."""
 
-from __future__ import annotations
-
 import ast
 import math
 import pickle
@@ -29,6 +27,8 @@ def bias_names(parameters: dict[str, str]) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Binding:
+    """Turns a law's calls into calls of the student's functions, and their results back again."""
+
     roles: dict[str, Role]
     bias: str = "first"
 

@@ -1,6 +1,4 @@
-"""Playing one check's cases against a student's answers."""
-
-from __future__ import annotations
+"""Running one check's cases against a student's answers."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,7 +15,7 @@ from deltagrade_spec.judging.verdicts import Verdict, judge_cases
 
 @dataclass
 class LoadedCases:
-    """A hand, unpacked and laid out once for the whole class."""
+    """A case set, unpacked and laid out once for the whole class."""
 
     case_set: CaseSet
     binding: Binding
@@ -26,6 +24,8 @@ class LoadedCases:
 
 
 class CaseCache:
+    """Unpacks each of a deck's case sets when it is first needed, and keeps it."""
+
     def __init__(self, deck: Deck) -> None:
         self._deck = deck
         self._loaded: dict[tuple[str, int, str], LoadedCases] = {}
@@ -45,6 +45,8 @@ class CaseCache:
 
 @dataclass
 class CheckRun:
+    """The verdict on each of a check's cases, or why there is none: a missing function or a halt."""
+
     loaded: LoadedCases
     verdicts: list[Verdict] = field(default_factory=list)
     absence: str | None = None
@@ -56,7 +58,7 @@ class CheckRun:
 
 
 class CheckRunner:
-    """One student's turn. A function that halts once is not called again, so a hang costs one limit."""
+    """Runs checks for one student. A role that halts is not called again, so a hang costs one time limit."""
 
     def __init__(self, answers: Answers) -> None:
         self._answers = answers

@@ -1,7 +1,5 @@
 """Naming the misunderstanding from behaviour alone. A wrong name is worse than none."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,33 +10,34 @@ from deltagrade.core.marking.binding import WEIGHT_KINDS
 from deltagrade_spec.judging import KNOCK_ON, Array, close, show
 from deltagrade_spec.judging.verdicts import Verdict, same_trace, witnesses
 
-Played = Sequence[tuple[CaseSet, list[Verdict]]]
+RoleRuns = Sequence[tuple[CaseSet, list[Verdict]]]
 """Each of a role's checks: its cases, and how they went."""
 
 Diagnosis = tuple[str, str]
 """A name and an explanation."""
 
 
-def diagnose(deck: Deck, role: Role, played: Played) -> Diagnosis | None:
-    verdicts = [verdict for _, some in played for verdict in some]
-    names = _by_traces(played) or _by_symptom(deck, verdicts)
+def diagnose(deck: Deck, role: Role, runs: RoleRuns) -> Diagnosis | None:
+    """The one known mistake or general pattern that explains a role's failures, if there is one."""
+    verdicts = [verdict for _, some in runs for verdict in some]
+    names = _by_traces(runs) or _by_symptom(deck, verdicts)
     if len(names) == 1:
         (name,) = names
         return name, deck.mistakes[name].explanation
     return _rounded(role, verdicts) or _by_proportion(role, verdicts) or _two_inputs_only(role, verdicts)
 
 
-def _by_traces(played: Played) -> set[str]:
+def _by_traces(runs: RoleRuns) -> set[str]:
     """The known mistakes that pass and fail where the student does, with the same values."""
     seen = [
         (case_set, [verdicts[place].trace() for place in witnesses(len(verdicts))])
-        for case_set, verdicts in played
+        for case_set, verdicts in runs
     ]
     if not any(trace not in (None, "") for _, traces in seen for trace in traces):
         return set()  # Two functions that merely crash have nothing in common.
     return {
         form.partition("#")[0]
-        for form in {form for case_set, _ in played for form in case_set.traces}
+        for form in {form for case_set, _ in runs for form in case_set.traces}
         if all(
             all(map(same_trace, case_set.traces.get(form, [None] * len(traces)), traces))
             for case_set, traces in seen

@@ -1,11 +1,10 @@
 """Faults and odd results, in a beginner's terms."""
 
-from __future__ import annotations
-
 from deltagrade.core.calling.fault import Fault
 from deltagrade_spec.judging import Call, Miss
 
 NOT_WRITTEN = "not-written"
+_ENDLESS = "Look for a loop whose condition never changes, or that waits for something that may never happen."
 
 # What happened, as the rest of a sentence about the call, and what to do about it.
 _FAULTS = {
@@ -36,14 +35,8 @@ _FAULTS = {
     ),
     "too-large": ("returned far more numbers than any answer has", "Check the shapes of your arrays."),
     "forbidden": ("used `{detail}`", "This assignment asks you to do without `{detail}`."),
-    "timeout": (
-        "was still running after {detail} seconds",
-        "Look for a loop whose condition never changes, or that waits for something that may never happen.",
-    ),
-    "interrupted": (
-        "was still running when you interrupted it",
-        "Look for a loop whose condition never changes, or that waits for something that may never happen.",
-    ),
+    "timeout": ("was still running after {detail} seconds", _ENDLESS),
+    "interrupted": ("was still running when you interrupted it", _ENDLESS),
     "stopped": (
         "{detail}",
         "Look for a list or an array that grows without end, or a call that exits Python.",

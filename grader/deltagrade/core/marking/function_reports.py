@@ -1,7 +1,5 @@
 """A submission's checks gathered by function, root failures first, for anything that shows them."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +9,8 @@ from deltagrade.core.results import CheckResult, Submission
 
 @dataclass
 class FunctionReport:
+    """The results of all the checks of one function."""
+
     function: str
     checks: list[CheckResult]
 
@@ -36,10 +36,12 @@ class FunctionReport:
 
 
 def listed(names: Sequence[str]) -> str:
+    """Names as code, joined by "and"."""
     return " and ".join(f"`{name}`" for name in names)
 
 
 def advice_on(function: str, helpers: Sequence[str], *, passed: bool) -> str:
+    """What to tell a student whose function calls failed helpers. It is empty if there are none."""
     if not helpers:
         return ""
     if passed:
@@ -48,28 +50,33 @@ def advice_on(function: str, helpers: Sequence[str], *, passed: bool) -> str:
 
 
 def function_reports(submission: Submission) -> list[FunctionReport]:
+    """One report for each function. Failures come first, and among them those that rest on no other."""
     by_function: dict[str, FunctionReport] = {}
     for check in submission.checks:
         by_function.setdefault(check.function, FunctionReport(check.function, [])).checks.append(check)
-    return sorted(by_function.values(), key=lambda finding: (not finding.failures, bool(finding.fix_first)))
+    return sorted(by_function.values(), key=lambda report: (not report.failures, bool(report.fix_first)))
 
 
 def as_text(submission: Submission) -> str:
+    """A submission's feedback and total as plain text."""
     if submission.status != "graded":
         return submission.message
-    blocks = [function_as_text(finding) for finding in function_reports(submission)]
+    blocks = [function_as_text(report) for report in function_reports(submission)]
     blocks += [f"Note: {note}" for note in submission.notes]
     return "\n".join([*blocks, f"Total: {submission.score:g}/{submission.max_score:g}"])
 
 
-def function_as_text(finding: FunctionReport) -> str:
-    if not finding.failures:
-        return f"PASSED  {finding.function}  {finding.marks}  {finding.advice}".rstrip()
-    first, *others = finding.failures
-    parts = [finding.advice or first.claim]
-    if not finding.advice:
+def function_as_text(report: FunctionReport) -> str:
+    """One function's marks as plain text, with an example and a hint for its first failure."""
+    if not report.failures:
+        return f"PASSED  {report.function}  {report.marks}  {report.advice}".rstrip()
+    first, *others = report.failures
+    parts = [report.advice or first.claim]
+    if not report.advice:
         if first.example:
             parts += [textwrap.indent(first.example.call, "    "), f"{first.example.problem}."]
-        parts += [textwrap.fill(first.hint, 96)] if first.hint else []
-        parts += ["\n".join(f"Also not earned: {check.claim}" for check in others)] if others else []
-    return f"FAILED  {finding.function}  {finding.marks}\n" + textwrap.indent("\n\n".join(parts), "  ") + "\n"
+        if first.hint:
+            parts.append(textwrap.fill(first.hint, 96))
+        if others:
+            parts.append("\n".join(f"Also not earned: {check.claim}" for check in others))
+    return f"FAILED  {report.function}  {report.marks}\n" + textwrap.indent("\n\n".join(parts), "  ") + "\n"

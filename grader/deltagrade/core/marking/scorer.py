@@ -1,7 +1,5 @@
 """From a student's answers to marks and feedback. The grader and the self-check both come here."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 from collections.abc import Callable, Collection, Sequence
@@ -19,16 +17,20 @@ from deltagrade.core.marking.function_reports import advice_on, listed
 from deltagrade.core.results import CheckResult, Example, Submission
 from deltagrade_spec.judging import Call, Miss, show
 
+CheckRuns = dict[str, CheckRun]
+
 WithHelpers = Callable[[Collection[str]], Answers]
 """The same answers in a throwaway process, with correct versions of exactly these functions."""
 
-Retry = Callable[[str, list[str]], tuple[dict[str, CheckResult], dict[str, CheckRun]]]
+Retry = Callable[[str, list[str]], tuple[dict[str, CheckResult], CheckRuns]]
 """Marks one role again, with correct versions of these functions."""
 
-_FATES = {"failed": "is wrong", "error": "fails with an error", "timeout": "runs too long"}
+_FAILURE_WORDS = {"failed": "is wrong", "error": "fails with an error", "timeout": "runs too long"}
 
 
 class Scorer:
+    """Marks students' answers on one deck: runs the checks, gives the points and explains each failure."""
+
     def __init__(self, deck: Deck) -> None:
         self.deck = deck
         self._case_cache = CaseCache(deck)
@@ -43,7 +45,7 @@ class Scorer:
     ) -> Submission:
         """Mark every function, or `only` some. Follow-through marks need `with_helpers`."""
         checks = [check for check in self.deck.checks if only is None or check.function in only]
-        conventions, check_runs = self._best_reading(checks, CheckRunner(answers))
+        conventions, check_runs = self._best_conventions(checks, CheckRunner(answers))
         results = self._results(checks, check_runs)
         failed = {result.function for result in results.values() if result.status != "passed"}
         called = {
@@ -56,12 +58,9 @@ class Scorer:
                 results[check.id].fix_first = [name for name in called.get(check.role, []) if name in failed]
         if with_helpers and self.deck.helpers:
 
-            def retry(role: str, helpers: list[str]) -> tuple[dict[str, CheckResult], dict[str, CheckRun]]:
-                check_runner, own = CheckRunner(with_helpers(helpers)), [c for c in checks if c.role == role]
-                again = {
-                    check.id: check_runner.run_check(check, self._case_cache.load(check, conventions))
-                    for check in own
-                }
+            def retry(role: str, helpers: list[str]) -> tuple[dict[str, CheckResult], CheckRuns]:
+                own = [check for check in checks if check.role == role]
+                again = self._run(own, conventions, CheckRunner(with_helpers(helpers)))
                 return self._results(own, again), again
 
             self._follow_through(checks, results, called, retry)
@@ -74,17 +73,17 @@ class Scorer:
         total = sum(check.points for check in checks)
         return Submission(student, "graded", score, total, list(results.values()), conventions=chosen)
 
-    def _best_reading(
-        self, checks: Sequence[Check], check_runner: CheckRunner
-    ) -> tuple[dict[str, str], dict[str, CheckRun]]:
+    def _run(self, checks: Sequence[Check], conventions: dict[str, str], runner: CheckRunner) -> CheckRuns:
+        return {each.id: runner.run_check(each, self._case_cache.load(each, conventions)) for each in checks}
+
+    def _best_conventions(
+        self, checks: Sequence[Check], runner: CheckRunner
+    ) -> tuple[dict[str, str], CheckRuns]:
         """The one set of allowed conventions under which the most is right."""
-        best: tuple[float, dict[str, str], dict[str, CheckRun]] = (-1.0, {}, {})
+        best: tuple[float, dict[str, str], CheckRuns] = (-1.0, {}, {})
         for choices in product(*self.deck.conventions.values()):
             conventions = dict(zip(self.deck.conventions, choices, strict=True))
-            check_runs = {
-                check.id: check_runner.run_check(check, self._case_cache.load(check, conventions))
-                for check in checks
-            }
+            check_runs = self._run(checks, conventions, runner)
             earning = _earning(checks, check_runs)
             score = sum(check.points for check in checks if check.id in earning)
             if score > best[0]:
@@ -123,15 +122,15 @@ class Scorer:
                 result.fix_first = list(dict.fromkeys(blamed))
             _charge_helper([each for each in results.values() if each.function == helper], callers)
 
-    def _results(self, checks: Sequence[Check], check_runs: dict[str, CheckRun]) -> dict[str, CheckResult]:
+    def _results(self, checks: Sequence[Check], check_runs: CheckRuns) -> dict[str, CheckResult]:
         earning = _earning(checks, check_runs)
         diagnoses: dict[str, Diagnosis | None] = {}
         for role in {check.role for check in checks if check.id not in earning}:
             own = [check_runs[check.id] for check in checks if check.role == role]
-            played = [(check_run.loaded.case_set, check_run.verdicts) for check_run in own]
+            runs = [(run.loaded.case_set, run.verdicts) for run in own]
             with np.errstate(all="ignore"):
-                judged = all(check_run.verdicts for check_run in own)
-                diagnoses[role] = diagnose(self.deck, self.deck.roles[role], played) if judged else None
+                judged = all(run.verdicts for run in own)
+                diagnoses[role] = diagnose(self.deck, self.deck.roles[role], runs) if judged else None
         return {
             check.id: _result(check, check_runs[check.id], check.id in earning, diagnoses.get(check.role))
             for check in checks
@@ -163,7 +162,7 @@ def _helpers_that_break(
 
 
 def _charge_helper(own: list[CheckResult], callers: list[CheckResult]) -> None:
-    """It costs the helper's main check, and never more than the callers would have lost."""
+    """Fails the helper's largest check, but takes no more points than its callers would have lost."""
     main = max(own, key=lambda result: result.max_score, default=None)
     if main is None:
         return
@@ -177,43 +176,39 @@ def _charge_helper(own: list[CheckResult], callers: list[CheckResult]) -> None:
     )
 
 
-def _earning(checks: Sequence[Check], check_runs: dict[str, CheckRun]) -> set[str]:
-    """A law that a constant could satisfy pays only beside one on the same function that needs real work."""
+def _earning(checks: Sequence[Check], check_runs: CheckRuns) -> set[str]:
+    """The checks that earn points. One that a constant could pass needs a pass of one that it could not."""
     passed = [check for check in checks if check_runs[check.id].passed]
     worked = {check.function for check in passed if check.alone}
     needs_work = {check.function for check in checks if check.alone}
     return {check.id for check in passed if check.function in worked or check.function not in needs_work}
 
 
-def _result(check: Check, check_run: CheckRun, earns: bool, diagnosis: Diagnosis | None) -> CheckResult:
-    result = CheckResult(
-        check.id, check.function, check.claim, "failed", 0, check.points, len(check_run.verdicts)
-    )
+def _result(check: Check, run: CheckRun, earns: bool, diagnosis: Diagnosis | None) -> CheckResult:
+    result = CheckResult(check.id, check.function, check.claim, "failed", 0, check.points, len(run.verdicts))
     if earns:
         result.status, result.score = "passed", check.points
-    elif check_run.absence:
-        result.status, result.hint = "missing", check_run.absence
-    elif check_run.halt:
-        result.status = "timeout" if check_run.halt.fault.kind in ("timeout", "interrupted") else "error"
-        assert check_run.halt.call
-        result.example, result.hint = (
-            _example(check_run, [check_run.halt.call], check_run.halt),
-            check_run.halt.hint,
-        )
-    elif check_run.passed:
+    elif run.absence:
+        result.status, result.hint = "missing", run.absence
+    elif run.halt:
+        result.status = "timeout" if run.halt.fault.kind in ("timeout", "interrupted") else "error"
+        assert run.halt.call
+        result.example = _example(run, [run.halt.call], run.halt)
+        result.hint = run.halt.hint
+    elif run.passed:
         result.hint = (
             f"This holds, but it earns its marks only once another check of `{check.function}` passes."
         )
     else:
-        verdict = next(verdict for verdict in check_run.verdicts if verdict.miss)
+        verdict = next(verdict for verdict in run.verdicts if verdict.miss)
         miss = verdict.miss
         assert miss
-        result.example = _example(check_run, [miss.call] if miss.call else verdict.case.calls, miss)
+        result.example = _example(run, [miss.call] if miss.call else verdict.case.calls, miss)
         if isinstance(miss, Raised):
             result.status, result.hint = "error", miss.hint
         else:
             result.hint = SYMPTOMS.get(miss.symptom or "", "")
-            traces = [verdict.trace() for verdict in check_run.verdicts]
+            traces = [verdict.trace() for verdict in run.verdicts]
             rounded = [f"{trace:.5g}" if isinstance(trace, float) else trace for trace in traces]
             result.behaviour = hashlib.sha256(repr(rounded).encode()).hexdigest()[:16]
         if diagnosis:
@@ -221,20 +216,20 @@ def _result(check: Check, check_run: CheckRun, earns: bool, diagnosis: Diagnosis
     return result
 
 
-def _keep_only_the_verdict(result: CheckResult, check_run: CheckRun, helpers: list[str]) -> None:
-    """The function ran beside part of the solution, and could quote it in a value or an error."""
-    case = next((verdict.case for verdict in check_run.verdicts if verdict.miss), check_run.loaded.cases[0])
-    due, binding = case.data.get("due"), check_run.loaded.binding
-    problem = f"{_FATES[result.status]} even with a correct {listed(helpers)}"
+def _keep_only_the_verdict(result: CheckResult, run: CheckRun, helpers: list[str]) -> None:
+    """Drops what the function returned or raised, since it ran beside the solution and could quote it."""
+    case = next((verdict.case for verdict in run.verdicts if verdict.miss), run.loaded.cases[0])
+    due, binding = case.data.get("due"), run.loaded.binding
+    problem = f"{_FAILURE_WORDS[result.status]} even with a correct {listed(helpers)}"
     if due is not None:
         problem += f"; it should give {show(binding.shown(case.calls[0], due))}"
-    result.example = _example(check_run, case.calls, Miss(problem, due=due))
+    result.example = _example(run, case.calls, Miss(problem, due=due))
     if not result.mistake:
         result.hint = f"Once {listed(helpers)} is right, the self-check will say more."
 
 
-def _example(check_run: CheckRun, calls: Sequence[Call], miss: Miss) -> Example:
-    binding, call = check_run.loaded.binding, calls[0]
+def _example(run: CheckRun, calls: Sequence[Call], miss: Miss) -> Example:
+    binding, call = run.loaded.binding, calls[0]
     problem = binding.problem(call, miss)
     arguments = dict(zip(binding.roles[call.role].parameters, map(_plain, call.args), strict=True))
     source = "\n".join(map(binding.source, calls))
@@ -249,9 +244,8 @@ def _plain(value: Any) -> Any:
         return [_plain(part) for part in value]
     if isinstance(value, dict):
         return {key if isinstance(key, str) else show(key): _plain(part) for key, part in value.items()}
-    if not isinstance(value, str | int | float | None) or (
-        isinstance(value, int) and value.bit_length() > 63
-    ):
+    is_huge = isinstance(value, int) and value.bit_length() > 63
+    if is_huge or not isinstance(value, str | int | float | None):
         return show(value)
     return None if isinstance(value, float) and not math.isfinite(value) else value
 

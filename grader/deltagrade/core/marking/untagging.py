@@ -1,7 +1,5 @@
 """Turning a reply's tagged parts back into the sets, dicts, tables and numbers that they stand for."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from deltagrade.core.calling.replies import TAG

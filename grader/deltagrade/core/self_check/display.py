@@ -1,7 +1,5 @@
 """The self-check's result, as HTML for a notebook and as text for anywhere else."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from html import escape
@@ -20,6 +18,8 @@ _CODE = "margin:6px 0;padding:6px 8px;white-space:pre-wrap;background:rgba(127,1
 
 @dataclass(repr=False)
 class Report:
+    """A result that shows itself as HTML in a notebook and as text elsewhere."""
+
     submission: Submission
 
     def __repr__(self) -> str:
@@ -27,7 +27,7 @@ class Report:
 
     def _repr_html_(self) -> str:
         submission, found = self.submission, function_reports(self.submission)
-        boxes = [_finding(finding) for finding in found]
+        boxes = [_function_box(report) for report in found]
         if len(found) > 1:
             boxes.insert(
                 0, f"<p><b>Self-check: {submission.score:g} of {submission.max_score:g} marks</b></p>"
@@ -36,16 +36,16 @@ class Report:
         return f"<div {_FRAME}>{''.join(boxes)}</div>"
 
 
-def _finding(finding: FunctionReport) -> str:
-    name = f"<code>{escape(finding.function)}</code>"
-    if not finding.failures:
-        cases = sum(check.cases for check in finding.checks)
-        return _box(_GREEN, f"<b>✓ {name} passes</b> on all {cases} cases · {finding.marks} marks")
-    if finding.advice:
-        return _box(_AMBER, f"<b>… {name} is waiting.</b> {_prose(finding.advice)}")
-    first, *others = finding.failures
+def _function_box(report: FunctionReport) -> str:
+    name = f"<code>{escape(report.function)}</code>"
+    if not report.failures:
+        cases = sum(check.cases for check in report.checks)
+        return _box(_GREEN, f"<b>✓ {name} passes</b> on all {cases} cases · {report.marks} marks")
+    if report.advice:
+        return _box(_AMBER, f"<b>… {name} is waiting.</b> {_prose(report.advice)}")
+    first, *others = report.failures
     parts = [
-        f"<b>✗ {name} is not right yet</b> · {finding.marks} marks",
+        f"<b>✗ {name} is not right yet</b> · {report.marks} marks",
         f"<div><i>{escape(first.claim)}</i></div>",
     ]
     if first.example:

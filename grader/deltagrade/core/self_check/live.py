@@ -1,7 +1,5 @@
 """`self_check()`, on the functions that are live in the student's kernel. No fork, thread or file."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import random
@@ -15,7 +13,7 @@ import numpy as np
 
 from deltagrade.core.calling.calls import Caller, Invocation, Reply
 from deltagrade.core.calling.fault import Fault
-from deltagrade.core.calling.names import is_library_namesake, reachable
+from deltagrade.core.calling.names import is_installed, is_library_namesake, reachable
 from deltagrade.core.calling.randomness import seed_new_generators
 from deltagrade.core.calling.stand_ins import StandInModule
 from deltagrade.core.deck import Deck
@@ -24,16 +22,7 @@ from deltagrade.core.marking.scorer import Scorer
 from deltagrade.core.self_check.display import Report
 from deltagrade.core.self_check.portability import Deprecations, version_warnings
 
-_ALWAYS_THERE = {
-    "__main__",
-    "IPython",
-    "ipykernel",
-    "google",
-    "mpl_toolkits",
-    "numba",
-    "tqdm",
-    *sys.stdlib_module_names,
-}
+_ALWAYS_THERE = {"__main__", "IPython", "ipykernel", "google", "mpl_toolkits", "numba", "tqdm"}
 
 
 class LiveAnswers:
@@ -66,6 +55,8 @@ class LiveAnswers:
 
 
 class SelfCheck:
+    """The `self_check` that students call. It marks their live functions on the public deck."""
+
     def __init__(self, deck: Deck, namespace: dict[str, Any]) -> None:
         self._scorer, self._namespace = Scorer(deck), namespace
         self._last_seen: dict[str, Any] = {}
@@ -143,10 +134,8 @@ class SelfCheck:
             for name, value in self._namespace.items()
             if isinstance(value, ModuleType | FunctionType | type) and not name.startswith("_")
         }
-        installed = {
-            name for name in used if "-packages" in str(getattr(sys.modules.get(name), "__file__", ""))
-        }
-        return sorted(installed - _ALWAYS_THERE - set(self._scorer.deck.packages))
+        undeclared = used - _ALWAYS_THERE - sys.stdlib_module_names - set(self._scorer.deck.packages)
+        return sorted(filter(is_installed, undeclared))
 
 
 class _Nowhere(io.TextIOBase):
@@ -155,5 +144,6 @@ class _Nowhere(io.TextIOBase):
 
 
 def install(deck: str, namespace: dict[str, Any]) -> None:
+    """Defines `self_check` in a notebook, from a deck's JSON."""
     namespace["self_check"] = SelfCheck(Deck.from_json(deck), namespace)
     print("The self-check is ready.")

@@ -1,7 +1,5 @@
 """Warnings of code that runs in the student's kernel, and may not on the grader's Python or numpy."""
 
-from __future__ import annotations
-
 import linecache
 from collections.abc import Iterable, Iterator
 from types import FunctionType
@@ -32,12 +30,12 @@ def version_warnings(
     """What these functions rely on that other versions lack, and what to do about it."""
     found = [
         f"{f'`{line}`' if line else 'Your code'} relies on something that later versions of numpy or Python "
-        f"refuse, and the marker may have those. Rewrite it as this says: “{message}”"
+        f"refuse, and the grader may have those. Rewrite it as this says: “{message}”"
         for message, line in deprecations.lines.items()
     ]
     for name in functions:
         found += [
-            f"{what}, which needs Python 3.12 or later. The marker may have 3.11, so {remedy}."
+            f"{what}, which needs Python 3.12 or later. The grader may have 3.11, so {remedy}."
             for what, remedy in _newer_features(name, namespace)
         ]
     return [f"{warning} {_CONSEQUENCE}" for warning in dict.fromkeys(found)][:_MAX_WARNINGS]

@@ -27,7 +27,7 @@ def as_results(submission: Submission, visibility: Visibility) -> dict[str, Any]
             "and that the self-check warns of nothing. If all is in order, tell your instructor."
         )
         return results | _output(["This submission is held for your instructor. This is not a mark.", advice])
-    tests = [_test(check, finding) for finding in function_reports(submission) for check in finding.checks]
+    tests = [_test(check, report) for report in function_reports(submission) for check in report.checks]
     return (
         results
         | _output(submission.notes)
@@ -35,8 +35,8 @@ def as_results(submission: Submission, visibility: Visibility) -> dict[str, Any]
     )
 
 
-def _test(check: CheckResult, finding: FunctionReport) -> dict[str, Any]:
-    message = finding.advice if check.fix_first else check.message
+def _test(check: CheckResult, report: FunctionReport) -> dict[str, Any]:
+    message = report.advice if check.fix_first else check.message
     return {
         "name": printable(f"{check.function}: {check.claim}"),
         "name_format": "text",
