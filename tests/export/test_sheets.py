@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from deltagrade.errors import InputError
 from deltagrade.export import export_sheet, zip_feedback
-from deltagrade.export.sheets import find_column, read_sheet
 from deltagrade.gradebook import Gradebook, final_mark
+from deltagrade.lms.sheets import find_column, read_sheet
 from deltagrade.lms.tables import parse_table
 from support.downloads import fill, put, worth
 

@@ -101,7 +101,7 @@ def test_each_student_gets_their_own_latest_notebook_and_every_file_has_a_fate(t
     assert {student: choice.notebook for student, choice in choices.items()} == {
         student: answer(student) for student in choices
     }
-    fates = [fate.path for choice in choices.values() for fate in choice.fates]
+    fates = [fate.path for choice in choices.values() for fate in choice.outcomes]
     fates += [fate.path for fate in download.strays]
     for name in files:
         shown = f"{path}/{name}/"

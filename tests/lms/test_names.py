@@ -3,7 +3,7 @@ from datetime import datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deltagrade.lms.names import label_of, labels_of, nbgrader_time
+from deltagrade.lms.names import label_of, labels_of, parse_timestamp
 
 quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 ids = st.integers(3000, 10**12).map(str)
@@ -54,5 +54,5 @@ def test_any_name_is_a_student_or_nothing(names):
 
 
 def test_a_zone_that_could_be_anywhere_is_left_to_the_deadline():
-    assert nbgrader_time("2024-09-20 22:35:01.5 CST").tzinfo is None
-    assert nbgrader_time("") is None
+    assert parse_timestamp("2024-09-20 22:35:01.5 CST").tzinfo is None
+    assert parse_timestamp("") is None

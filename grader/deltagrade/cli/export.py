@@ -14,7 +14,7 @@ from deltagrade.terminal import say
 @click.option("--column", help="The title or id of the column to fill in.")
 @click.option("--points", type=float, help="Its maximum, if the sheet does not say.")
 @click.option("--match", multiple=True, metavar="STUDENT=ROW", help="The id or login on a student's row.")
-@click.option("--feedback", type=PATH, metavar="ZIP", help="Zip the feedback pages for Canvas or Moodle.")
+@click.option("--feedback", type=PATH, metavar="ZIP", help="Zip the feedback pages for upload to the LMS.")
 def command(
     results: Path,
     sheet: Path | None,

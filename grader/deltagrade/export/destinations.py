@@ -6,9 +6,9 @@ from hashlib import sha256
 from pathlib import Path
 
 from deltagrade.errors import InputError
-from deltagrade.export.sheets import NUMBER, Sheet, read_sheet
 from deltagrade.gradebook import Gradebook
 from deltagrade.gradebook.database import FILE
+from deltagrade.lms.sheets import NUMBER, Sheet, read_sheet
 from deltagrade.lms.tables import read_table
 from deltagrade.overwriting import refuse_to_overwrite
 
@@ -58,7 +58,7 @@ def _is_upload(path: Path, book: Gradebook, downloaded: Sheet) -> bool:
     if len(sheet.columns) != 1:
         return False
     place = sheet.columns[0].place
-    filled = all(NUMBER.fullmatch(seat.row[place][:40]) for seat in sheet.seats)
+    filled = all(NUMBER.fullmatch(row[place][:40]) for row in sheet.rows)
     return filled and len(sheet.head[0].raw) == len({*sheet.identity, place})
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from deltagrade.errors import InputError
 from deltagrade.export.destinations import check_sheet_destination, remember_input
 from deltagrade.export.matching import Matching, match
-from deltagrade.export.sheets import NUMBER, Column, Sheet, StudentRow, find_column, read_sheet
 from deltagrade.export.worksheet import use_dates
 from deltagrade.gradebook import Gradebook, Mark, write_outputs
 from deltagrade.gradebook.adjusting import student_meant
@@ -18,7 +17,9 @@ from deltagrade.gradebook.lateness import Lateness
 from deltagrade.gradebook.marks import number
 from deltagrade.gradebook.partners import filed_as_groups
 from deltagrade.gradebook.records import Scale
-from deltagrade.lms.people import group_key, name_words
+from deltagrade.lms.adapters import adapter_for
+from deltagrade.lms.people import name_words
+from deltagrade.lms.sheets import NUMBER, Column, Sheet, StudentRow, find_column, read_sheet
 from deltagrade.lms.tables import Row, read_table
 
 # Any other word in a grade's cell (EX, Exempt, N/A, a letter) is someone's decision, and stays.
@@ -75,49 +76,44 @@ def export_sheet(
         places = sorted({*parsed.identity, target.place})
         decimal = parsed.decimal_mark or ("," if parsed.table.separator == ";" else ".")
         lines = [_cells(row, places) for row in parsed.head]
-        for seat in parsed.seats:
-            if (student := matching.students.get(seat.row.line)) is None:
-                if seat.row.line not in matching.in_doubt:
-                    report.no_submission.append(str(seat))
+        for row in parsed.rows:
+            if (student := matching.students.get(row.line)) is None:
+                if row.line not in matching.in_doubt:
+                    report.no_submission.append(str(row))
             elif reason := untimed.get(marks[student].student.submitter):
                 report.held.append(f"{marks[student].student.label}: {reason}")
-            elif (grade := _grade(parsed, seat, target, marks[student], report)) is not None:
+            elif (grade := _grade(parsed, row, target, marks[student], report)) is not None:
                 report.written[student] = grade
-                lines.append(_cells(seat.row, places))
+                lines.append(_cells(row, places))
                 lines[-1][places.index(target.place)] = f"{grade:.2f}".replace(".", decimal)
         with replacing(out) as stream:
             stream.write(parsed.table.render(lines))
         book.set_setting("scale", Scale(target.title, report.points))
-        if parsed.lms == "moodle":
-            book.set_setting("individual participants", _individuals(parsed, matching, marks))
-        if parsed.lms == "canvas":
+        adapter = adapter_for(parsed.lms)
+        if adapter.feedback_setting:
+            matched = [
+                (row, id, marks[id].student.name)
+                for row in parsed.rows
+                if (id := matching.students.get(row.line))
+            ]
+            book.set_setting(adapter.feedback_setting, adapter.feedback_keys(parsed, matched))
+        if adapter.groups_under_member:
             report.cautions += _unlisted_groups(parsed, matching, marks, filed_as_groups(book))
     return report
-
-
-def _individuals(sheet: Sheet, matching: Matching, marks: Mapping[str, Mark]) -> dict[str, str]:
-    """The student of each participant's number, unless Moodle would read those numbers as teams'."""
-    seated = [(seat, student) for seat in sheet.seats if (student := matching.students.get(seat.row.line))]
-    if sheet.head[0].column("Group") is not None or any(
-        seat.group and group_key(seat.group) == group_key(marks[student].student.name)
-        for seat, student in seated
-    ):
-        return {}
-    return {seat.key: student for seat, student in seated}
 
 
 def _unlisted_groups(
     sheet: Sheet, matching: Matching, marks: Mapping[str, Mark], groups: set[str]
 ) -> list[str]:
-    """Canvas's download does not say who is in a group, so without a groups file one member has the mark."""
+    """The download does not say who is in a group, so without a groups file one member has the mark."""
     cautions = []
-    for seat in sheet.seats:
-        mark = marks.get(matching.students.get(seat.row.line, ""))
-        if mark and mark.student.lms == "canvas" and mark.student.name and mark.student.id not in groups:
-            words = [word for name in seat.person.names for word in name_words(name)]
+    for row in sheet.rows:
+        mark = marks.get(matching.students.get(row.line, ""))
+        if mark and mark.student.lms == sheet.lms and mark.student.name and mark.student.id not in groups:
+            words = [word for name in row.person.names for word in name_words(name)]
             if words and not any(word in "".join(name_words(mark.student.name)) for word in words):
                 cautions.append(
-                    f"{mark.student.label} is on the row of {seat.person}. If that is a group's work, the other "
+                    f"{mark.student.label} is on the row of {row.person}. If that is a group's work, the other "
                     "members have no mark until you give `deltagrade grade --groups`."
                 )
     return cautions
@@ -134,11 +130,11 @@ def _maximum(sheet: Sheet, column: Column, given: float | None) -> float:
     return points
 
 
-def _grade(sheet: Sheet, seat: StudentRow, column: Column, mark: Mark, report: ExportReport) -> float | None:
+def _grade(sheet: Sheet, row: StudentRow, column: Column, mark: Mark, report: ExportReport) -> float | None:
     """What to write on this row, if anything. The report is told why not."""
-    cell, label = seat.row[column.place], mark.student.label
-    if seat.locked or not (NUMBER.fullmatch(cell[:40]) or _NO_GRADE.fullmatch(cell)):
-        report.protected.append(f"{label}: {'locked' if seat.locked else cell}")
+    cell, label = row[column.place], mark.student.label
+    if row.locked or not (NUMBER.fullmatch(cell[:40]) or _NO_GRADE.fullmatch(cell)):
+        report.protected.append(f"{label}: {'locked' if row.locked else cell}")
         return None
     if (grade := mark.scaled(report.points)) is None:
         report.held.append(f"{label}: {mark.held}")

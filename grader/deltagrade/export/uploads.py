@@ -1,30 +1,25 @@
-"""Feedback pages in a zip, under the names by which Canvas and Moodle hand them to their students."""
+"""Feedback pages in a zip, under the names by which an LMS hands them to its students."""
 
-import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from deltagrade.errors import InputError
-from deltagrade.export.attachments import as_file_named, suffix_for
 from deltagrade.export.destinations import FEEDBACK_MARK, check_feedback_destination
 from deltagrade.gradebook import Gradebook, Mark, Student, final_marks
 from deltagrade.gradebook.disk import page_of, replacing
 from deltagrade.gradebook.partners import filed_as_groups
+from deltagrade.lms.adapters import adapter_for, adapters
+from deltagrade.lms.attachments import as_file_named
 from deltagrade.lms.names import Label, label_of
-
-_NO_ADDRESS = {
-    "canvas": "Canvas takes feedback only for a student who uploaded a notebook, a .py file or a zip",
-    "moodle": "has no numbered folder in the download, and is on no exported grading worksheet",
-}
-_MOODLE_FOLDER = re.compile(r".*?_[0-9]+_assignsubmission_", re.DOTALL)
 
 
 def zip_feedback(results: str | Path, out: str | Path) -> tuple[int, list[str]]:
     """Zips the pages that `write_feedback` wrote. Returns how many went in, and who was left out and why."""
     pages: dict[str, Path] = {}
     left_out = []
+    takers = " and ".join(sorted(each.name.title() for each in adapters() if each.no_feedback_reason))
     with Gradebook.open(results) as book:
         check_feedback_destination(Path(out), book)
         marks = list(final_marks(book))
@@ -38,7 +33,9 @@ def zip_feedback(results: str | Path, out: str | Path) -> tuple[int, list[str]]:
             to_all = any(each.student.id in groups for each in team)
             if not names[student.id]:
                 if not to_all:
-                    reason = _NO_ADDRESS.get(student.lms, "only Canvas and Moodle take feedback as a zip")
+                    reason = (
+                        adapter_for(student.lms).no_feedback_reason or f"only {takers} take feedback as a zip"
+                    )
                     left_out.append(f"{student.label}: {reason}")
             elif mark.held and student.status != "unreadable":
                 left_out.append(f"{student.label}: {mark.held}")
@@ -67,11 +64,13 @@ def _say_the_same(mark: Mark, other: Mark) -> bool:
 def _names(book: Gradebook, students: list[Student]) -> dict[str, list[str]]:
     """The names in the zip that lead to each student."""
     on_worksheet = defaultdict(list)
-    for participant, seated in (book.setting("individual participants", dict[str, str]) or {}).items():
-        on_worksheet[seated].append(f"Participant_{participant}_assignsubmission_file_/feedback.html")
+    for adapter in adapters():
+        if adapter.feedback_setting:
+            for key, id in (book.setting(adapter.feedback_setting, dict[str, str]) or {}).items():
+                on_worksheet[id].append(adapter.feedback_name_for_key(key))
     names = {}
     for student in students:
-        own = (_name_after(part, label) for part, label in _delivered(book, student))
+        own = (adapter_for(label.lms).feedback_name(part, label) for part, label in _delivered(book, student))
         name = next(filter(None, own), None)
         names[student.id] = [name] if name else on_worksheet[student.id]
     return names
@@ -85,15 +84,3 @@ def _delivered(book: Gradebook, student: Student) -> Iterator[tuple[str, Label]]
             # Two who share a number are kept apart as NAME/NUMBER.
             if (label := label_of(part)) and label.student == student.id.rpartition("/")[2]:
                 yield part, label
-
-
-def _name_after(part: str, label: Label) -> str | None:
-    # Moodle reads the number as a participant's or a team's, just as it wrote it.
-    if label.lms == "moodle" and (folder := _MOODLE_FOLDER.match(part)):
-        return f"{folder[0]}{'file' if part.endswith('_assignsubmission_file') else 'file_'}/feedback.html"
-    if label.lms == "canvas" and label.student.isdecimal() and (suffix := suffix_for(label.file)):
-        # Canvas takes the first two numbers for the ids, and a group may be called `3`.
-        name = label.name.replace("_", "")
-        name = f"group{name}" if name.isdecimal() else name
-        return f"{name}_{label.student}_{label.upload}_feedback{suffix}"
-    return None

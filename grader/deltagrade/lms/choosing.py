@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from deltagrade.core.results import Hold
+from deltagrade.lms.adapters import adapter_for
 from deltagrade.lms.definitions import (
     code_in,
     coverage,
@@ -63,7 +64,7 @@ class Choice:
     late: bool = False
     order: float | None = None
     """Of the last attempt that sent it."""
-    fates: list[FileOutcome] = field(default_factory=list)
+    outcomes: list[FileOutcome] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     misfit: Hold | None = None
     """Why the notebook is no attempt at the assignment, if it is none."""
@@ -82,11 +83,11 @@ def choose(sender: Sender, functions: Sequence[str], handout: Handout | None = N
     """The best notebook of the latest attempt that has real work, as far as `handout` tells."""
     attempts = sorted(sender.attempts.values(), key=lambda attempt: attempt.order or 0)[::-1]
     allowance = Allowance(MAX_UNPACKED_BYTES, MAX_UNPACKED_FILES)
-    fates: list[FileOutcome] = []
+    outcomes: list[FileOutcome] = []
     refusals: list[str] = []
-    sent = [(attempt, _unpacked(attempt.files, fates, refusals, allowance)) for attempt in attempts]
+    sent = [(attempt, _unpacked(attempt.files, outcomes, refusals, allowance)) for attempt in attempts]
     choice = _Chooser(sender, functions, handout).real_work(sent)
-    choice.fates[:0] = fates
+    choice.outcomes[:0] = outcomes
     choice.sent = [file for _, files in sent for file in files.values()]
     if refusals and not choice.path:
         choice.problem = refusals[0]
@@ -117,11 +118,15 @@ class _Chooser:
             return latest
         if latest.misfit:
             choice.warnings.append(f"{latest.misfit.cause} It was sent later, so the earlier work is graded")
-            choice.fates += passed
+            choice.outcomes += passed
         if offers[0] is not sent[0]:
             choice.warnings.append("the latest attempt has no notebook, so an earlier one is graded")
         others = self.date_back(choice, sent)
-        if len(sent) > 1 and self.sender.lms == "brightspace" and not all(each.time for each, _ in sent):
+        if (
+            len(sent) > 1
+            and adapter_for(self.sender.lms).localised_dates
+            and not all(each.time for each, _ in sent)
+        ):
             choice.warnings.append("the dates of the attempts cannot be read; check which is the latest")
         elif others and not choice.order:
             choice.warnings.append("two downloads differ and have no dates, so the one given last is graded")
@@ -204,12 +209,12 @@ class _Chooser:
             choice.notebook = file.read()
         except Refused as refusal:
             choice.problem = str(refusal)
-        choice.fates.append(FileOutcome(file.path, "graded", choice.problem))
+        choice.outcomes.append(FileOutcome(file.path, "graded", choice.problem))
         for _, later in takewhile(lambda each: each is not offer, sent):
             for module in sorted(later.keys() & files.keys()):
                 if _is_named(module, choice) and _differ(later[module], files[module]):
                     reason = "sent again in a later attempt"
-                    choice.fates.append(FileOutcome(files.pop(module).path, "superseded", reason))
+                    choice.outcomes.append(FileOutcome(files.pop(module).path, "superseded", reason))
         if files:
             run = used_by(code_in(name, file) or "", files, lambda each: code_in(each, files[each]))
             _add_companions(choice, files, name.removesuffix(choice.name), run)
@@ -226,11 +231,11 @@ def _nothing(sent: list[_Sent]) -> Choice:
     latest = sent[0][0]
     names = [name for _, files in sent for name in files]
     only = f", only {', '.join(names[:5])}" if names else ""
-    fates = [
+    outcomes = [
         FileOutcome(file.path, "ignored", "not a notebook") for _, files in sent for file in files.values()
     ]
     problem = f"No notebook was sent{only}."
-    return Choice(problem=problem, time=latest.time, late=latest.late, order=latest.order, fates=fates)
+    return Choice(problem=problem, time=latest.time, late=latest.late, order=latest.order, outcomes=outcomes)
 
 
 def _differ(file: File, other: File) -> bool:
@@ -242,7 +247,7 @@ def _differ(file: File, other: File) -> bool:
 
 def _unpacked(
     files: dict[str, File],
-    fates: list[FileOutcome],
+    outcomes: list[FileOutcome],
     refusals: list[str],
     allowance: Allowance,
     depth: int = 1,
@@ -257,12 +262,12 @@ def _unpacked(
             data = files[name].read()
             if data.count(ZIP_ENTRY) > MAX_UNPACKED_FILES:  # Merely opening it would take long.
                 raise Refused(f"{path} is refused: it expands past the limit of {allowance.stated}.")
-            folder = zip_folder(open_zip(io.BytesIO(data), path), path, fates, allowance)
+            folder = zip_folder(open_zip(io.BytesIO(data), path), path, outcomes, allowance)
         except Refused as refusal:
             refusals.append(str(refusal))
-            fates.append(FileOutcome(path, "ignored", str(refusal)))
+            outcomes.append(FileOutcome(path, "ignored", str(refusal)))
             continue
-        inner = _unpacked(dict(files_in(folder)), fates, refusals, allowance, depth + 1)
+        inner = _unpacked(dict(files_in(folder)), outcomes, refusals, allowance, depth + 1)
         prefix = name[: name.rfind("/") + 1] if found.keys().isdisjoint(inner) else f"{name}/"
         found |= {prefix + inner_name: file for inner_name, file in inner.items()}
     return found
@@ -282,15 +287,15 @@ def _add_companions(choice: Choice, files: dict[str, File], folder: str, run: Co
     for name in sorted(files, key=importance):
         file = files[name]
         if is_notebook(name) and name not in run:
-            fate = FileOutcome(file.path, "superseded", f"{choice.name} is the likelier answer")
+            result = FileOutcome(file.path, "superseded", f"{choice.name} is the likelier answer")
         elif _DOCUMENT.search(name):
-            fate = FileOutcome(file.path, "ignored", "neither a notebook nor something that one reads")
+            result = FileOutcome(file.path, "ignored", "neither a notebook nor something that one reads")
         else:
             path = posixpath.relpath(f"/{name}", f"/{folder}")
-            fate = _give(choice, path, file)
-            if fate.outcome == "given" and not name.startswith(folder):
+            result = _give(choice, path, file)
+            if result.outcome == "given" and not name.startswith(folder):
                 outside[name] = choice.files[path]
-        choice.fates.append(fate)
+        choice.outcomes.append(result)
     for name, data in outside.items():  # An editor may run the notebook from the top folder.
         if not _clashes(name, choice):
             choice.files[name] = data
@@ -302,11 +307,11 @@ def _add_from_other_attempt(choice: Choice, attempt: Attempt, files: dict[str, F
     """Students upload a forgotten or corrected module on its own. The work is then as late as its last part."""
     for name, file in files.items():
         if _is_named(name, choice) and name not in choice.files and name != choice.name:
-            choice.fates.append(_give(choice, name, file))
+            choice.outcomes.append(_give(choice, name, file))
             if (attempt.order or 0) > (choice.order or 0):
                 choice.time, choice.late, choice.order = attempt.time, attempt.late, attempt.order
         else:
-            choice.fates.append(FileOutcome(file.path, "superseded", "part of another attempt"))
+            choice.outcomes.append(FileOutcome(file.path, "superseded", "part of another attempt"))
 
 
 def _is_named(name: str, choice: Choice) -> bool:

@@ -10,7 +10,8 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from deltagrade.errors import InputError
-from deltagrade.lms import blackboard, files, mixed, nbgrader, plain, sakai
+from deltagrade.lms import files, mixed
+from deltagrade.lms.adapters import adapter_for, adapters, plain
 from deltagrade.lms.definitions import is_notebook, is_script, stem_of
 from deltagrade.lms.files import File, FileOutcome, Folder, is_zip, readable_name
 from deltagrade.lms.identities import settle_ids
@@ -41,22 +42,22 @@ def open_download(
     """Sorts everything under `paths` by sender. The files can be read until the context ends.
 
     Raises InputError if a plain folder or zip could as well hold several students as one.
-    `earlier` gives, by id, where the plain files of earlier runs were. A repair comes after what it repairs.
+    `earlier` gives, by id, where the plain files of earlier runs were.
+    Senders from an LMS come first, so that a plain file with the same id can replace their work.
     """
     with ExitStack() as archives:
-        sorter = _Sorter(assignment, functions, archives)
+        sorter = _Sorter(Intake(assignment, functions), archives)
         sorter.add_paths(paths, {str(folder.resolve()) for folder in skip})
-        if sorter.doubtful:
-            raise mixed.refusal(sorter.doubtful)
-        senders = sorted(sorter.mail.senders.values(), key=lambda sender: not sender.lms)
-        yield Download(senders, sorter.mail.strays, settle_ids(senders, earlier or {}))
+        if sorter.possibly_mixed:
+            raise mixed.refusal(sorter.possibly_mixed)
+        senders = sorted(sorter.intake.senders.values(), key=lambda sender: not sender.lms)
+        yield Download(senders, sorter.intake.strays, settle_ids(senders, earlier or {}))
 
 
 class _Sorter:
-    def __init__(self, assignment: str, functions: Sequence[str], archives: ExitStack) -> None:
-        self.assignment, self.functions, self.archives = assignment, functions, archives
-        self.mail = Intake()
-        self.doubtful: dict[str, list[str]] = {}
+    def __init__(self, intake: Intake, archives: ExitStack) -> None:
+        self.intake, self.archives = intake, archives
+        self.possibly_mixed: dict[str, list[str]] = {}
 
     def add_paths(self, paths: Sequence[Path], skip: Collection[str]) -> None:
         singles: dict[str, dict[str, File]] = defaultdict(dict)
@@ -66,7 +67,9 @@ class _Sorter:
         for path in {os.path.abspath(path): path for path in paths}.values():
             shown, name = readable_name(os.path.normpath(path)), readable_name(path.name)
             if path.is_dir():
-                tree = files.disk_folder(str(path.resolve()), shown, self.mail.strays, skip, apart=own_paths)
+                tree = files.disk_folder(
+                    str(path.resolve()), shown, self.intake.strays, skip, apart=own_paths
+                )
                 self.sort(tree, shown)
             elif not path.is_file():
                 raise InputError(f"{path} does not exist. Give the LMS's zip, a folder or notebook files.")
@@ -78,9 +81,9 @@ class _Sorter:
             self.add_labelled(dict(named), labels, origin)
             for name in sorted(named.keys() - labels.keys()):
                 if is_notebook(name) or is_script(name) or is_zip(name):
-                    self.mail.sender(stem_of(name), origin).attempts[""].add(name, named[name])
+                    self.intake.sender(stem_of(name), origin).attempts[""].add(name, named[name])
                 else:
-                    self.mail.ignore(named[name], plain.NOT_WORK)
+                    self.intake.ignore(named[name], plain.NOT_WORK)
 
     def add_zip(self, path: Path, shown: str) -> bool:
         """A zip that is named on the command line holds a class, unless otter made it."""
@@ -97,14 +100,15 @@ class _Sorter:
             return False
         tops = {entry.partition("/")[0] for entry in archive.namelist()}
         students = {label.student for label in labels_of(tops).values()}
-        a_class = len(students) > 1 or (bool(students) and name.startswith(("submissions", "gradebook_")))
-        a_class = a_class or sakai.is_archive(archive.namelist())
+        prefixes = tuple(prefix for adapter in adapters() for prefix in adapter.zip_prefixes)
+        a_class = len(students) > 1 or (bool(students) and name.startswith(prefixes))
+        a_class = a_class or any(adapter.is_class_zip(archive.namelist()) for adapter in adapters())
         return self.add_archive(archive, file.path, file.size, a_class=a_class)
 
     def add_archive(self, archive: ZipFile, origin: str, size: int, *, a_class: bool) -> bool:
         if a_class:
             self.archives.enter_context(archive)
-            folder = files.zip_folder(archive, origin, self.mail.strays, files.Allowance.for_download(size))
+            folder = files.zip_folder(archive, origin, self.intake.strays, files.Allowance.for_download(size))
             self.sort(folder, origin, zipped=True)
         else:
             archive.close()
@@ -114,56 +118,52 @@ class _Sorter:
         labels = labels_of(folder)
         self.add_labelled(folder, labels, origin)
         rest = {name: node for name, node in folder.items() if name not in labels}
-        if isinstance(submitted := rest.get("submitted"), dict):
-            for name in rest.keys() - {"submitted"}:
-                routine = name in nbgrader.COURSE_FILES
-                self.mail.ignore(rest[name], files.OTHER_ASSIGNMENT if routine else "outside submitted/")
-            self.sort(submitted, f"{origin}/submitted")
-            return
+        for adapter in adapters():
+            if isinstance(work := rest.get(adapter.class_folder), dict):
+                for name in rest.keys() - {adapter.class_folder}:
+                    routine = name in adapter.course_files
+                    reason = files.OTHER_ASSIGNMENT if routine else f"outside {adapter.class_folder}/"
+                    self.intake.ignore(rest[name], reason)
+                self.sort(work, f"{origin}/{adapter.class_folder}")
+                return
         if labels:
-            self.mail.ignore(rest.pop("index.html", {}), files.LMS_RECORD)
+            self.intake.ignore(rest.pop("index.html", {}), files.LMS_RECORD)
         folders = {name: node for name, node in rest.items() if isinstance(node, dict)}
         loose = {name: node for name, node in rest.items() if isinstance(node, File)}
-        alone = not labels and not origin.endswith("submitted") and plain.is_alone(folders, loose)
+        is_class = any(origin.endswith(each.class_folder) for each in adapters() if each.class_folder)
+        alone = not labels and not is_class and plain.is_alone(folders, loose)
         for name, inner in list(folders.items()):
             if plain.holds_a_class(name, inner, alone=alone, zipped=zipped):
                 self.sort(folders.pop(name), f"{origin}/{name}")
-        if sakai.is_download(dict(folders)):
-            for name in [name for name, inner in folders.items() if sakai.is_student(name, inner)]:
-                sakai.add_student(self.mail, name, folders.pop(name), origin)
-            self.mail.ignore(loose.pop("grades.csv", {}), files.LMS_RECORD)
-        possibly_mixed = {}
-        if nbgrader.is_tree(folders, origin):
-            nbgrader.add_tree(self.mail, folders, origin, self.assignment, self.functions)
-        else:
-            possibly_mixed = dict(folders)
-            plain.add_folders(self.mail, folders, origin)
+        for adapter in adapters():
+            adapter.take_folders(self.intake, folders, loose, origin)
+        self.add_plain(folders, loose, origin)
+
+    def add_plain(self, folders: dict[str, Folder], loose: dict[str, File], origin: str) -> None:
+        """Adds the loose files, and notes the plain folders and zips that may hold several students' work."""
         zips = [] if ".zip/" in origin.lower() else list(filter(is_zip, loose))  # Nesting has to end.
         for name in zips if len(zips) <= MAX_DOWNLOADS_IN_A_FOLDER else ():
             if self.add_if_download(name, loose[name]):
                 del loose[name]
         zips = list(filter(is_zip, loose))
         if len(zips) <= MAX_DOWNLOADS_IN_A_FOLDER:
-            possibly_mixed |= {name: mixed.opened(loose[name]) for name in zips}
-        for name, answers in mixed.doubtful(possibly_mixed, self.assignment, self.functions).items():
-            self.doubtful[f"{origin}/{name}"] = answers
-        plain.add_files(self.mail, loose, origin, self.functions)
+            folders |= {name: mixed.opened(loose[name]) for name in zips}
+        for name, answers in mixed.possibly_mixed(
+            folders, self.intake.assignment, self.intake.functions
+        ).items():
+            self.possibly_mixed[f"{origin}/{name}"] = answers
+        plain.add_files(self.intake, loose, origin)
 
     def add_labelled(self, folder: Folder, labels: dict[str, Label], origin: str) -> None:
-        labels = blackboard.with_receipts(folder, labels, origin)
-        tasks: nbgrader.Tasks = defaultdict(list)
-        for name, label in labels.items():
-            if label.lms == "nbgrader":
-                tasks[label.assignment].append(folder[name])
-        task = nbgrader.our_task(tasks, self.assignment, self.functions)
-        for name, label in labels.items():
-            node = folder[name]
-            if label.lms == "nbgrader" and label.assignment != task:
-                self.mail.ignore(node, files.OTHER_ASSIGNMENT)
+        refined: dict[str, Label] = {}
+        for adapter in adapters():
+            if own := {name: label for name, label in labels.items() if label.lms == adapter.name}:
+                refined |= adapter.refine(self.intake, own, folder, origin)
+        for name, node in folder.items():
+            if not (label := refined.get(name)):
                 continue
-            # Moodle numbers groups and participants apart, and ordinary names can pass for Canvas's.
-            person = label.name if label.lms in ("moodle", "canvas") else ""
-            sender = self.mail.senders.setdefault(
+            person = label.name if adapter_for(label.lms).ids_can_clash else ""
+            sender = self.intake.senders.setdefault(
                 (label.lms, label.student, person), Sender(label.student, label.name, label.lms, origin)
             )
             attempt = sender.attempts.setdefault(label.attempt or origin, Attempt(time=label.time))
@@ -174,4 +174,4 @@ class _Sorter:
             elif label.file:
                 attempt.add(label.file, node, label.upload)
             else:
-                self.mail.ignore(node, files.LMS_RECORD)
+                self.intake.ignore(node, files.LMS_RECORD)

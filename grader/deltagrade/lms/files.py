@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from deltagrade.errors import InputError
+from deltagrade.lms.adapters import adapters
 from deltagrade.notebook.reading import MAX_FILE_BYTES
 
 MAX_DOWNLOAD_FILES = 200_000
@@ -111,7 +112,7 @@ def _read_from_disk(location: str) -> bytes:
 def disk_folder(
     location: str,
     path: str,
-    fates: list[FileOutcome],
+    outcomes: list[FileOutcome],
     skip: Collection[str],
     depth: int = 0,
     apart: Collection[str] = (),
@@ -141,14 +142,14 @@ def disk_folder(
                 reason = "not an ordinary file"
             elif depth >= MAX_DEPTH:
                 reason = f"more than {MAX_DEPTH} folders deep"
-            elif inner := disk_folder(entry.path, shown, fates, skip, depth + 1, apart):
+            elif inner := disk_folder(entry.path, shown, outcomes, skip, depth + 1, apart):
                 folder[name] = inner
                 continue
             else:
                 reason = "a folder with nothing to grade"
         except OSError as error:
             reason = f"cannot be read: {error.strerror}"
-        fates.append(FileOutcome(shown, "ignored", reason))
+        outcomes.append(FileOutcome(shown, "ignored", reason))
     return folder
 
 
@@ -178,7 +179,9 @@ def is_otter_export(archive: zipfile.ZipFile) -> bool:
     return not _OTTER_FILES.isdisjoint(archive.namelist())
 
 
-def zip_folder(archive: zipfile.ZipFile, path: str, fates: list[FileOutcome], allowance: Allowance) -> Folder:
+def zip_folder(
+    archive: zipfile.ZipFile, path: str, outcomes: list[FileOutcome], allowance: Allowance
+) -> Folder:
     root: Folder = {}
     for member in archive.infolist():
         name = _member_name(member)
@@ -193,11 +196,11 @@ def zip_folder(archive: zipfile.ZipFile, path: str, fates: list[FileOutcome], al
             raise Refused(f"{path} is refused: it expands past the limit of {allowance.stated}.")
         shown = f"{path}/{name}"
         if any(map(_is_clutter, parts)):
-            fates.append(FileOutcome(shown, "ignored", CLUTTER))
+            outcomes.append(FileOutcome(shown, "ignored", CLUTTER))
         elif stat.S_ISLNK(member.external_attr >> 16):
-            fates.append(FileOutcome(shown, "ignored", "a link, which could lead to someone else's work"))
+            outcomes.append(FileOutcome(shown, "ignored", "a link, which could lead to someone else's work"))
         elif len(parts) > MAX_DEPTH:
-            fates.append(FileOutcome(shown, "ignored", f"more than {MAX_DEPTH} folders deep"))
+            outcomes.append(FileOutcome(shown, "ignored", f"more than {MAX_DEPTH} folders deep"))
         else:
             stamp = f"{member.file_size} {member.CRC}"
             _place(root, parts, File(shown, member.file_size, stamp, partial(_unpack, archive, member)))
@@ -237,6 +240,6 @@ def _place(folder: Folder, parts: list[str], file: File) -> None:
 
 
 def _is_clutter(name: str) -> bool:
-    if "_assignsubmission_" in name:  # Someone with a single name may have "." for the other.
-        return name.startswith("._") and not name[2:3].isdecimal()
-    return name.startswith((".", "~$")) or name in _CLUTTER or name in _OTTER_FILES
+    if name.startswith((".", "~$")):
+        return not any(adapter.is_visible(name) for adapter in adapters())
+    return name in _CLUTTER or name in _OTTER_FILES

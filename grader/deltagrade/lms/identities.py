@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cache
 
+from deltagrade.lms.adapters.plain import is_section
 from deltagrade.lms.definitions import stem_of
-from deltagrade.lms.plain import is_section
 from deltagrade.lms.senders import Sender
 
 _NUMBERED = re.compile(r"(.*) \(\d+\)", re.DOTALL)

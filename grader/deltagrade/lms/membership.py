@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from deltagrade.lms.adapters import adapter_for
 from deltagrade.lms.groups import Group
 from deltagrade.lms.people import Person, Roster, group_key, id_key, name_keys, name_words
 
@@ -33,8 +34,12 @@ def membership(groups: Sequence[Group], sent: Mapping[str, Filed]) -> Membership
     by_member = _under_a_members_id(groups, sent)
     result = Membership(filed_as_groups=sorted(by_member))
     by_name = _under_a_groups_name(groups, {id: each for id, each in sent.items() if id not in by_member})
-    # A Moodle team's number is no member's. The rows of a worksheet say so themselves.
-    teams = {id for id in by_name if sent[id].lms == "moodle" and not any(each.group for each in people)}
+    # A team's own number is no member's. The rows of a worksheet say so themselves.
+    teams = {
+        id
+        for id in by_name
+        if adapter_for(sent[id].lms).numbers_per_assignment and not any(each.group for each in people)
+    }
     roster = Roster(
         (id, "" if id in by_member else each.name) for id, each in sent.items() if id not in teams
     )
@@ -63,21 +68,21 @@ def membership(groups: Sequence[Group], sent: Mapping[str, Filed]) -> Membership
 
 
 def _under_a_members_id(groups: Sequence[Group], sent: Mapping[str, Filed]) -> set[str]:
-    """Canvas files a group's work under the group's name and one member's id."""
-    canvas = {id_key(id): id for id, each in sent.items() if each.lms == "canvas"}
+    """The submissions filed under a group's name and one member's id."""
+    by_key = {id_key(id): id for id, each in sent.items() if adapter_for(each.lms).groups_under_member}
     people = {
         key for group in groups for each in group.members for name in each.names for key in name_keys(name)
     }
     certain, renamed = set(), set()
     for group in groups:
         for member in group.members:
-            if student := canvas.get(id_key((member.ids or member.names)[0])):
+            if student := by_key.get(id_key((member.ids or member.names)[0])):
                 filed_as = _run_together(sent[student].name)
                 if group.name and filed_as == _run_together(group.name):
                     certain.add(student)
                 elif member.ids and member.names and people.isdisjoint(name_keys(filed_as)):
                     renamed.add(student)
-    # The file may call the groups otherwise than Canvas does. One such number alone could be a coincidence.
+    # The file may call the groups otherwise than the LMS does. One such number alone could be a coincidence.
     if certain or (len(renamed) > 1 and len(renamed) * 2 > len(groups)):
         return certain | renamed
     return certain
@@ -93,7 +98,7 @@ def _under_a_groups_name(groups: Sequence[Group], sent: Mapping[str, Filed]) -> 
     for student, (name, lms) in sent.items():
         name = name or ("" if student.isdecimal() else student)
         places = run_together.get(_run_together(name)) if _run_together(name) else None
-        if lms != "canvas" and group_key(name) in spelled:  # Canvas drops the punctuation.
+        if not adapter_for(lms).groups_under_member and group_key(name) in spelled:
             places = spelled[group_key(name)]
         if name and places:
             found[student] = places

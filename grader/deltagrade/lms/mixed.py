@@ -16,7 +16,7 @@ MOST_READ = 50
 """Of one folder's files."""
 
 
-def doubtful(
+def possibly_mixed(
     students: Mapping[str, Folder], assignment: str, functions: Sequence[str]
 ) -> dict[str, list[str]]:
     """The folders whose answers are not named as versions of one piece of work, with those answers' names."""
@@ -51,7 +51,7 @@ def opened(file: File) -> Folder:
 
 
 def refusal(places: Mapping[str, list[str]]) -> InputError:
-    """The error for the doubtful folders and zips of a run, given by their paths."""
+    """The error for a run's possibly mixed folders and zips, given by their paths."""
     lines = [f"  {place}: {', '.join(names[:4])}" for place, names in list(places.items())[:MOST_SHOWN]]
     if len(places) > MOST_SHOWN:
         lines.append(f"  and {len(places) - MOST_SHOWN:,} more")

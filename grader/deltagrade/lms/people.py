@@ -7,11 +7,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from deltagrade.errors import InputError
+from deltagrade.lms.adapters import adapters
 from deltagrade.lms.tables import Row
 
-# In the order in which they are trusted.
+# In the order in which they are trusted, after those of the adapters.
 ID_HEADINGS = (
-    *("canvas user id", "id", "identifier", "student id", "user id", "username", "user name"),
+    *("id", "identifier", "student id", "user id", "username", "user name"),
     *("login id", "sis login id", "sis user id", "org defined id", "id number"),
     *("login", "user", "email", "email address"),
 )
@@ -24,7 +25,11 @@ class Person:
     names: tuple[str, ...]
     """These may be ids too, under a heading such as `student`."""
     group: str = ""
-    """On Moodle's worksheet, where the work may be filed under the group's name."""
+    """On a worksheet, where the work may be filed under the group's name."""
+
+    def ids_and_logins(self) -> list[str]:
+        """The ids, and then the same without the domain of any email address."""
+        return [*self.ids, *(each.partition("@")[0] for each in self.ids)]
 
     def __str__(self) -> str:
         return " ".join([*self.names[:1], *(f"({each})" if self.names else each for each in self.ids[:1])])
@@ -32,7 +37,8 @@ class Person:
 
 class PersonColumns:
     def __init__(self, header: Row) -> None:
-        self.ids = [column for heading in ID_HEADINGS if (column := header.column(heading)) is not None]
+        headings = [*(each for adapter in adapters() for each in adapter.id_headings), *ID_HEADINGS]
+        self.ids = [column for heading in headings if (column := header.column(heading)) is not None]
         self.names = [column for heading in NAME_HEADINGS if (column := header.column(heading)) is not None]
         self.identifier = header.column("identifier")
         self.group = None if self.identifier is None else header.column("group")
@@ -45,7 +51,9 @@ class PersonColumns:
     def read(self, row: Row) -> Person:
         names = [*(row[column] for column in self.names), f"{row[self.first]} {row[self.last]}".strip()]
         ids = [row[column].removeprefix("#") for column in self.ids]
-        if participant := re.fullmatch(r"\D+(\d+)", row[self.identifier]):  # Moodle's, in any language.
+        if participant := re.fullmatch(
+            r"\D+(\d+)", row[self.identifier]
+        ):  # `Participant 12`, in any language.
             ids.insert(0, participant[1])
         return Person(tuple(filter(None, ids)), tuple(filter(None, names)), row[self.group])
 
@@ -75,16 +83,16 @@ def name_words(name: str, *, accents: bool = False) -> list[str]:
 
 
 def group_key(name: str) -> str:
-    """A Moodle group's name in folded case, without what Moodle changes to make a file's name of it."""
-    return unicodedata.normalize("NFKC", _as_moodle_files(name)).casefold().rstrip(".")
+    """A group's name in folded case, without what an LMS changes to make a file's name of it."""
+    return unicodedata.normalize("NFKC", _as_file_name(name)).casefold().rstrip(".")
 
 
 def groups_meant(filed_as: str, alike: Collection[str]) -> list[str]:
     """Of the groups whose `group_key` is that of a folder's name, the ones that the folder may belong to."""
-    return [group for group in alike if _as_moodle_files(group) == _as_moodle_files(filed_as)] or list(alike)
+    return [group for group in alike if _as_file_name(group) == _as_file_name(filed_as)] or list(alike)
 
 
-def _as_moodle_files(name: str) -> str:
+def _as_file_name(name: str) -> str:
     kept = re.sub(r"""[&<>"`|':/\\*?]""", "", unicodedata.normalize("NFC", name))
     return " ".join(kept.replace("_", " ").split())
 
@@ -129,7 +137,7 @@ class Roster:
         return {person: self._find(person, by_first_id=bool(known and person.ids)) for person in people}
 
     def _teams(self, groups: set[str]) -> dict[str, str]:
-        """The student under whose id each of a Moodle worksheet's groups is filed."""
+        """The student under whose id each of a worksheet's groups is filed."""
         alike = defaultdict(list)
         for group in groups:
             alike[group_key(group)].append(group)
@@ -148,7 +156,7 @@ class Roster:
         if by_first_id:
             found = self._with_id(person.ids[0])
         else:
-            ids = [*person.ids, *(each.partition("@")[0] for each in person.ids)]
+            ids = person.ids_and_logins()
             tries = [*(self._with_id(each, person) for each in ids), *map(self._with_id, person.names)]
             found = next(filter(None, tries), [])
             found = found or sorted({student for name in person.names for student in self.named(name)})

@@ -1,5 +1,6 @@
 """What each student sent, before any of it is read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -14,7 +15,7 @@ class Attempt:
     time: datetime | None = None
     late: bool = False
     uploads: dict[str, int] = field(default_factory=dict)
-    """Canvas's attachment id of each file."""
+    """The LMS's id for each file's upload."""
 
     @property
     def order(self) -> float | None:
@@ -36,7 +37,7 @@ class Sender:
     student: str
     name: str
     lms: str
-    """`canvas`, `moodle`, `blackboard`, `brightspace`, `sakai`, `nbgrader`, or empty for plain files."""
+    """The name of its adapter, which is empty for plain files."""
     origin: str
     attempts: dict[str, Attempt] = field(default_factory=dict)
     shared: dict[str, File] = field(default_factory=dict)
@@ -58,6 +59,9 @@ class Sender:
 class Intake:
     """The senders found so far, and the files that are nobody's work."""
 
+    assignment: str
+    functions: Sequence[str]
+    """The names that the assignment asks students to define."""
     senders: dict[tuple[str, str, str], Sender] = field(default_factory=dict)
     strays: list[FileOutcome] = field(default_factory=list)
 

@@ -6,9 +6,8 @@ from datetime import datetime
 from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
-from dateutil import parser
-
 from deltagrade.errors import InputError
+from deltagrade.lms.adapters import adapters
 from deltagrade.lms.people import Person, PersonColumns
 from deltagrade.lms.tables import HEADER_WITHIN, Row, Table, heading_key
 
@@ -17,9 +16,7 @@ Kind = Literal["time", "extension"]
 _TIME_HEADING = re.compile("submi|time|date|due|deadline|until|exten")
 # Of several columns with dates, these words single out the one that is meant.
 _TELLING = {"time": ("submi",), "extension": ("exten|until|new", "due|deadline")}
-_MOODLE_SUBMITTED = "Last modified (submission)"
-_MOODLE_EXTENSION = re.compile(r"Extension granted until:?\s*(.+?)(?: - |$)", re.IGNORECASE)
-# As Moodle writes dates in German, French, Spanish, Portuguese, Italian and Dutch.
+# The months in German, French, Spanish, Portuguese, Italian and Dutch.
 _MONTHS = (
     "januar jänner janvier enero janeiro gennaio januari",
     "februar février febrero fevereiro febbraio februari",
@@ -52,6 +49,8 @@ def zone_named(name: str) -> str:
 
 def parse_moment(text: str, zone: str | None = None, *, day_first: bool | None = None) -> datetime:
     """Without a zone unless the text states one. A date alone means the end of that day."""
+    from dateutil import parser  # Slow to load, and grading alone never needs it.
+
     if numeric := _NUMERIC_DATE.search(text):
         first, second = int(numeric[1]), int(numeric[3])
         if day_first is None and numeric[2] != "." and first != second and max(first, second) <= 12:
@@ -95,10 +94,11 @@ def times_in(table: Table, zone: str | None = None, kind: Kind = "time") -> list
             break
     else:
         raise InputError(f"{table.name} needs a header with the columns `student` and `time` (or `due`).")
-    if (submitted := header.column(_MOODLE_SUBMITTED)) is not None:
-        if kind == "extension":
-            return moodle_deadlines_in(table, zone)
-        return _times(table, people, rows, [submitted], zone)
+    for adapter in adapters():
+        if adapter.time_heading and (submitted := header.column(adapter.time_heading)) is not None:
+            if kind == "extension":
+                return adapter.deadlines_in(table, zone)
+            return times_in_columns(table, people, rows, [submitted], zone)
     columns = [at for at in columns if any(re.search(r"\d\D+\d", row[at]) for row in rows)] or columns[:1]
     if [heading_key(header[at]) for at in columns] != ["date", "time"]:
         for telling in _TELLING[kind]:
@@ -106,32 +106,13 @@ def times_in(table: Table, zone: str | None = None, kind: Kind = "time") -> list
         if len(columns) > 1:
             headings = " and ".join(repr(header[at]) for at in columns)
             raise table.error(header, f"both {headings} could be the time. Delete all but one.")
-    return _times(table, people, rows, columns, zone)
+    return times_in_columns(table, people, rows, columns, zone)
 
 
-def moodle_deadlines_in(table: Table, zone: str | None) -> list[tuple[Person, datetime]]:
-    """Students' own deadlines on Moodle's worksheet, from overrides and extensions. Other tables have none."""
-    headers = (row for row in table.rows[:HEADER_WITHIN] if row.column(_MOODLE_SUBMITTED) is not None)
-    if not (header := next(headers, None)):
-        return []
-    people, rows = PersonColumns(header), [row for row in table.rows if row.line > header.line]
-    deadlines = []
-    if (due := header.column("Due date")) is not None:
-        deadlines = _times(table, people, rows, [due], zone)
-        dates = {moment for _, moment in deadlines}
-        if len(dates) > 1:  # The earliest is the class's own, for which the deadline here stands.
-            of_the_class = min(dates, key=datetime.timestamp)
-            deadlines = [(person, moment) for person, moment in deadlines if moment != of_the_class]
-    status = header.column("Status")
-    for row in rows:
-        if extension := _MOODLE_EXTENSION.search(row[status]):
-            deadlines.append((people.read(row), parse_moment(extension[1], zone)))
-    return deadlines
-
-
-def _times(
+def times_in_columns(
     table: Table, people: PersonColumns, rows: list[Row], columns: list[int], zone: str | None
 ) -> list[tuple[Person, datetime]]:
+    """The person and time on each row that has a time, which may be spread over several columns."""
     texts = [" ".join(row[at] for at in columns).strip() for row in rows]
     dates = [match for text in texts if (match := _NUMERIC_DATE.search(text))]
     # One date that can be read in only one way settles the order for the whole file.

@@ -1,4 +1,4 @@
-"""A feedback page as a file of another kind, for Canvas gives it the name of the file that the student sent."""
+"""A feedback page as a file of another kind, for an LMS may give it the name of the file that the student sent."""
 
 import io
 import json
