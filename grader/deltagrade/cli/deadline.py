@@ -41,6 +41,7 @@ def command(
     from deltagrade.export.worksheet import grant_extensions
     from deltagrade.gradebook import Gradebook, adjusting, final_marks, write_outputs
     from deltagrade.gradebook.lateness import Lateness, LatePolicy
+    from deltagrade.lms.adapters import adapter_for
     from deltagrade.lms.tables import read_table
     from deltagrade.lms.times import parse_moment, times_in, zone_named
 
@@ -77,9 +78,10 @@ def command(
     unknown = [mark.student.label for mark in marks if mark.late is Lateness.TIME_UNKNOWN and not mark.holds]
     list_some("Late at an unknown time, with nothing deducted", unknown)
     list_holds([mark for mark in marks if mark.late is Lateness.TIME_UNKNOWN], results)
-    if policy and (untimed := sum(not mark.submitted and mark.student.lms != "canvas" for mark in marks)):
+    untimed = sum(not mark.submitted and not adapter_for(mark.student.lms).flags_late for mark in marks)
+    if policy and untimed:
         warnings.append(
             f"{untimed:,} submissions came without a time, and lose nothing until --times, or "
-            "exporting Moodle's worksheet, gives one."
+            "exporting a worksheet with times, gives one."
         )
     list_some("Please check", warnings)

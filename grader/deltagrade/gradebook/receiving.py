@@ -25,6 +25,7 @@ from deltagrade.gradebook.candidates import prefer
 from deltagrade.gradebook.disk import file_name, folded
 from deltagrade.gradebook.records import Check, Outline, Question
 from deltagrade.gradebook.superseding import is_present, misfit_of, outputs_matter, reason_to_keep
+from deltagrade.lms.adapters import adapter_for
 from deltagrade.lms.choosing import Choice
 from deltagrade.lms.files import FileOutcome
 from deltagrade.lms.recognising import KINDS, Handout
@@ -75,7 +76,9 @@ def refuse_strangers(senders: Iterable[Sender], known: dict[str, Received]) -> N
         before = known.get(sender.student)
         if not before or not before.lms or not sender.lms:
             continue
-        if before.lms != sender.lms or (sender.lms == "moodle" and _differ(before.name, sender.name)):
+        if before.lms != sender.lms or (
+            adapter_for(sender.lms).numbers_per_assignment and _differ(before.name, sender.name)
+        ):
             raise InputError(
                 f"The id {sender.student} is {before.name or 'a student'} ({before.lms}) in the results, but "
                 f"{sender.name or 'a student'} ({sender.lms}) in {sender.origin}. "
@@ -107,7 +110,7 @@ def receive(
     unchanged = bool(before and same and is_present(book, student, choice, same, before))
     replaces = before and before.source and not unchanged
     if before and replaces and (reason := reason_to_keep(book, sender, choice, before, same, handout)):
-        _account(book, student, [FileOutcome(fate.path, "superseded", reason) for fate in choice.fates])
+        _account(book, student, [FileOutcome(fate.path, "superseded", reason) for fate in choice.outcomes])
         if choice.path and not any((each.submitted, each.late) == (time, choice.late) for each in same):
             # It may be sent again, and then dates from this time.
             add_arrival(book, student, arrival._replace(work=_keep_work(book, choice, choice.files)))
@@ -143,7 +146,7 @@ def receive(
             WHERE student = ? AND outcome IN ('graded', 'given')""",
             student,
         )
-    _account(book, student, choice.fates)
+    _account(book, student, choice.outcomes)
     _keep_candidates(book, student, choice, work, unchanged=unchanged)
     if choice.problem:
         max_score = sum(check.points for check in book.outline().checks)
