@@ -8,7 +8,7 @@ from pathlib import Path
 from peers import ASSERTS, Nbgrader, Otter
 from timing import CORES, WORK, deltagrade, fresh, median_of, row, table, timed
 
-from deltagrade.demo.sample_class import Student, write_class
+from deltagrade.demo.sample_class import SampleStudent, write_class
 
 EXPERIMENT_SECONDS = 2
 # Runs for a set time on the CPU, so that what is left over is each grader's own.
@@ -33,7 +33,7 @@ open(sys.argv[2], "w").write(str(time.perf_counter() - began))
 """
 
 
-def sample(name: str, count: int, seed: int, extra: str = "") -> tuple[Path, list[Student]]:
+def sample(name: str, count: int, seed: int, extra: str = "") -> tuple[Path, list[SampleStudent]]:
     folder = fresh(name)
     students = write_class(folder, count, seed)
     for path in folder.iterdir() if extra else ():
@@ -43,7 +43,7 @@ def sample(name: str, count: int, seed: int, extra: str = "") -> tuple[Path, lis
     return folder, students
 
 
-def grade(folder: Path, students: list[Student], **environment: str) -> float:
+def grade(folder: Path, students: list[SampleStudent], **environment: str) -> float:
     """Times a first run into new results, and confirms that exactly the wrong students lost marks."""
     results = fresh("results")
     took = timed(deltagrade("grade", "adaline", folder, "--out", results), **environment)
@@ -53,7 +53,7 @@ def grade(folder: Path, students: list[Student], **environment: str) -> float:
     return took
 
 
-def _peers(students: list[Student], extra: str = "") -> tuple[Nbgrader, list[float]]:
+def _peers(students: list[SampleStudent], extra: str = "") -> tuple[Nbgrader, list[float]]:
     peers, times = (Nbgrader(students, extra), Otter(students, extra)), []
     for peer in peers:
         times.append(peer.grade())

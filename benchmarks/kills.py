@@ -53,13 +53,13 @@ def state(results: Path) -> object:
     with Gradebook.open(results) as book:
         files = [(results / name).read_bytes() for name in ("results.json", "grades.csv", "files.csv")]
         names = sorted(path.name for path in results.iterdir())
-        return files, names, book.history(), book.rows("PRAGMA integrity_check")
+        return files, names, book.history(), book._sql("PRAGMA integrity_check")
 
 
 def markings(results: Path) -> int:
     try:
         with Gradebook.open(results) as book:
-            return int(book.rows("SELECT count(*) FROM markings")[0][0])
+            return int(book._sql("SELECT count(*) FROM markings")[0][0])
     except InputError:  # Killed before there was a gradebook.
         return 0
 

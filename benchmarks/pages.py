@@ -44,9 +44,9 @@ def enlarge(results, size):
             student, (notebook, marked) = f"c{number:05}", models[number % len(models)]
             notebook = notebook.replace(b"    return ", f"    n = {number}; return ".encode())
             work = sha256(notebook).hexdigest()
-            book.rows("REPLACE INTO contents VALUES (?, ?)", work, notebook)
-            book.rows("REPLACE INTO works VALUES (?1, 'a.ipynb', ?1, '{}')", work)
-            book.rows(
+            book._sql("REPLACE INTO contents VALUES (?, ?)", work, notebook)
+            book._sql("REPLACE INTO works VALUES (?1, 'a.ipynb', ?1, '{}')", work)
+            book._sql(
                 "INSERT INTO submissions VALUES (?, '', '', '', 'a', ?, NULL, 0, 0, 0, '[]')", student, work
             )
             receiving.enrol(book, student)

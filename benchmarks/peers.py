@@ -18,7 +18,7 @@ from timing import CORES, WORK, Command, fresh, timed
 
 from deltagrade.assignment.loading import load_assignment
 from deltagrade.assignment.master import Master
-from deltagrade.demo.sample_class import Student
+from deltagrade.demo.sample_class import SampleStudent
 
 REQUIREMENTS = {"nbgrader": "nbgrader==0.9.6", "otter": "otter-grader==7.0.0"}
 
@@ -66,14 +66,14 @@ def _write(path: Path, cells: list[nbformat.NotebookNode]) -> None:
 
 
 def _solved(
-    cells: Sequence[nbformat.NotebookNode], student: Student, extra: str
+    cells: Sequence[nbformat.NotebookNode], student: SampleStudent, extra: str
 ) -> list[nbformat.NotebookNode]:
     filled = [nbformat.from_dict(cell | {"source": student.solve(cell.source)}) for cell in cells]
     return filled + [v4.new_code_cell(extra)] * bool(extra)
 
 
 class Nbgrader:
-    def __init__(self, students: Sequence[Student], extra: str = "") -> None:
+    def __init__(self, students: Sequence[SampleStudent], extra: str = "") -> None:
         self.executable = program("nbgrader", "nbgrader")
         self.courses = [fresh(f"nbgrader-{half}") for half in range(CORES)]
         for half, course in enumerate(self.courses):
@@ -92,7 +92,7 @@ class Nbgrader:
     def feedback(self) -> float:
         return self._on_both("generate_feedback")
 
-    def validate(self, student: Student) -> tuple[Command, Path]:
+    def validate(self, student: SampleStudent) -> tuple[Command, Path]:
         return [self.executable, "validate", "adaline.ipynb"], self.courses[
             0
         ] / "submitted" / student.id / "adaline"
@@ -127,7 +127,7 @@ class Nbgrader:
 
 
 class Otter:
-    def __init__(self, students: Sequence[Student], extra: str = "") -> None:
+    def __init__(self, students: Sequence[SampleStudent], extra: str = "") -> None:
         self.python, self.folder = program("otter", "python"), fresh("otter")
         (self.folder / "tests").mkdir()
         for name, check in ASSERTS.items():

@@ -1,10 +1,39 @@
-"""The guard that keeps an output from taking the place of an input."""
+"""Overwriting safely: an output never takes the place of an input, and is never left half written."""
 
-from collections.abc import Iterable
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from deltagrade.errors import InputError
-from deltagrade.gradebook.disk import folded
+
+PARTIAL = ".partial"
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """A stream whose content replaces `path` whole or not at all. Only its owner can read the new file.
+
+    Without `durable` it does not wait for the disk, which suits a file that can be made again.
+    """
+    temporary = path.with_name(f".{path.name[:40]}.{os.urandom(4).hex()}{PARTIAL}")
+    try:
+        with open(temporary, "xb", buffering=2**20, opener=partial(os.open, mode=0o600)) as stream:
+            yield stream
+            if durable:
+                stream.flush()
+                os.fsync(stream.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def folded(name: str) -> str:
+    """A form of a name that is equal for any two names that some disk takes for the same."""
+    return unicodedata.normalize("NFKD", name.upper()).casefold()
 
 
 def refuse_to_overwrite(out: Path, inputs: Iterable[Path]) -> None:

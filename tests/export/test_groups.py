@@ -125,7 +125,7 @@ def test_canvas_feedback_opens_as_the_kind_of_file_that_was_sent(tmp_path):
     files |= {"c_3_30_hw.ipynb.txt": worth(1, 1), "d_4_40_hw.ipynb": worth(1, 1), "d_4_41_hw.py": "x = 1"}
     results = graded(tmp_path, files)
     with Gradebook.open(results) as book:
-        book.rows("DELETE FROM files WHERE path LIKE '%_40_hw.ipynb'")
+        book._sql("DELETE FROM files WHERE path LIKE '%_40_hw.ipynb'")
     pages, _ = feedback(results)
     notebook = nbformat.reads(pages["a_1_10_feedback.ipynb"].decode(), 4)
     nbformat.validate(notebook)

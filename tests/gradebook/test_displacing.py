@@ -97,7 +97,7 @@ def test_a_run_says_which_marks_it_changed(run):
 def test_a_shipped_assignment_keeps_its_deck_through_an_upgrade(run, tmp_path):
     run("in.zip", {"ann.ipynb": right()})
     with Gradebook.open(tmp_path / "out") as book:
-        book.rows("UPDATE markings SET fingerprint = 'earlier', score = 95")
+        book._sql("UPDATE markings SET fingerprint = 'earlier', score = 95")
         book.set_setting("outline", replace(book.outline(), fingerprint="earlier"))
     report = run("in.zip", {"ann.ipynb": right(), "bob.ipynb": flawed()})
     assert (totals(report), "--redraw" in report.warnings[0]) == ({"ann": 95, "bob": 90}, True)

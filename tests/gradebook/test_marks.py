@@ -201,7 +201,7 @@ def test_a_second_run_is_turned_away(results):
 def test_a_full_disk_is_a_message_and_loses_nothing(results):
     with pytest.raises(InputError, match="disk full"), Gradebook.open(results) as book:
         book.override("2", 90, reason="appeal")
-        book.rows("PRAGMA max_page_count = 1")
+        book._sql("PRAGMA max_page_count = 1")
         book.comment("2", "x" * 10**6)
     assert totals(results) == {"1": 100, "2": 90, "3": None}
 

@@ -50,7 +50,7 @@ def test_a_changed_assignment_regrades_everyone_from_what_was_kept(tmp_path):
     with Gradebook.open(out) as book:
         book.override("ann", 5, check="error-is-sum-of-squares", reason="Copied")
         # As if the results had been graded on an earlier version of the assignment.
-        book.rows("UPDATE markings SET fingerprint = 'earlier', score = score - 1")
+        book._sql("UPDATE markings SET fingerprint = 'earlier', score = score - 1")
         book.set_setting("outline", replace(book.outline(), fingerprint="earlier"))
         book.set_setting("shipped", False)
     report = grade("adaline", put(tmp_path / "b.zip", {"bob.ipynb": notebook(solution())}), out)

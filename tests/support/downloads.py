@@ -65,7 +65,7 @@ def fill(results, download, *, questions=()):
         known = receiving.received(book)
         for sender in sent.senders:
             receiving.receive(book, sender, choose(sender, FUNCTIONS), "", known.get(sender.student))
-        for student, work in receiving.unmarked(book, confined=True).items():
+        for student, work in receiving.due_for_marking(book, confined=True).items():
             words = json.loads(book.work_by_digest(work).notebook)["cells"][-1]["source"].split()
             submission = Submission(student, "grader-fault", None, 100, message="It needs a package.")
             if words != ["fault"]:

@@ -109,7 +109,7 @@ def resubmit(results, student, content):
     """Other work with the same automatic marks, without the wait for grading it."""
     with Gradebook.open(results) as book:
         kept, digest = book.submission(student), sha256(content).hexdigest()
-        book.rows("INSERT INTO contents VALUES (?, ?)", digest, content)
-        book.rows("INSERT INTO works VALUES (?1, 'new.ipynb', ?1, '{}')", digest)
-        book.rows("UPDATE submissions SET work = ? WHERE student = ?", digest, student)
+        book._sql("INSERT INTO contents VALUES (?, ?)", digest, content)
+        book._sql("INSERT INTO works VALUES (?1, 'new.ipynb', ?1, '{}')", digest)
+        book._sql("UPDATE submissions SET work = ? WHERE student = ?", digest, student)
         receiving.record(book, kept, digest, book.outline().fingerprint, confined=True)

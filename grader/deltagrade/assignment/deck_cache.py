@@ -5,7 +5,6 @@ import os
 import re
 import stat
 import sys
-import tempfile
 import time
 from contextlib import suppress
 from importlib.util import find_spec
@@ -16,6 +15,7 @@ import platformdirs
 
 from deltagrade.assignment.law_inputs import DRAWING_LIBRARIES
 from deltagrade.installation import code_digest
+from deltagrade.overwriting import replacing
 
 KEEP_SECONDS = 90 * 24 * 3600
 
@@ -68,13 +68,8 @@ def write(name: str, drawn: Drawn) -> None:
     path, body = _path(name), msgspec.json.encode(drawn)
     with suppress(OSError):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, partial = tempfile.mkstemp(dir=path.parent)  # Readable by its owner alone.
-        try:
-            with open(descriptor, "wb") as file:
-                file.write(msgspec.json.encode(_Entry(_checksum(path, body), msgspec.Raw(body))))
-            os.replace(partial, path)
-        finally:
-            Path(partial).unlink(missing_ok=True)
+        with replacing(path, durable=False) as file:
+            file.write(msgspec.json.encode(_Entry(_checksum(path, body), msgspec.Raw(body))))
         _tidy(path.parent)
 
 

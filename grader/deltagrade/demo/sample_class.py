@@ -16,7 +16,7 @@ _GAP = re.compile(r"(def (\w+)\(.*?)    # YOUR CODE HERE\n    raise NotImplement
 
 
 @dataclass(frozen=True)
-class Student:
+class SampleStudent:
     id: str
     bodies: dict[str, str]
     wrong: str | None
@@ -27,7 +27,7 @@ class Student:
         return _GAP.sub(lambda gap: gap[1] + textwrap.indent(self.bodies[gap[2]], "    "), source)
 
 
-def students(count: int, seed: int = 0) -> Iterator[Student]:
+def students(count: int, seed: int = 0) -> Iterator[SampleStudent]:
     answers = tomllib.loads(Path(__file__).with_name("answers.toml").read_text(encoding="utf-8"))
     chance = random.Random(seed)
     for number in range(count):
@@ -35,10 +35,12 @@ def students(count: int, seed: int = 0) -> Iterator[Student]:
         slip = answers["wrong"][number // 3 % len(answers["wrong"])] if number % 3 == 1 else None
         if slip:
             bodies[slip["function"]] = slip["body"]
-        yield Student(f"s{number + 1:0{max(2, len(str(count)))}}", bodies, slip["function"] if slip else None)
+        yield SampleStudent(
+            f"s{number + 1:0{max(2, len(str(count)))}}", bodies, slip["function"] if slip else None
+        )
 
 
-def write_class(folder: Path, count: int, seed: int = 0) -> list[Student]:
+def write_class(folder: Path, count: int, seed: int = 0) -> list[SampleStudent]:
     handout = json.loads(handout_text(load_assignment(shipped_folder() / "adaline")))
     folder.mkdir(parents=True, exist_ok=True)
     written = list(students(count, seed))

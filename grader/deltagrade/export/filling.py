@@ -12,7 +12,6 @@ from deltagrade.export.matching import Matching, match
 from deltagrade.export.worksheet import use_dates
 from deltagrade.gradebook import Gradebook, Mark, write_outputs
 from deltagrade.gradebook.adjusting import student_meant
-from deltagrade.gradebook.disk import replacing
 from deltagrade.gradebook.lateness import Lateness
 from deltagrade.gradebook.marks import number
 from deltagrade.gradebook.partners import filed_as_groups
@@ -21,6 +20,7 @@ from deltagrade.lms.adapters import adapter_for
 from deltagrade.lms.people import name_words
 from deltagrade.lms.sheets import NUMBER, Column, Sheet, StudentRow, find_column, read_sheet
 from deltagrade.lms.tables import Row, read_table
+from deltagrade.overwriting import replacing
 
 # Any other word in a grade's cell (EX, Exempt, N/A, a letter) is someone's decision, and stays.
 _NO_GRADE = re.compile(r"-?|(needs (grading|marking)|in progress)\s*(\(.*\))?", re.IGNORECASE)

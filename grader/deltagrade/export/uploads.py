@@ -8,11 +8,12 @@ from pathlib import Path
 from deltagrade.errors import InputError
 from deltagrade.export.destinations import FEEDBACK_MARK, check_feedback_destination
 from deltagrade.gradebook import Gradebook, Mark, Student, final_marks
-from deltagrade.gradebook.disk import page_of, replacing
+from deltagrade.gradebook.file_names import page_of
 from deltagrade.gradebook.partners import filed_as_groups
 from deltagrade.lms.adapters import adapter_for, adapters
 from deltagrade.lms.attachments import as_file_named
 from deltagrade.lms.names import Label, label_of
+from deltagrade.overwriting import replacing
 
 
 def zip_feedback(results: str | Path, out: str | Path) -> tuple[int, list[str]]:
@@ -78,8 +79,7 @@ def _names(book: Gradebook, students: list[Student]) -> dict[str, list[str]]:
 
 def _delivered(book: Gradebook, student: Student) -> Iterator[tuple[str, Label]]:
     """What the LMS called this student's files or folders, with the graded one first and then the latest."""
-    query = "SELECT path FROM files WHERE student = ? ORDER BY outcome = 'graded' DESC, rowid DESC"
-    for (path,) in book.rows(query, student.id):
+    for path in book.paths_sent(student.id):
         for part in path.split("/"):
             # Two who share a number are kept apart as NAME/NUMBER.
             if (label := label_of(part)) and label.student == student.id.rpartition("/")[2]:

@@ -8,7 +8,7 @@ with Gradebook.open(results) as book:
 
 from deltagrade.core.results import Hold
 from deltagrade.gradebook.book import Gradebook
-from deltagrade.gradebook.disk import file_name
+from deltagrade.gradebook.file_names import file_name
 from deltagrade.gradebook.marks import Line, Mark, final_mark, final_marks
 from deltagrade.gradebook.outputs import write_outputs
 from deltagrade.gradebook.records import Entry, Outline, Student, Work

@@ -18,7 +18,7 @@ class Answers:
 
     def unchanged(self, earlier: str, present: str) -> set[str]:
         """The questions whose answer is found in both works, with the same text and saved outputs."""
-        if not self.book.rows("SELECT 1 FROM works WHERE digest = ?", earlier):  # A share has no past work.
+        if not self.book._sql("SELECT 1 FROM works WHERE digest = ?", earlier):  # A share has no past work.
             return set()
         key = self.outline.fingerprint, earlier, present
         if key not in _UNCHANGED:

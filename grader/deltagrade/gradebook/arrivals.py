@@ -39,12 +39,12 @@ def place_of(path: str) -> str:
 def arrivals_of(book: Gradebook, student: str) -> list[Arrival]:
     """Oldest first."""
     query = "SELECT work, signature, place, submitted, late FROM arrivals WHERE student = ? ORDER BY rowid"
-    return [Arrival(*row) for row in book.rows(query, student)]
+    return [Arrival(*row) for row in book._sql(query, student)]
 
 
 def add_arrival(book: Gradebook, student: str, arrival: Arrival) -> None:
     """Remembers it for good."""
-    book.rows("INSERT INTO arrivals VALUES (?, ?, ?, ?, ?, ?)", student, *arrival)
+    book._sql("INSERT INTO arrivals VALUES (?, ?, ?, ?, ?, ?)", student, *arrival)
 
 
 def same_work(book: Gradebook, arrivals: list[Arrival], wanted: str) -> list[Arrival]:

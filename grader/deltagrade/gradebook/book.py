@@ -46,8 +46,8 @@ class Gradebook:
 
     def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
         self.folder = folder
-        self.database = connection
-        self._turn = threading.RLock()
+        self._connection = connection
+        self._lock = threading.RLock()
 
     @classmethod
     @contextmanager
@@ -68,28 +68,37 @@ class Gradebook:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All that is written within happens, or none of it. These nest."""
-        with self._turn:
-            if self.database.in_transaction:
+        with self._lock:
+            if self._connection.in_transaction:
                 yield
                 return
-            self.database.execute("BEGIN IMMEDIATE")
-            with self.database:
+            self._connection.execute("BEGIN IMMEDIATE")
+            with self._connection:
                 yield
 
-    def rows(self, query: str, *arguments: object, **named: object) -> list[Any]:
-        with self._turn:
-            return self.database.execute(query, named or arguments).fetchall()
+    @contextmanager
+    def grading_run(self) -> Iterator[None]:
+        """Keeps other runs out of this folder. Raises InputError if one is under way."""
+        with database.one_run_at_a_time(self.folder):
+            # Marks can be worked out again, so a power cut may take the last few. A kill takes none.
+            self._sql("PRAGMA synchronous = NORMAL")
+            yield
+
+    def _sql(self, query: str, *arguments: object, **named: object) -> list[Any]:
+        """Runs a statement and returns its rows. Only this package's modules use it, or `_connection`."""
+        with self._lock:
+            return self._connection.execute(query, named or arguments).fetchall()
 
     def setting(self, key: str, kind: type[T]) -> T | None:
         """A value kept with `set_setting`, decoded as `kind`."""
-        found = self.rows("SELECT value FROM settings WHERE key = ?", key)
+        found = self._sql("SELECT value FROM settings WHERE key = ?", key)
         return msgspec.json.decode(found[0][0], type=kind) if found else None
 
     def set_setting(self, key: str, value: object) -> None:
         if value is None:
-            self.rows("DELETE FROM settings WHERE key = ?", key)
+            self._sql("DELETE FROM settings WHERE key = ?", key)
         else:
-            self.rows("REPLACE INTO settings VALUES (?, ?)", key, msgspec.json.encode(value))
+            self._sql("REPLACE INTO settings VALUES (?, ?)", key, msgspec.json.encode(value))
 
     def outline(self) -> Outline:
         if outline := self.setting("outline", Outline):
@@ -102,11 +111,11 @@ class Gradebook:
         return Deck.from_json(self.content(self.setting("deck", str) or "").decode())
 
     def content(self, digest: str) -> bytes:
-        return bytes(self.rows("SELECT data FROM contents WHERE digest = ?", digest)[0][0])
+        return bytes(self._sql("SELECT data FROM contents WHERE digest = ?", digest)[0][0])
 
     def students(self) -> list[Student]:
         """Everyone with a submission or a share in one, in order of id."""
-        rows = self.rows(f"{_STUDENTS} ORDER BY p.id", fingerprint=self.outline().fingerprint)
+        rows = self._sql(f"{_STUDENTS} ORDER BY p.id", fingerprint=self.outline().fingerprint)
         return [_student(*row) for row in rows]
 
     def student(self, student: str) -> Student:
@@ -123,7 +132,7 @@ class Gradebook:
         """In order of id, a few in memory at a time."""
         query = f"{_DETAILS} WHERE p.id > :last ORDER BY p.id LIMIT 200"
         last, fingerprint = "", self.outline().fingerprint
-        while rows := self.rows(query, last=last, fingerprint=fingerprint):
+        while rows := self._sql(query, last=last, fingerprint=fingerprint):
             yield from (self._as_json(*row) for row in rows)
             last = rows[-1][0]
 
@@ -132,7 +141,7 @@ class Gradebook:
 
     def work_by_digest(self, digest: str) -> Work:
         """Any work that was ever graded, such as the one that an entry was about."""
-        [(name, notebook, files)] = self.rows(
+        [(name, notebook, files)] = self._sql(
             "SELECT name, notebook, files FROM works WHERE digest=?", digest
         )
         digests = msgspec.json.decode(files, type=dict[str, str])
@@ -142,17 +151,26 @@ class Gradebook:
 
     def flagged(self) -> dict[str, list[str]]:
         """The students whose code reached for what is off limits, and what it did."""
-        rows = self.rows(f"{_DETAILS} WHERE m.flagged ORDER BY p.id", fingerprint=self.outline().fingerprint)
+        rows = self._sql(f"{_DETAILS} WHERE m.flagged ORDER BY p.id", fingerprint=self.outline().fingerprint)
         return {student: _SUBMISSION.decode(json).flags for student, _, json in rows}
 
     def ignored_files(self) -> list[str]:
         """The files that were passed over and that someone may miss, with the reasons."""
-        rows = self.rows(
+        rows = self._sql(
             """SELECT path, reason FROM files
             WHERE student = '' AND reason NOT IN (?, ?, ?, ?) ORDER BY path""",
             *ROUTINE,
         )
         return [f"{path}: {reason}" for path, reason in rows]
+
+    def paths_sent(self, student: str) -> list[str]:
+        """The paths of a student's files in the downloads: the graded one first, and then the latest."""
+        query = "SELECT path FROM files WHERE student = ? ORDER BY outcome = 'graded' DESC, rowid DESC"
+        return [path for (path,) in self._sql(query, student)]
+
+    def file_stems(self) -> dict[str, str]:
+        """`Student.file` by id, for everyone who is enrolled, with or without a mark."""
+        return dict(self._sql("SELECT id, file FROM people"))
 
     def groups(self) -> list[list[str]]:
         """The ids of students who work together."""
@@ -161,9 +179,9 @@ class Gradebook:
     def history(self, student: str | None = None) -> list[Entry]:
         """Every entry ever made, oldest first: one student's, or everyone's."""
         if student is None:
-            rows = self.rows("SELECT json FROM entries ORDER BY number")
+            rows = self._sql("SELECT json FROM entries ORDER BY number")
         else:
-            rows = self.rows("SELECT json FROM entries WHERE student = ? ORDER BY number", student)
+            rows = self._sql("SELECT json FROM entries WHERE student = ? ORDER BY number", student)
         return [_ENTRY.decode(json) for (json,) in rows]
 
     def decisions(self, student: Student) -> list[Entry]:
@@ -256,14 +274,14 @@ class Gradebook:
     def add_entries(self, entries: Iterable[Entry]) -> None:
         """Appends entries as they are, such as an assistant's. Those already here are skipped."""
         with self.transaction():
-            self.database.executemany(
+            self._connection.executemany(
                 "INSERT OR IGNORE INTO entries (id, student, json) VALUES (?, ?, ?)",
                 ((entry.id, entry.student, msgspec.json.encode(entry)) for entry in entries),
             )
 
     def _row_of(self, student: str, query: str) -> Any:
         fingerprint = self.outline().fingerprint
-        if rows := self.rows(f"{query} WHERE p.id = :id", id=as_text(student), fingerprint=fingerprint):
+        if rows := self._sql(f"{query} WHERE p.id = :id", id=as_text(student), fingerprint=fingerprint):
             return rows[0]
         raise InputError(f"There is no student {student!r} in {self.folder}. The ids are in grades.csv.")
 

@@ -10,7 +10,7 @@ from deltagrade.gradebook.book import Gradebook
 def works_to_mark(book: Gradebook, due: Mapping[str, str]) -> dict[str, list[str]]:
     """Each student's present work, then those that tie with it."""
     tied = defaultdict(list)
-    for student, work in book.rows("SELECT student, work FROM candidates ORDER BY rowid"):
+    for student, work in book._sql("SELECT student, work FROM candidates ORDER BY rowid"):
         tied[student].append(work)
     return {student: list(dict.fromkeys([work, *tied[student]])) for student, work in due.items()}
 
@@ -29,8 +29,8 @@ def best_of(results: Mapping[str, Submission]) -> str:
 
 def prefer(book: Gradebook, student: str, work: str) -> None:
     """Makes one of a student's candidates the work that counts."""
-    for candidate, source in book.rows("SELECT work, source FROM candidates WHERE student = ?", student):
+    for candidate, source in book._sql("SELECT work, source FROM candidates WHERE student = ?", student):
         fate = ("graded", "") if candidate == work else ("superseded", "marked too, and did no better")
-        book.rows("UPDATE files SET outcome = ?, reason = ? WHERE path = ?", *fate, source)
+        book._sql("UPDATE files SET outcome = ?, reason = ? WHERE path = ?", *fate, source)
         if candidate == work:
-            book.rows("UPDATE submissions SET work = ?, source = ? WHERE student = ?", work, source, student)
+            book._sql("UPDATE submissions SET work = ?, source = ? WHERE student = ?", work, source, student)

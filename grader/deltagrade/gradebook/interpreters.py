@@ -1,8 +1,5 @@
 """The Python that a class's notebooks run under. It is kept, so that late work and appeals get the same."""
 
-import sys
-from pathlib import Path
-
 from deltagrade.gradebook.book import Gradebook
 
 _SETTING = "python"
@@ -13,23 +10,11 @@ def kept_python(book: Gradebook) -> str | None:
     return book.setting(_SETTING, str)
 
 
-def settle_python(
-    book: Gradebook, given: str | Path | None, *, confined: bool, cluster: str | None
-) -> str | None:
-    """The executable for this run. Giving another one makes all work due for marking again."""
-    kept = kept_python(book)
-    if not (python := given or kept):
-        return None
-    from deltagrade.grading.local import refuse_python_on_cluster
-    from deltagrade.sandbox.interpreter import find_interpreter
-
-    executable = find_interpreter(python, confined=confined).executable
-    chosen = None if executable == sys.executable else executable
-    refuse_python_on_cluster(chosen, cluster)
+def keep_python(book: Gradebook, chosen: str | None, *, retry_held: bool) -> None:
+    """Records the executable. A change makes all work due again, and `retry_held` makes held work due."""
     with book.transaction():
-        if chosen != kept:
-            book.rows("UPDATE markings SET fingerprint = '' WHERE status != 'unreadable'")
+        if chosen != kept_python(book):
+            book._sql("UPDATE markings SET fingerprint = '' WHERE status != 'unreadable'")
             book.set_setting(_SETTING, chosen)
-        elif given:  # What the held work lacked may have been installed since.
-            book.rows("UPDATE markings SET fingerprint = '' WHERE CAST(holds AS TEXT) != '[]'")
-    return chosen
+        elif retry_held:
+            book._sql("UPDATE markings SET fingerprint = '' WHERE CAST(holds AS TEXT) != '[]'")

@@ -88,7 +88,7 @@ def _read(path: Path) -> Returned:
 def _take(book: Gradebook, share: Returned, conflicts: dict[Subject, Conflict], merged: Merged) -> None:
     history = book.history()
     here, there, standing = {e.id for e in history}, {e.id for e in share.history}, latest(history)
-    people = {student for (student,) in book.rows("SELECT id FROM people")}
+    people = book.file_stems()
     new: defaultdict[Subject, list[Entry]] = defaultdict(list)
     for entry in share.history:
         if entry.id in here:

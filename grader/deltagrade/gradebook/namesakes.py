@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from deltagrade.core.results import Hold
 from deltagrade.gradebook.arrivals import Received, arrivals_of, place_of, same_work
 from deltagrade.gradebook.book import Gradebook
-from deltagrade.gradebook.disk import page_of
+from deltagrade.gradebook.file_names import page_of
 from deltagrade.gradebook.receiving import received
 from deltagrade.gradebook.superseding import misfit_of
 from deltagrade.lms.choosing import Choice
@@ -24,7 +24,7 @@ class _Namesakes(Struct):
     """For each id that was kept apart, the student whom it may be."""
 
 
-def settle(
+def identify(
     book: Gradebook, sender: Sender, choice: Choice, handout: Handout, *, same_person: bool
 ) -> list[Hold]:
     """Changes the sender's id so that nothing is replaced on a guess, and returns the holds that follow."""
@@ -42,7 +42,7 @@ def settle(
     if before and _may_be_another(book, sender, choice, before, handout):
         wanted = f"{PurePath(place_of(sender.origin)).name.removesuffix('.zip')}/{student}"
         sender.student, sender.name, number = wanted, student, 1
-        while book.rows("SELECT 1 FROM people WHERE id = ?", sender.student):
+        while book._sql("SELECT 1 FROM people WHERE id = ?", sender.student):
             number += 1
             sender.student = f"{wanted} ({number})"
         state.owners[place] = sender.student
@@ -93,9 +93,9 @@ def _join(book: Gradebook, state: _Namesakes, student: str, original: str, place
     state.originals.pop(student, None)
     book.set_setting("namesakes", state)
     for table in ("submissions", "arrivals", "candidates"):
-        book.rows(f"DELETE FROM {table} WHERE student = ?", student)
-    for (file,) in book.rows("SELECT file FROM people WHERE id = ?", student):
+        book._sql(f"DELETE FROM {table} WHERE student = ?", student)
+    for (file,) in book._sql("SELECT file FROM people WHERE id = ?", student):
         page_of(book.folder, file).unlink(missing_ok=True)
-    book.rows("DELETE FROM people WHERE id = ?", student)
-    book.rows("UPDATE people SET submitter = NULL WHERE submitter = ?", student)
-    book.rows("UPDATE files SET student = ? WHERE student = ?", original, student)
+    book._sql("DELETE FROM people WHERE id = ?", student)
+    book._sql("UPDATE people SET submitter = NULL WHERE submitter = ?", student)
+    book._sql("UPDATE files SET student = ? WHERE student = ?", original, student)

@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 
 from deltagrade.gradebook.book import Gradebook
-from deltagrade.gradebook.disk import PARTIAL, replacing
 from deltagrade.gradebook.holds import held_for
 from deltagrade.gradebook.marks import Mark, final_marks, number
+from deltagrade.overwriting import PARTIAL, replacing
 
 FORMAT = 1
 
@@ -30,7 +30,7 @@ def write_outputs(book: Gradebook) -> list[Mark]:
         ids, max_score = [check.id for check in checks], number(sum(check.points for check in checks))
         rows = (_row(mark, ids, max_score) for mark in marks)
         _write_csv(book.folder / "grades.csv", [*_COLUMNS, *_MORE_COLUMNS, *map(inert, ids)], rows)
-        files = book.database.execute("SELECT path, student, outcome, reason FROM files ORDER BY path")
+        files = book._connection.execute("SELECT path, student, outcome, reason FROM files ORDER BY path")
         rows = ([inert(cell) for cell in row] for row in files)
         _write_csv(book.folder / "files.csv", ["file", "student", "outcome", "reason"], rows)
     return marks

@@ -24,8 +24,8 @@ def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:
             coalesce((SELECT nullif(max(signature), '') FROM arrivals a
                 WHERE a.student = s.student AND a.work = s.work), work),
             attempt_order, source != '', holds, flagged_late, submitted FROM submissions s"""
-        sent = {row[0]: row[1:] for row in book.rows(query)}
-        filed = {id: Filed(*known) for id, *known in book.rows("SELECT student, name, lms FROM submissions")}
+        sent = {row[0]: row[1:] for row in book._sql(query)}
+        filed = {id: Filed(*known) for id, *known in book._sql("SELECT student, name, lms FROM submissions")}
         members = membership(groups, filed)
         teams = members.teams
         places = Counter(member for team in teams for member in team)
@@ -33,7 +33,7 @@ def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:
             f"{each} is in several groups, and shares no mark." for each in places if places[each] > 1
         ]
         teams = [[member for member in team if places[member] == 1] for team in teams]
-        book.rows("UPDATE people SET submitter = NULL WHERE submitter IS NOT NULL")
+        book._sql("UPDATE people SET submitter = NULL WHERE submitter IS NOT NULL")
         for team in teams:
             works = {member: sent[member][1:3] for member in team if member in sent and sent[member][3]}
             works = {member: works[member] for member in works if _is_real(sent[member][4])} or works
@@ -55,7 +55,7 @@ def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:
             for member in team:
                 if member != submitter:
                     enrol(book, member)
-                    book.rows("UPDATE people SET submitter = ? WHERE id = ?", submitter, member)
+                    book._sql("UPDATE people SET submitter = ? WHERE id = ?", submitter, member)
         book.set_setting("groups", groups)
         book.set_setting("partners", teams)
         book.set_setting("partner names", members.names)
@@ -81,8 +81,8 @@ def times_of_groups(
     book: Gradebook, times: Mapping[str, datetime], policy: LatePolicy
 ) -> dict[str, datetime]:
     """Students' times as the time of their group's work, by its submitter, so that partners share a penalty."""
-    own_work = dict(book.rows("SELECT student, work FROM submissions"))
-    submitters = dict(book.rows("SELECT id, submitter FROM people WHERE submitter IS NOT NULL"))
+    own_work = dict(book._sql("SELECT student, work FROM submissions"))
+    submitters = dict(book._sql("SELECT id, submitter FROM people WHERE submitter IS NOT NULL"))
     of_senders, of_others = defaultdict(list), defaultdict(list)
     for student, moment in times.items():
         submitter = submitters.get(student, student)

@@ -22,7 +22,7 @@ from deltagrade.gradebook.arrivals import (
 )
 from deltagrade.gradebook.book import Gradebook, as_text
 from deltagrade.gradebook.candidates import prefer
-from deltagrade.gradebook.disk import file_name, folded
+from deltagrade.gradebook.file_names import file_name
 from deltagrade.gradebook.records import Check, Outline, Question
 from deltagrade.gradebook.superseding import is_present, misfit_of, outputs_matter, reason_to_keep
 from deltagrade.lms.adapters import adapter_for
@@ -30,6 +30,7 @@ from deltagrade.lms.choosing import Choice
 from deltagrade.lms.files import FileOutcome
 from deltagrade.lms.recognising import KINDS, Handout
 from deltagrade.lms.senders import Sender
+from deltagrade.overwriting import folded
 
 if TYPE_CHECKING:
     from deltagrade.core.deck import Deck
@@ -41,14 +42,14 @@ def keep_deck(book: Gradebook, deck: "Deck", *, redrawn: bool = False) -> None:
     with book.transaction():
         digest = _keep(book, deck.to_json().encode())
         if redrawn and digest != book.setting("deck", str):  # The fingerprint alone would not tell.
-            book.rows("UPDATE markings SET fingerprint = '' WHERE fingerprint = ?", deck.fingerprint)
+            book._sql("UPDATE markings SET fingerprint = '' WHERE fingerprint = ?", deck.fingerprint)
         book.set_setting("deck", digest)
         book.set_setting("outline", Outline(deck.assignment, deck.fingerprint, checks, questions))
 
 
 def received(book: Gradebook, student: str | None = None) -> dict[str, Received]:
     query = "SELECT student, name, lms, stamp, attempt_order, work, source FROM submissions"
-    rows = book.rows(query) if student is None else book.rows(f"{query} WHERE student = ?", student)
+    rows = book._sql(query) if student is None else book._sql(f"{query} WHERE student = ?", student)
     return {row[0]: Received(*row[1:]) for row in rows}
 
 
@@ -65,12 +66,12 @@ def plain_sources(results: Path) -> dict[str, str]:
     """Where the work of each student without an LMS's id was, if anything has been graded."""
     try:
         with Gradebook.open(results) as book:
-            return dict(book.rows("SELECT student, source FROM submissions WHERE lms = ''"))
+            return dict(book._sql("SELECT student, source FROM submissions WHERE lms = ''"))
     except InputError:  # Opening it to grade will say what is wrong, if anything is.
         return {}
 
 
-def refuse_strangers(senders: Iterable[Sender], known: dict[str, Received]) -> None:
+def refuse_clashing_ids(senders: Iterable[Sender], known: dict[str, Received]) -> None:
     """An id from one LMS or kind of numbering says nothing about the same id from another."""
     for sender in senders:
         before = known.get(sender.student)
@@ -132,7 +133,7 @@ def receive(
         if before and unchanged and sender.lms == before.lms:
             order = max(filter(None, (order, before.order)), default=None)
         enrol(book, student)
-        book.rows(
+        book._sql(
             """REPLACE INTO submissions VALUES (
             ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT marking FROM submissions WHERE student = ?1), ?)""",
             *(student, sender.name, sender.lms, stamp, choice.path, work),
@@ -141,7 +142,7 @@ def receive(
     if (arrival := arrival._replace(work=work)) not in same:
         add_arrival(book, student, arrival)
     if before:
-        book.rows(
+        book._sql(
             """UPDATE files SET outcome = 'superseded', reason = 'a later download took its place'
             WHERE student = ? AND outcome IN ('graded', 'given')""",
             student,
@@ -157,11 +158,11 @@ def receive(
 
 def reconsider_misfits(book: Gradebook, handout: Handout) -> None:
     """After the assignment has changed, what was held as no attempt at it may be one."""
-    for student, work, text in book.rows("SELECT student, work, holds FROM submissions"):
+    for student, work, text in book._sql("SELECT student, work, holds FROM submissions"):
         holds = msgspec.json.decode(text, type=list[Hold])
         if any(hold.kind in KINDS for hold in holds) and not misfit_of(book, work, handout):
             rest = msgspec.json.encode([hold for hold in holds if hold.kind not in KINDS])
-            book.rows("UPDATE submissions SET holds = ? WHERE student = ?", rest, student)
+            book._sql("UPDATE submissions SET holds = ? WHERE student = ?", rest, student)
 
 
 def _keep_candidates(book: Gradebook, student: str, choice: Choice, work: str, *, unchanged: bool) -> None:
@@ -169,12 +170,12 @@ def _keep_candidates(book: Gradebook, student: str, choice: Choice, work: str, *
         if choice.rivals:
             prefer(book, student, work)
         return
-    book.rows("DELETE FROM candidates WHERE student = ?", student)
+    book._sql("DELETE FROM candidates WHERE student = ?", student)
     if choice.rivals:
-        book.rows("UPDATE submissions SET marking = NULL WHERE student = ?", student)
+        book._sql("UPDATE submissions SET marking = NULL WHERE student = ?", student)
         rows = [(_keep_work(book, rival, rival.files), rival.path) for rival in choice.rivals]
         for candidate, source in [(work, choice.path), *rows]:
-            book.rows("INSERT INTO candidates VALUES (?, ?, ?)", student, candidate, source)
+            book._sql("INSERT INTO candidates VALUES (?, ?, ?)", student, candidate, source)
 
 
 def _keep_work(book: Gradebook, choice: Choice, beside: dict[str, bytes]) -> str:
@@ -183,7 +184,7 @@ def _keep_work(book: Gradebook, choice: Choice, beside: dict[str, bytes]) -> str
     # The name plays no part, so that the same work sent again keeps its manual marks unflagged.
     script = choice.name.lower().endswith(".py")
     work = sha256(f"{notebook} {script} {choice.problem} ".encode() + files).hexdigest()
-    book.rows("INSERT OR IGNORE INTO works VALUES (?, ?, ?, ?)", work, choice.name, notebook, files)
+    book._sql("INSERT OR IGNORE INTO works VALUES (?, ?, ?, ?)", work, choice.name, notebook, files)
     return work
 
 
@@ -193,7 +194,7 @@ def _repair(book: Gradebook, student: str, choice: Choice, before: Received, hol
     The stamp stays too, so that the same download, graded again, does not undo the repair.
     """
     work = _keep_work(book, choice, book.work_by_digest(before.work).files | choice.files)
-    book.rows(
+    book._sql(
         "UPDATE submissions SET source = ?, work = ?, holds = ? WHERE student = ?",
         *(choice.path, work, msgspec.json.encode(holds), student),
     )
@@ -203,36 +204,36 @@ def _repair(book: Gradebook, student: str, choice: Choice, before: Received, hol
 
 
 def enrol(book: Gradebook, student: str) -> None:
-    if not book.rows("SELECT 1 FROM people WHERE id = ?", student):
-        alike = [name for (name,) in book.rows("SELECT file FROM people WHERE folded = ?", folded(student))]
+    if not book._sql("SELECT 1 FROM people WHERE id = ?", student):
+        alike = [name for (name,) in book._sql("SELECT file FROM people WHERE folded = ?", folded(student))]
         file = file_name(student, alike)
-        book.rows("INSERT INTO people VALUES (?, ?, ?, NULL)", student, file, folded(file))
+        book._sql("INSERT INTO people VALUES (?, ?, ?, NULL)", student, file, folded(file))
 
 
 def account_for_strays(book: Gradebook, strays: Iterable[FileOutcome]) -> None:
     with book.transaction():
-        known = set(book.rows("SELECT path, outcome, reason FROM files WHERE student = ''"))
+        known = set(book._sql("SELECT path, outcome, reason FROM files WHERE student = ''"))
         _account(book, "", [fate for fate in strays if fate not in known])
 
 
 def _account(book: Gradebook, student: str, fates: Iterable[FileOutcome]) -> None:
     rows = ((as_text(fate.path), student, fate.outcome, as_text(fate.reason)) for fate in fates)
-    book.database.executemany("REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
+    book._connection.executemany("REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
 
 
-def unmarked(book: Gradebook, *, confined: bool) -> dict[str, str]:
+def due_for_marking(book: Gradebook, *, confined: bool) -> dict[str, str]:
     """The work that needs marking, by student: new, changed, faulted, or marked with less confinement."""
     with book.transaction():
         fingerprint = book.outline().fingerprint
         # What had nothing to run stays unreadable under any deck.
-        book.rows(
+        book._sql(
             """UPDATE markings SET fingerprint = ?1 WHERE fingerprint != ?1 AND status = 'unreadable'
             AND id IN (SELECT marking FROM submissions JOIN works ON digest = work WHERE notebook = ?2)""",
             fingerprint,
             sha256().hexdigest(),
         )
         return dict(
-            book.rows(
+            book._sql(
                 """SELECT s.student, s.work FROM submissions s
                 LEFT JOIN markings m ON m.id = s.marking AND m.work = s.work AND m.fingerprint = ?
                 WHERE m.id IS NULL OR m.status = 'grader-fault' OR m.confined < ? ORDER BY s.student""",
@@ -251,7 +252,7 @@ def record(book: Gradebook, submission: Submission, work: str, fingerprint: str,
     scores = msgspec.json.encode({check.id: check.score for check in submission.checks})
     proposal = sha256(submission.evidence.encode() + scores).hexdigest()[:32] if submission.proposal else ""
     with book.transaction():
-        marking = book.database.execute(
+        marking = book._connection.execute(
             "INSERT INTO markings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(submission.student, work, fingerprint, datetime.now(UTC).isoformat(), confined),
@@ -259,8 +260,8 @@ def record(book: Gradebook, submission: Submission, work: str, fingerprint: str,
                 *(bool(submission.flags), msgspec.json.encode(submission.holds)),
             ),
         ).lastrowid
-        book.rows("INSERT INTO details VALUES (?, ?)", marking, json)
-        book.rows("UPDATE submissions SET marking = ? WHERE student = ?", marking, submission.student)
+        book._sql("INSERT INTO details VALUES (?, ?)", marking, json)
+        book._sql("UPDATE submissions SET marking = ? WHERE student = ?", marking, submission.student)
 
 
 def _storable(value: object) -> object:
@@ -273,5 +274,5 @@ def _storable(value: object) -> object:
 
 def _keep(book: Gradebook, data: bytes) -> str:
     digest = sha256(data).hexdigest()
-    book.rows("INSERT OR IGNORE INTO contents VALUES (?, ?)", digest, data)
+    book._sql("INSERT OR IGNORE INTO contents VALUES (?, ?)", digest, data)
     return digest

@@ -10,8 +10,8 @@ from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook, Student, file_name
 from deltagrade.gradebook.book import as_text, in_force
 from deltagrade.gradebook.database import FILE
-from deltagrade.gradebook.disk import folded
 from deltagrade.gradebook.review_state import Share, State, changing
+from deltagrade.overwriting import folded
 
 # Only the present work of the chosen students. Of settings, only what marks depend on.
 _COPIES = {
@@ -70,18 +70,18 @@ def _most_work_first(book: Gradebook, questions: Sequence[str]) -> list[Student]
 def _copy(results: Path, folder: Path, students: list[Student], common: State, part: Share) -> None:
     with Gradebook.open(folder, create=True) as share:
         # With no write-ahead log, the one file is the whole share at every moment, so it can be sent alone.
-        share.rows("PRAGMA journal_mode = DELETE")
-        share.rows("ATTACH ? AS class", str(results / FILE))
+        share._sql("PRAGMA journal_mode = DELETE")
+        share._sql("ATTACH ? AS class", str(results / FILE))
         with changing(share) as state:
             state.identity, state.hide_names = common.identity, common.hide_names
             state.remarks, state.share = common.remarks, part
-            share.rows("CREATE TEMP TABLE chosen (id TEXT PRIMARY KEY)")
-            share.database.executemany("INSERT INTO chosen VALUES (?)", [(each.id,) for each in students])
+            share._sql("CREATE TEMP TABLE chosen (id TEXT PRIMARY KEY)")
+            share._connection.executemany("INSERT INTO chosen VALUES (?)", [(each.id,) for each in students])
             for table, condition in _COPIES.items():
-                share.rows(f"INSERT INTO main.{table} SELECT * FROM class.{table} WHERE {condition}")
+                share._sql(f"INSERT INTO main.{table} SELECT * FROM class.{table} WHERE {condition}")
             digests = {share.setting("deck", str)}
-            for notebook, files in share.rows("SELECT notebook, files FROM main.works"):
+            for notebook, files in share._sql("SELECT notebook, files FROM main.works"):
                 digests |= {notebook, *msgspec.json.decode(files, type=dict[str, str]).values()}
-            share.database.executemany(
+            share._connection.executemany(
                 "INSERT INTO main.contents SELECT * FROM class.contents WHERE digest = ?", zip(digests)
             )

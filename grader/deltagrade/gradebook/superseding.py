@@ -46,7 +46,7 @@ def reason_to_keep(
 
 def is_present(book: Gradebook, student: str, choice: Choice, same: list[Arrival], before: Received) -> bool:
     """Whether the choice is the work that stands, or the very tie that it won."""
-    tied = {work for (work,) in book.rows("SELECT work FROM candidates WHERE student = ?", student)}
+    tied = {work for (work,) in book._sql("SELECT work FROM candidates WHERE student = ?", student)}
     if not tied or not choice.rivals:
         return not choice.rivals and not tied and any(each.work == before.work for each in same)
     return choice.signature == next(
@@ -59,7 +59,7 @@ def outputs_matter(book: Gradebook, student: str, choice: Choice, before: Receiv
     if choice.rivals or (choice.order or 0) < (before.order or 0) or not book.outline().questions:
         return False
     decided = "SELECT 1 FROM entries WHERE student IN (SELECT id FROM people WHERE ?1 IN (id, submitter))"
-    return not book.rows(decided, student)
+    return not book._sql(decided, student)
 
 
 def is_as_before_upgrade(
@@ -70,7 +70,7 @@ def is_as_before_upgrade(
         return False
     if (choice.order or 0) > (before.order or 0):
         return False
-    if len(choice.sent) > book.rows("SELECT count(*) FROM files WHERE student = ?", student)[0][0]:
+    if len(choice.sent) > book._sql("SELECT count(*) FROM files WHERE student = ?", student)[0][0]:
         return False
     kept = book.work_by_digest(before.work)
     in_the_running = [*(each.notebook for each in (choice, *choice.rivals)), *choice.files.values()]

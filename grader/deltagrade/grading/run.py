@@ -19,10 +19,11 @@ from deltagrade.core.results import Submission
 from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook, Mark, Outline, candidates, namesakes, receiving, write_outputs
 from deltagrade.gradebook.changes import Changes, note_marks, take_changes
-from deltagrade.gradebook.database import FILE, one_run_at_a_time, refuse_foreign_folder
-from deltagrade.gradebook.interpreters import kept_python, settle_python
+from deltagrade.gradebook.database import FILE, refuse_foreign_folder
+from deltagrade.gradebook.interpreters import kept_python
 from deltagrade.gradebook.partners import share_marks
 from deltagrade.gradebook.superseding import is_as_before_upgrade
+from deltagrade.grading.python_choice import settle_python
 from deltagrade.lms.choosing import choose
 from deltagrade.lms.download import Download, open_download
 from deltagrade.lms.groups import read_groups
@@ -99,10 +100,8 @@ def grade(
             raise InputError(f"There are no notebooks in {', '.join(map(str, sources[:3]))}.{found}")
         marking = _Marking(jobs, sandbox, [*sources, *ours], cluster, python)
         deck, warnings = _new_deck(assignment, out, marking, redraw=redraw)
-        with Gradebook.open(out, create=True) as book, one_run_at_a_time(out):
-            # Marks can be worked out again, so a power cut may take the last few. A kill takes none.
-            book.rows("PRAGMA synchronous = NORMAL")
-            receiving.refuse_strangers(sent.senders, receiving.received(book))
+        with Gradebook.open(out, create=True) as book, book.grading_run():
+            receiving.refuse_clashing_ids(sent.senders, receiving.received(book))
             if book.setting("outline", Outline):
                 note_marks(book)
             marking = replace(marking, python=settle_python(book, python, confined=sandbox, cluster=cluster))
@@ -114,7 +113,7 @@ def grade(
             warnings += sent.warnings
             warnings += _take_in(book, sent, assignment, redraw=redraw, same_person=same_person)
             warnings += share_marks(book, teams)
-            due = candidates.works_to_mark(book, receiving.unmarked(book, confined=sandbox))
+            due = candidates.works_to_mark(book, receiving.due_for_marking(book, confined=sandbox))
             fingerprint = book.outline().fingerprint
             with closing(_marked(book, due, marking, progress)) as results:
                 for work, each in results:
@@ -218,7 +217,9 @@ def _take_in(
             for sender, stamp in changed[start : start + _SENDERS_PER_COMMIT]:
                 choice = choose(sender, functions, handout)
                 holds = (
-                    namesakes.settle(book, sender, choice, handout, same_person=same_person) if known else []
+                    namesakes.identify(book, sender, choice, handout, same_person=same_person)
+                    if known
+                    else []
                 )
                 before = receiving.received(book, sender.student).get(sender.student)
                 if (

@@ -137,7 +137,7 @@ def test_marks_on_earlier_work_are_flagged_until_upheld(page, site, results):
 
 def test_names_can_be_found_and_hidden(page, site, results):
     resubmit(results, "s01", written("By Námesake, id s01."))
-    site.desk.book.rows("UPDATE submissions SET name = 'Some Námesake' WHERE student = 's01'")
+    site.desk.book._sql("UPDATE submissions SET name = 'Some Námesake' WHERE student = 's01'")
     page.goto(site.url)
     write(page, "/namesake")
     press(page, "Enter")

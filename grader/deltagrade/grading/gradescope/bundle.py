@@ -16,9 +16,9 @@ from deltagrade.assignment.decks import hidden_deck
 from deltagrade.assignment.loading import Assignment, load_assignment
 from deltagrade.core.deck import Deck
 from deltagrade.errors import InputError
-from deltagrade.gradebook.disk import replacing
 from deltagrade.grading.gradescope.settings import DECK_FILE, SETTINGS_FILE, AutograderSettings, Visibility
 from deltagrade.installation import own_folders
+from deltagrade.overwriting import replacing
 
 SCRIPTS = ("setup.sh", "run_autograder")
 MOST_MINUTES = 40

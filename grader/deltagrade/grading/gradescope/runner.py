@@ -17,7 +17,6 @@ from deltagrade.core.marking.function_reports import as_text
 from deltagrade.core.marking.scorer import Scorer
 from deltagrade.core.results import Submission
 from deltagrade.errors import GraderFault
-from deltagrade.gradebook.disk import replacing
 from deltagrade.grading.gradescope.results import as_results
 from deltagrade.grading.gradescope.settings import DECK_FILE, SETTINGS_FILE, AutograderSettings
 from deltagrade.grading.jobs import Job, mark_job
@@ -26,6 +25,7 @@ from deltagrade.lms.choosing import choose
 from deltagrade.lms.files import disk_folder, files_in
 from deltagrade.lms.senders import Attempt, Sender
 from deltagrade.notebook.reading import Unreadable, read_cells
+from deltagrade.overwriting import replacing
 from deltagrade.sandbox.fork_server import ForkServer
 from deltagrade.sandbox.probe import NotConfined, prove_confinement
 from deltagrade.terminal import printable

@@ -1,6 +1,5 @@
 """Writing the pages into a results folder."""
 
-import os
 from pathlib import Path
 
 from jinja2 import Environment
@@ -9,8 +8,9 @@ from deltagrade.core.deck import Deck
 from deltagrade.core.marking.function_reports import FunctionReport, function_reports
 from deltagrade.core.results import Submission
 from deltagrade.gradebook import Gradebook, Mark, final_marks
-from deltagrade.gradebook.disk import PARTIAL, page_of
+from deltagrade.gradebook.file_names import page_of
 from deltagrade.gradebook.marks import number
+from deltagrade.overwriting import replacing
 from deltagrade.reporting.feedback.overview import Group, Overview
 from deltagrade.reporting.feedback.rendering import encoded, environment
 from deltagrade.reporting.feedback.student import answers, cards
@@ -27,9 +27,7 @@ def write_feedback(results: Path | str) -> Path:
             _write(page_of(book.folder, mark.student.file), student_page(jinja, book, deck, mark, submission))
             overview.add(mark, submission, "held" if mark.held else number(mark.total))
         # Someone who was taken out of a group must not keep the group's page.
-        for file in {file for (file,) in book.rows("SELECT file FROM people")}.difference(
-            link.file for link in overview.everyone
-        ):
+        for file in set(book.file_stems().values()) - {link.file for link in overview.everyone}:
             page_of(book.folder, file).unlink(missing_ok=True)
         groups = [(group, _sample(book, group)) for group in overview.groups]
         page = jinja.get_template("class.html").render(
@@ -59,12 +57,5 @@ def _sample(book: Gradebook, group: Group) -> FunctionReport | None:
 
 
 def _write(path: Path, page: str) -> None:
-    """Whole or not at all. Pages can be written again, so none waits for the disk."""
-    partial = path.with_name(f".{os.getpid()}{PARTIAL}")
-    try:
-        partial.touch(mode=0o600)
-        partial.write_bytes(encoded(page))
-        partial.replace(path)
-    except BaseException:
-        partial.unlink(missing_ok=True)
-        raise
+    with replacing(path, durable=False) as stream:
+        stream.write(encoded(page))

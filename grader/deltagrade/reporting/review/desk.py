@@ -64,7 +64,7 @@ class ReviewSession:
         return state_of(self.book)
 
     def student(self, handle: str) -> Student:
-        for (student,) in self.book.rows("SELECT id FROM people"):
+        for student in self.book.file_stems():
             if self.handle(student) == handle:
                 return self.book.student(student)
         raise InputError("There is no such student in these results.")

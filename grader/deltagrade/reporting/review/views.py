@@ -12,10 +12,10 @@ from werkzeug.wrappers import Response as AnyResponse
 from deltagrade.core.deck import Question
 from deltagrade.gradebook import Mark, Student, final_mark, final_marks
 from deltagrade.gradebook.conflicts import open_conflicts
-from deltagrade.gradebook.disk import folded
 from deltagrade.gradebook.holds import NAMING_NOBODY, PROPOSAL, by_kind, common_remedy, held_for
 from deltagrade.gradebook.locating import answer_cells
 from deltagrade.notebook.reading import Unreadable
+from deltagrade.overwriting import folded
 from deltagrade.reporting.feedback.rendering import encoded
 from deltagrade.reporting.feedback.student import cards
 from deltagrade.reporting.review.desk import ReviewSession, Turn, without_names

@@ -5,7 +5,7 @@ from pathlib import Path
 from rich.table import Table
 from rich.text import Text
 
-from deltagrade.gradebook.disk import replacing
+from deltagrade.overwriting import replacing
 from deltagrade.reporting.feedback.rendering import encoded, environment
 from deltagrade.reporting.similarity.comparing import MOST_WITH_PASSAGES, Comparison, Pair
 from deltagrade.reporting.similarity.evidence import Line
