@@ -64,44 +64,43 @@ def _peers(students: list[SampleStudent], extra: str = "") -> tuple[Nbgrader, li
     return peers[0], times
 
 
-def _compare(workload: str, ours: float, theirs: list[float], target: str) -> None:
+def _compare(workload: str, ours: float, theirs: list[float]) -> None:
     shown = [f"{seconds:.2f} s" for seconds in theirs] + ["–"] * (2 - len(theirs))
-    row(workload, f"{ours:.2f} s", *shown, f"{min(theirs) / ours:.1f}×", target)
+    row(workload, f"{ours:.2f} s", *shown, f"{min(theirs) / ours:.1f}×")
 
 
 def run(seed: int, shrink: int) -> None:
     """`shrink` divides each class's size, for a quick trial."""
     grade(*sample("class", 2, seed))  # Draws the deck.
-    table("Workload", "deltagrade", "nbgrader", "otter", "Faster peer ÷ deltagrade", "Target")
+    table("Workload", "deltagrade", "nbgrader", "otter", "Faster peer ÷ deltagrade")
 
     folder, students = sample("class", 200 // shrink, seed)
     ours = statistics.median(grade(folder, students) for _ in range(3))
     nbgrader, theirs = _peers(students)
-    _compare(f"{len(students)} notebooks, deck already drawn", ours, theirs, "20×")
+    _compare(f"{len(students)} notebooks, deck already drawn", ours, theirs)
     pages = timed(deltagrade("feedback", WORK / "results"))
-    _compare("Their feedback pages", pages, [nbgrader.feedback()], "2×")
+    _compare("Their feedback pages", pages, [nbgrader.feedback()])
     _compare(
         "`audit adaline`, against nbgrader on 20 notebooks",
         timed(deltagrade("audit", "adaline")),
         [theirs[0] * 20 / len(students)],
-        "1×",
     )
 
     validate, own = median_of(5, nbgrader.validate(students[0])), folder / f"{students[0].id}.ipynb"
     _compare(
-        "`check`, against `nbgrader validate`", median_of(5, deltagrade("check", own, own)), [validate], "3×"
+        "`check`, against `nbgrader validate`", median_of(5, deltagrade("check", own, own)), [validate]
     )
     timed([sys.executable, "-c", _LIVE_CHECK, own, WORK / "live"])
     _compare(
-        "`self_check()`, against `nbgrader validate`", float((WORK / "live").read_text()), [validate], "10×"
+        "`self_check()`, against `nbgrader validate`", float((WORK / "live").read_text()), [validate]
     )
 
     folder, students = sample("class", 30 // shrink, seed + 1)
     ours = grade(folder, students, DELTAGRADE_CACHE=str(fresh("empty-cache")))
-    _compare(f"{len(students)} notebooks, nothing cached", ours, _peers(students)[1], "4×")
+    _compare(f"{len(students)} notebooks, nothing cached", ours, _peers(students)[1])
 
     folder, students = sample("class", 2 * (25 // shrink), seed + 2, EXPERIMENT)
     theirs_alone = len(students) * EXPERIMENT_SECONDS / CORES
     ours, theirs = grade(folder, students), _peers(students, EXPERIMENT)[1]
     beyond = f"{len(students)} notebooks with {EXPERIMENT_SECONDS} s of experiments each: time beyond those"
-    _compare(beyond, ours - theirs_alone, [seconds - theirs_alone for seconds in theirs], "10×")
+    _compare(beyond, ours - theirs_alone, [seconds - theirs_alone for seconds in theirs])

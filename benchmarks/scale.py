@@ -22,8 +22,8 @@ def _watched(folder: Path) -> tuple[float, int, int]:
     while process.poll() is None:
         with suppress(psutil.Error):
             coordinator = max(coordinator, process.memory_info().rss)
-            for zygote in process.children():
-                worker = max(worker, sum(each.memory_info().rss for each in (zygote, *zygote.children())))
+            for fork_server in process.children():
+                worker = max(worker, sum(each.memory_info().rss for each in (fork_server, *fork_server.children())))
         time.sleep(0.1)
     assert process.returncode == 0
     return time.perf_counter() - began, coordinator >> 20, worker >> 20
@@ -39,9 +39,9 @@ def run(seed: int, shrink: int) -> None:
         path.write_text(json.dumps(saved))
         again.append(timed(deltagrade("grade", "adaline", folder, "--out", WORK / "results")))
         assert "; 1 marked in this run" in (WORK / "last.log").read_text()
-    table("Class", "First run", "After one resubmission", "Share", "Target")
+    table("Class", "First run", "After one resubmission", "Share")
     second = statistics.median(again)
-    row(len(students), f"{first:.1f} s", f"{second:.2f} s", f"{second / first:.1%}", "under 2%")
+    row(len(students), f"{first:.1f} s", f"{second:.2f} s", f"{second / first:.1%}")
 
     table("Class", "Time", "Per notebook", "Coordinator", "Largest worker")
     for count in (1000 // shrink, 10_000 // shrink):

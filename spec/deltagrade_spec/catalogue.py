@@ -1,4 +1,4 @@
-"""Prints docs/laws.md, so that the page cannot drift from the spec."""
+"""Prints docs/reference/laws.md, so that the page cannot drift from the spec."""
 
 import sys
 
@@ -11,7 +11,7 @@ Every law, convention and known mistake of the shipped rules. Each rule has an a
 whose `assignment.toml` chooses among its laws. A law marked † could be met by a constant or an idle function,
 so it pays only when another law on the same function passes. The first choice of a convention is its default.
 
-This page is written by `python -m deltagrade_spec.catalogue > docs/laws.md`, and a test keeps it current.
+This page is written by `python -m deltagrade_spec.catalogue > docs/reference/laws.md`, and a test keeps it current.
 """
 
 

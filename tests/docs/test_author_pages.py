@@ -14,8 +14,8 @@ from support.marking import notebook
 
 
 def test_the_guide_builds_logistic_regression_in_under_30_lines(tmp_path):
-    _, laws, own_law = blocks("authoring.md", "python")
-    settings, commands = blocks("authoring.md", "toml")[1], blocks("authoring.md", "sh")[1]
+    _, laws, own_law = blocks("authors/authoring.md", "python")
+    settings, commands = blocks("authors/authoring.md", "toml")[1], blocks("authors/authoring.md", "sh")[1]
     assert len((laws + settings).splitlines()) < 30
     assert laws == (shipped_folder() / "examples/logistic/laws.py").read_text(encoding="utf-8")
     for line in commands.splitlines():
@@ -48,8 +48,8 @@ def test_the_guide_builds_logistic_regression_in_under_30_lines(tmp_path):
 def test_the_other_settings_on_the_pages_are_valid(tmp_path):
     path = tmp_path / "assignment.toml"
     for text in (
-        f'rule = "adaline"\n{blocks("authoring.md", "toml")[0]}',
-        *blocks("assignment-file.md", "toml"),
+        f'rule = "adaline"\n{blocks("authors/authoring.md", "toml")[0]}',
+        *blocks("authors/assignment-file.md", "toml"),
     ):
         path.write_text(text, encoding="utf-8")
         settings = read_settings(path)
@@ -59,7 +59,7 @@ def test_the_other_settings_on_the_pages_are_valid(tmp_path):
 
 
 def test_the_pytest_page_passes_and_then_fails_as_shown(tmp_path):
-    library, test, _ = blocks("pytest.md", "python")
+    library, test, _ = blocks("authors/pytest.md", "python")
     (tmp_path / "mylib.py").write_text(library)
     (tmp_path / "broken.py").write_text(library.replace("b + rate * gap", "b"))
     seeded = test.replace("    mylib,", "    mylib, seed=0, cases=10,")
@@ -72,6 +72,6 @@ def test_the_pytest_page_passes_and_then_fails_as_shown(tmp_path):
     said = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8").stdout
     assert "1 failed, 8 passed" in said
     # Which of the simplest cases Hypothesis ends on differs between its versions.
-    assert re.search(re.sub(r"\d+(\\\.\d+)?", r"[\\d.]+", re.escape(blocks("pytest.md", "text")[0])), said), (
-        said
-    )
+    assert re.search(
+        re.sub(r"\d+(\\\.\d+)?", r"[\\d.]+", re.escape(blocks("authors/pytest.md", "text")[0])), said
+    ), said
