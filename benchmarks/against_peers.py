@@ -87,13 +87,9 @@ def run(seed: int, shrink: int) -> None:
     )
 
     validate, own = median_of(5, nbgrader.validate(students[0])), folder / f"{students[0].id}.ipynb"
-    _compare(
-        "`check`, against `nbgrader validate`", median_of(5, deltagrade("check", own, own)), [validate]
-    )
+    _compare("`check`, against `nbgrader validate`", median_of(5, deltagrade("check", own, own)), [validate])
     timed([sys.executable, "-c", _LIVE_CHECK, own, WORK / "live"])
-    _compare(
-        "`self_check()`, against `nbgrader validate`", float((WORK / "live").read_text()), [validate]
-    )
+    _compare("`self_check()`, against `nbgrader validate`", float((WORK / "live").read_text()), [validate])
 
     folder, students = sample("class", 30 // shrink, seed + 1)
     ours = grade(folder, students, DELTAGRADE_CACHE=str(fresh("empty-cache")))

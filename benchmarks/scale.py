@@ -23,7 +23,9 @@ def _watched(folder: Path) -> tuple[float, int, int]:
         with suppress(psutil.Error):
             coordinator = max(coordinator, process.memory_info().rss)
             for fork_server in process.children():
-                worker = max(worker, sum(each.memory_info().rss for each in (fork_server, *fork_server.children())))
+                worker = max(
+                    worker, sum(each.memory_info().rss for each in (fork_server, *fork_server.children()))
+                )
         time.sleep(0.1)
     assert process.returncode == 0
     return time.perf_counter() - began, coordinator >> 20, worker >> 20
