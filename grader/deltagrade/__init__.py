@@ -43,6 +43,7 @@ _HOMES = {
     "similar": "reporting.similarity.comparing",
     "write_autograder": "grading.gradescope.bundle",
 }
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,8 +1,8 @@
 """Generates the reference pages from the code. `REFRESH_DOCS=1 pytest tests/docs` writes them."""
 
+import ast
 import inspect
 import os
-import re
 from importlib import import_module
 
 import click
@@ -31,30 +31,31 @@ def commands():
     return "\n\n".join(parts) + "\n"
 
 
-def signature(name, function):
-    """Types go by their bare names, since the modules that define them differ between versions of Python."""
-    text = re.sub(r"\b(?:[a-z_]\w*\.)+(?=[A-Za-z])", "", str(inspect.signature(function)))
-    return name + re.sub(r"(: |-> )'([^']*)'", r"\1\2", text)
+def signature(function):
+    """From the source, because live annotations print differently under other versions of Python and numpy."""
+    return f"{function.name}({ast.unparse(function.args)}) -> {ast.unparse(function.returns)}"
+
+
+def members(definition):
+    for node in definition.body:
+        if isinstance(node, ast.AnnAssign) and not node.target.id.startswith("_"):
+            yield f"- `{node.target.id}: {ast.unparse(node.annotation)}`"
+        elif isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
+            is_property = any("property" in ast.unparse(each) for each in node.decorator_list)
+            shown = f"{node.name}: {ast.unparse(node.returns)}" if is_property else signature(node)
+            summary = (ast.get_docstring(node) or "").split("\n\n")[0]
+            yield " ".join([f"- `{shown}`", *summary.split()])
 
 
 def entry(name, value):
-    parts = [f"### {name}"]
-    if inspect.isfunction(value):
-        parts.append(f"```python\n{signature(name, value)}\n```")
-    elif not inspect.isclass(value):
-        return parts
-    # A dataclass with no docstring is given its signature as one.
-    if value.__doc__ and not value.__doc__.startswith(f"{name}("):
-        parts.append(inspect.cleandoc(value.__doc__))
-    if inspect.isclass(value):
-        members = [f"- `{field}`" for field in inspect.get_annotations(value) if not field.startswith("_")]
-        for key, member in vars(value).items():
-            if not key.startswith("_") and (inspect.isroutine(member) or isinstance(member, property)):
-                shown = signature(key, getattr(value, key)) if inspect.isroutine(member) else key
-                summary = " ".join((member.__doc__ or "").split("\n\n")[0].split())
-                members.append(f"- `{shown}` {summary}".rstrip())
-        parts.append("\n".join(members))
-    return filter(None, parts)
+    if not (inspect.isfunction(value) or inspect.isclass(value)):
+        return [f"### {name}", "A type, for use in annotations."]
+    (definition,) = ast.parse(inspect.getsource(value)).body
+    if isinstance(definition, ast.ClassDef):
+        parts = [ast.get_docstring(definition), "\n".join(members(definition))]
+    else:
+        parts = [f"```python\n{signature(definition)}\n```", ast.get_docstring(definition)]
+    return [f"### {name}", *filter(None, parts)]
 
 
 def python_api():
