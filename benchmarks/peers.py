@@ -69,7 +69,9 @@ def _solved(
     cells: Sequence[nbformat.NotebookNode], student: SampleStudent, extra: str
 ) -> list[nbformat.NotebookNode]:
     filled = [nbformat.from_dict(cell | {"source": student.solve(cell.source)}) for cell in cells]
-    return filled + [v4.new_code_cell(extra)] * bool(extra)
+    if extra:
+        filled.append(v4.new_code_cell(extra))
+    return filled
 
 
 class Nbgrader:
