@@ -41,13 +41,13 @@ sys.path += paths
 from pathlib import Path
 from deltagrade.grading.jobs import Job, mark_job
 from deltagrade.core.deck import Deck
-from deltagrade.core.marking.scorer import Marker
+from deltagrade.core.marking.scorer import Scorer
 from deltagrade.sandbox.fork_server import ForkServer
 from deltagrade.sandbox.probe import prove_confinement
 with ForkServer(mechanism, list(map(Path, private))) as fork_server:
     prove_confinement(fork_server)
-    marker = Marker(Deck.from_json(deck))
-    print(json.dumps([mark_job(marker, fork_server, Job("s", "s.ipynb", n.encode())).score for n in notebooks]))
+    scorer = Scorer(Deck.from_json(deck))
+    print(json.dumps([mark_job(scorer, fork_server, Job("s", "s.ipynb", n.encode())).score for n in notebooks]))
 """
 
 

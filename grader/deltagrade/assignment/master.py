@@ -5,9 +5,10 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
-from deltagrade.assignment.master_cells import master_cells, statements_of
+from deltagrade.assignment.master_cells import master_cells
 from deltagrade.core.calling.names import bound_by
 from deltagrade.errors import InputError
+from deltagrade.notebook.parsing import statements_of
 from deltagrade.notebook.reading import raw_cells
 from deltagrade.notebook.slicing import Slicer
 

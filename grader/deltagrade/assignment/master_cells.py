@@ -10,6 +10,7 @@ from deltagrade.notebook import marker_styles as styles
 from deltagrade.notebook.marker_styles import Part, words
 from deltagrade.notebook.markers import Marked, read_markers
 from deltagrade.notebook.otter_blocks import Placing, QuestionSettings, is_true, place_cells, setting
+from deltagrade.notebook.parsing import statements_of
 from deltagrade.notebook.reading import Cell, cell_of
 
 
@@ -107,7 +108,7 @@ def _master_cell(raw: dict[str, Any], placing: Placing, where: str) -> MasterCel
         marked.hidden_tests,
         code and (is_test or graded or bool(marked.hidden_tests) or "AUTOTEST " in cell.source),
         _nbgrader_question(nbgrader) if nbgrader else placing.question,
-        [*(repr(line.strip()) for line in marked.doubts), *unclear_markers],
+        [*(repr(line.strip()) for line in marked.unclear_lines), *unclear_markers],
     )
 
 
@@ -141,20 +142,3 @@ def _nbgrader_question(tags: dict[str, Any]) -> QuestionSettings:
 def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:
     value = parent.get(key)
     return value if isinstance(value, dict) else {}
-
-
-def statements_of(source: str) -> list[ast.stmt]:
-    """The top-level statements of Python or IPython, or none if it does not parse."""
-    try:
-        return ast.parse(source).body
-    except SyntaxError:
-        from deltagrade.sandbox.guest.syntax import statements
-
-        try:
-            steps = list(statements(source, "<master>"))
-        except SyntaxError:
-            return []
-        # IPython drops leading blank lines, and a cell magic's own line.
-        code = source.lstrip()
-        dropped = source[: -len(code)].count("\n") + code.startswith("%%")
-        return [ast.increment_lineno(step, dropped) for step in steps]

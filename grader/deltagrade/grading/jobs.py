@@ -84,5 +84,5 @@ def _mark_cells(
     submission = scorer.mark(job.student, notebook, with_helpers=notebook.with_helpers)
     copies = [f"The copy of `{name}` that was handed in ran, in place of the handout's." for name in edited]
     submission.notes, submission.flags = [*notebook.notes, *copies], list(notebook.flags)
-    submission.holds += notebook.doubts.holds(submission)
+    submission.holds += notebook.hold_evidence.holds(submission)
     return submission

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from deltagrade.errors import InputError
 from deltagrade.lms.files import File
+from deltagrade.notebook.definitions import assignments_to, definitions_of
 from deltagrade.notebook.reading import Cell, read_cells
 
 _NOTEBOOK = re.compile(r"\.ipynb(?:\.txt|\.json)?$", re.IGNORECASE)  # Browsers add the second suffix.
@@ -122,9 +123,8 @@ class Coverage(NamedTuple):
 def coverage(code: str, functions: Sequence[str]) -> Coverage:
     found = Coverage(set(), set())
     for function in functions:
-        name = re.escape(function)
-        bodies = re.findall(rf"^[ \t]*(?:def|class)[ \t]+{name}\b(.*(?:\n(?:[ \t)#].*)?$)*)", code, re.M)
-        assigned = re.search(rf"^{name}[ \t]*=", code, re.MULTILINE)
+        bodies = [each.rest for each in definitions_of(function, code)]
+        assigned = any(not each.is_indented for each in assignments_to(function, code))
         if assigned or bodies:
             found.defined.add(function)
         if assigned or not all(map(_is_stub, bodies)):

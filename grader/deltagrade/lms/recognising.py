@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from deltagrade.core.results import Hold
 from deltagrade.lms.definitions import cells_in, is_script, language_of, used_code
+from deltagrade.notebook.definitions import defined_name
 from deltagrade.notebook.reading import Cell
 
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ KINDS = EMPTY, BLANK, OTHER_ASSIGNMENT, OTHER_LANGUAGE = (
 
 _REMEDY = "Ask the student for the right file and grade it, or accept the mark as it is."
 _WORD = re.compile(r"\w+")
-_DEFINITION = re.compile(r"(?:async +)?(?:def|class) +(\w+)")
 _PYTHON = re.compile(r"^(?:def \w+\(.*:|class \w+.*:|import numpy|from [\w.]+ import )", re.MULTILINE)
 _STUB = re.compile(r"(?:pass|\.\.\.|raise NotImplementedError.*)$")
 # What a handout holds besides the master's cells, and what people add before they begin.
@@ -61,8 +61,7 @@ class _Text:
                 continue
             indent = len(line) - len(line.lstrip())
             if not owner or (indent <= depth and text[0] != ")"):
-                definition = _DEFINITION.match(text)
-                owner, depth = definition[1] if definition else "", indent
+                owner, depth = defined_name(text), indent
             self.code[owner].append(text)
 
     def bound(self) -> set[str]:

@@ -31,7 +31,7 @@ class Marked:
     regions: list[range]
     """The lines of each solution."""
     hidden_tests: list[range]
-    doubts: list[str]
+    unclear_lines: list[str]
     """Lines that mark something, though it is not clear what."""
     paired: bool = False
     """Some solution has both a begin and an end marker."""
@@ -61,7 +61,9 @@ def read_markers(source: str, *, code: bool, where: str, known: Mapping[int, Par
     else:
         text.hide_labelled_answers()
     blank = "\n".join(line for lines in text.shown.values() for line in lines)
-    return Marked(blank, sorted(text.regions, key=lambda r: r.start), text.hidden_tests, text.doubts, paired)
+    return Marked(
+        blank, sorted(text.regions, key=lambda r: r.start), text.hidden_tests, text.unclear_lines, paired
+    )
 
 
 def marker_in(line: str, *, code: bool) -> tuple[RegionStyle, bool] | None:
@@ -89,7 +91,7 @@ class _Text:
         self.hidden: set[int] = set()
         self.regions: list[range] = []
         self.hidden_tests: list[range] = []
-        self.doubts: list[str] = []
+        self.unclear_lines: list[str] = []
         self.paired = False
 
     def visible(self) -> Iterator[int]:
@@ -127,7 +129,7 @@ class _Text:
         if opened and opened.nbgrader:
             raise self._error(opened, f"has no {opened.nbgrader.replace('BEGIN', 'END')} after it")
         if opened and not self._close_at_bare_end(opened):
-            self.doubts.append(self.lines[opened.number])
+            self.unclear_lines.append(self.lines[opened.number])
 
     def _is_inner(self, end: _Marker, opened: _Marker) -> bool:
         """nbgrader's region runs to nbgrader's own end marker, if there is one."""
@@ -173,7 +175,7 @@ class _Text:
                 begin += 1
             self._close(begin, end)
         elif self._holds_an_answer(before):
-            self.doubts.append(self.lines[end.number])
+            self.unclear_lines.append(self.lines[end.number])
 
     def _close_at_bare_end(self, opened: _Marker) -> bool:
         for number in range(opened.number + 1, len(self.lines) + 1):
@@ -215,7 +217,8 @@ class _Text:
             if not self._says(number, styles.INVITATION):
                 continue
             if code_of(line):
-                self.doubts += [] if is_placeholder(line, code=True) else [line]
+                if not is_placeholder(line, code=True):
+                    self.unclear_lines.append(line)
                 continue
             block = self._rest_of_block(number)
             written = [n for n in block if code_of(self.lines[n])]
@@ -225,7 +228,7 @@ class _Text:
             if ends or (_indent(line) and self.hidden.isdisjoint(block)):
                 self.hide("solution", range(number + 1, ends[0] if ends else written[-1] + 1), (number,))
             else:
-                self.doubts.append(line)
+                self.unclear_lines.append(line)
 
     def _rest_of_block(self, number: int) -> list[int]:
         level, later = _indent(self.lines[number]), range(number + 1, len(self.lines) + 1)
@@ -239,7 +242,7 @@ class _Text:
                 rest = list(takewhile(lambda n: not _NEXT_QUESTION.match(self.lines[n]), later))
                 said = [self.lines[number][label.end() :], *(line for n in rest for line in self.shown[n])]
                 if any(styles.ANSWER_LABEL.match(line) for line in said[1:]):
-                    self.doubts.append(self.lines[number])  # Another question lies between the two.
+                    self.unclear_lines.append(self.lines[number])  # Another question lies between the two.
                 elif not all(is_placeholder(line, code=False) for line in said):
                     self.hide("solution", range(number, number + len(rest) + 1))
 

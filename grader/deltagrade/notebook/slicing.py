@@ -1,15 +1,21 @@
 """Which top-level statements of a notebook a name depends on."""
 
 import ast
-import symtable
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from deltagrade.core.calling.names import bound_by
+from deltagrade.notebook.scopes import (
+    Definition,
+    DefinitionOrImport,
+    Import,
+    names_set,
+    root_name,
+    run_at_once,
+)
+from deltagrade.notebook.scopes import globals_read as globals_read
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-Import = ast.Import | ast.ImportFrom
-
+_Member = ast.Attribute | ast.Subscript
 # Calls that change a library's state, and library functions that change their first argument.
 _SETS_STATE = ("seed", "set", "use", "append", "insert", "extend", "update", "chdir", "register")
 _CHANGES_ARGUMENT = {"shuffle", "fill_diagonal", "put", "copyto", "setattr", "heapify", "heappush", "at"}
@@ -22,11 +28,13 @@ class Slicer:
 
     def __init__(self, statements: Sequence[ast.stmt]) -> None:
         self.statements = statements
-        self._reads = [globals_read(statement) for statement in statements]
+        # Each is worked out when it is first wanted, and once.
+        self._globals_read, self._read_later = cache(globals_read), cache(_read_later)
+        self._changed_within: dict[ast.stmt, set[str]] = {}
         self._defined = {
             name: statement
             for statement in statements
-            if isinstance(statement, Definition | Import)
+            if isinstance(statement, DefinitionOrImport)
             for name in bound_by(statement)
         }
 
@@ -47,12 +55,12 @@ class Slicer:
                 found.add(index)
                 # A function reads its globals when it is called, and all else when it is run.
                 statement = self.statements[index]
-                wanted = {(read, index, index) for read in self._reads[index] - _read_later(statement)}
-                wanted |= {(read, called_at, called_at) for read in _read_later(statement)}
+                wanted = {(read, index, index) for read in self.reads(index) - self._read_later(statement)}
+                wanted |= {(read, called_at, called_at) for read in self._read_later(statement)}
                 if isinstance(statement, Definition):
                     wanted |= {(read, index, called_at) for read in _read_by_header(statement)}
                 else:  # It may hold a function that is called later, as `partial(f)` does.
-                    wanted |= {(read, index, called_at) for read in self._reads[index]}
+                    wanted |= {(read, index, called_at) for read in self.reads(index)}
                 wanted = {each for each in wanted - seen if each[0] not in given or each[0] == name}
                 seen |= wanted
                 waiting += wanted
@@ -64,102 +72,82 @@ class Slicer:
 
     def reads(self, index: int) -> set[str]:
         """The global names that a statement mentions."""
-        return self._reads[index]
+        return self._globals_read(self.statements[index])
+
+    def is_defined(self, name: str) -> bool:
+        """Whether the name is of one of the notebook's own functions or classes."""
+        return isinstance(self._defined.get(name), Definition)
 
     def sources(self, name: str, before: int) -> Iterator[int]:
         """The statements that set or change a name, last first, back to one that sets it outright."""
-        is_function = isinstance(self._defined.get(name), Definition)
-        for index in reversed(range(before)):
+        candidates = {*self.changers.get(name, ()), *self.changers.get("*", ())}
+        for index in sorted((index for index in candidates if index < before), reverse=True):
             statement = self.statements[index]
-            if is_function and _is_stray_value(statement, name, self._reads[index]):
+            if self.is_defined(name) and _is_stray_value(statement, name, self.reads(index)):
                 continue  # A later `error = 0.3` in an experiment is not the definition.
             if name in self.changes[index] or _is_star_import(statement):
                 yield index
-            if (
-                name in bound_by(statement)
-                and not _adds_to_package(statement)
-                and not _fills(statement, name)
-            ):
+            if name in bound_by(statement) and _sets_outright(statement, name):
                 return
 
     @cached_property
     def changes(self) -> list[set[str]]:
         """For each statement, the names that it may set, or whose values it may change."""
-        return [set(self._changed_by(statement, set())) for statement in self.statements]
+        return [self.changed_by(statement) for statement in self.statements]
 
-    def _changed_by(self, statement: ast.stmt, entered: set[str]) -> Iterator[str]:
-        for node in _run_at_once(statement):
-            match node:
-                case ast.Name(name, ast.Store() | ast.Del()):
-                    yield name
-                case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
-                    yield from _root(node)
-                case ast.Expr(ast.Call() as call):
-                    yield from self._changed_by_call(call)
-                case ast.Call(ast.Name(name)) if name not in entered:
-                    yield from self._globals_changed_in(name, entered)
-                case ast.stmt() if isinstance(node, Definition | Import):
-                    yield from bound_by(node)
+    @cached_property
+    def changers(self) -> dict[str, list[int]]:
+        """For each name, the statements that may set or change it. Star imports are under `*`."""
+        found: dict[str, list[int]] = {}
+        for index, names in enumerate(self.changes):
+            for name in names:
+                found.setdefault(name, []).append(index)
+        return found
 
-    def _changed_by_call(self, call: ast.Call) -> Iterator[str]:
-        """A call whose result is thrown away is made for what it changes."""
-        called = call.func.attr if isinstance(call.func, ast.Attribute) else ast.unparse(call.func)
-        if called in _CHANGES_ARGUMENT or isinstance(self._defined.get(called), Definition):
-            arguments = (name for argument in call.args for name in _root(argument))
+    def changed_by(self, statement: ast.stmt) -> set[str]:
+        """The names that a statement may set or alter, itself or through the definitions that it uses."""
+        nodes = list(run_at_once(statement))
+        changed = names_set(nodes).union(self._altered_by(nodes))
+        waiting, seen = [node.id for node in nodes if isinstance(node, ast.Name)], set()
+        while waiting:
+            name = waiting.pop()
+            if name not in seen and self.is_defined(name):
+                seen.add(name)
+                changed |= self._globals_changed_in(self._defined[name])
+                waiting += self._globals_read(self._defined[name])
+        return changed
+
+    def altered_by_call(self, call: ast.Call) -> Iterator[str]:
+        """A call whose result is thrown away is made for what it alters. These are the likely names."""
+        called = call.func.attr if isinstance(call.func, ast.Attribute) else getattr(call.func, "id", "")
+        if called in _CHANGES_ARGUMENT or self.is_defined(called):
+            arguments = (name for argument in call.args for name in root_name(argument))
             yield from (name for name in arguments if name not in self._defined)
         if isinstance(call.func, ast.Attribute) and called not in _ONLY_SHOWS:
-            for owner in _root(call.func):
+            for owner in root_name(call.func):
                 if not isinstance(self._defined.get(owner), Import) or called.startswith(_SETS_STATE):
                     yield owner
 
-    def _globals_changed_in(self, name: str, entered: set[str]) -> Iterator[str]:
-        function = self._defined.get(name)
-        if isinstance(function, ast.FunctionDef):
-            entered.add(name)
-            declared = {n for node in ast.walk(function) if isinstance(node, ast.Global) for n in node.names}
-            shared = declared | globals_read(function)
-            for statement in function.body:
-                yield from (each for each in self._changed_by(statement, entered) if each in shared)
+    def _altered_by(self, nodes: Iterable[ast.AST]) -> Iterator[str]:
+        for node in nodes:
+            if isinstance(node, _Member) and not isinstance(node.ctx, ast.Load):
+                yield from root_name(node)
+            elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+                yield from self.altered_by_call(node.value)
 
-
-def globals_read(statement: ast.stmt) -> set[str]:
-    """The global names that a top-level statement reads, in its functions too."""
-
-    def read(table: symtable.SymbolTable) -> set[str]:
-        own = {each.get_name() for each in table.get_symbols() if each.is_global() and each.is_referenced()}
-        return own.union(*map(read, table.get_children()))
-
-    augmented = {
-        name
-        for node in _run_at_once(statement)
-        if isinstance(node, ast.AugAssign)
-        for name in _root(node.target)
-    }
-    try:
-        return read(symtable.symtable(ast.unparse(statement), "<cell>", "exec")) | augmented
-    except SyntaxError:  # Such as a top-level `await`.
-        return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
-
-
-def _run_at_once(node: ast.AST) -> Iterator[ast.AST]:
-    """The nodes that run in the statement's own scope."""
-    yield node
-    if isinstance(node, ast.comprehension):
-        yield from _run_at_once(node.iter)
-    elif not isinstance(node, Definition | ast.Lambda):
-        for child in ast.iter_child_nodes(node):
-            yield from _run_at_once(child)
+    def _globals_changed_in(self, definition: ast.stmt) -> set[str]:
+        if definition not in self._changed_within:
+            nodes = list(ast.walk(definition))
+            declared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+            altered = self._globals_read(definition).intersection(self._altered_by(nodes))
+            self._changed_within[definition] = altered | (declared & names_set(nodes))
+        return self._changed_within[definition]
 
 
 def _read_later(statement: ast.stmt) -> set[str]:
     """The globals of the functions that a statement defines."""
-    names: set[str] = set()
-    for node in _run_at_once(statement):
-        if isinstance(node, Definition):
-            names |= globals_read(node)
-        elif isinstance(node, ast.Lambda):
-            names |= globals_read(ast.Expr(node))
-    return names
+    functions = (node for node in run_at_once(statement) if isinstance(node, Definition | ast.Lambda))
+    return set().union(*map(globals_read, functions))
 
 
 def _read_by_header(definition: Definition) -> set[str]:
@@ -176,37 +164,25 @@ def _read_by_header(definition: Definition) -> set[str]:
     return {node.id for node in nodes if isinstance(node, ast.Name)}.union(*methods)
 
 
-def _root(node: ast.AST) -> Iterator[str]:
-    """`a`, for `a.b[0].c`."""
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    if isinstance(node, ast.Name):
-        yield node.id
-
-
 def _is_stray_value(statement: ast.stmt, name: str, reads: set[str]) -> bool:
     """Whether a statement gives a function's name to something that is neither it, wrapped, nor another."""
     if isinstance(statement, ast.Assign) and (name in reads or isinstance(statement.value, ast.Lambda)):
         return isinstance(statement.value, ast.Call) and ast.unparse(statement.value.func) == name
-    if isinstance(statement, Definition | Import):
-        return False
-    nodes = _run_at_once(statement)
-    return any(isinstance(n, ast.Name) and n.id == name and isinstance(n.ctx, ast.Store) for n in nodes)
+    return not isinstance(statement, DefinitionOrImport) and _assigns(statement, name)
 
 
-def _fills(statement: ast.stmt, name: str) -> bool:
-    """Whether a statement leaves the name as it is, as `table[0] = 1` and `n: int` do."""
-    if isinstance(statement, Definition | Import):
-        return False
+def _sets_outright(statement: ast.stmt, name: str) -> bool:
+    """Whether nothing is left of the name's earlier value. Something is after `table[0] = 1` and `n: int`."""
+    if isinstance(statement, ast.Import):  # `import a.b` and `import a.c` both bind `a`, and both are needed.
+        return all(alias.asname for alias in statement.names)
     if isinstance(statement, ast.AnnAssign) and statement.value is None:
-        return True
-    nodes = _run_at_once(statement)
-    return not any(isinstance(n, ast.Name) and n.id == name and isinstance(n.ctx, ast.Store) for n in nodes)
+        return False
+    return isinstance(statement, DefinitionOrImport) or _assigns(statement, name)
 
 
-def _adds_to_package(statement: ast.stmt) -> bool:
-    """`import a.b` and `import a.c` both bind `a`, and both are needed."""
-    return isinstance(statement, ast.Import) and any(not alias.asname for alias in statement.names)
+def _assigns(statement: ast.stmt, name: str) -> bool:
+    nodes = run_at_once(statement)
+    return any(isinstance(n, ast.Name) and n.id == name and isinstance(n.ctx, ast.Store) for n in nodes)
 
 
 def _is_star_import(statement: ast.stmt) -> bool:

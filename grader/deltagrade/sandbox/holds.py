@@ -14,7 +14,7 @@ VERSIONS_REMEDY = (
 )
 
 
-class Doubts:
+class HoldEvidence:
     """What one notebook met that was not its own doing. It can say so falsely, but that earns no marks."""
 
     def __init__(self) -> None:

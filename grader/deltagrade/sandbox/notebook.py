@@ -8,9 +8,10 @@ from deltagrade.core.calling.calls import Invocation, Reply
 from deltagrade.core.calling.fault import Fault, text
 from deltagrade.core.deck import Limits
 from deltagrade.core.marking.answers import Halted, MissingPackage
+from deltagrade.notebook.definitions import definitions_of
 from deltagrade.notebook.reading import Cell
 from deltagrade.sandbox.fork_server import ForkServer
-from deltagrade.sandbox.holds import Doubts
+from deltagrade.sandbox.holds import HoldEvidence
 from deltagrade.sandbox.placing import lay_out
 from deltagrade.sandbox.process import Process, Stopped
 from deltagrade.sandbox.protocol import MAX_NOTES, Haste, Load, Loaded, Place, Ran
@@ -61,7 +62,7 @@ class SandboxedNotebook:
         self._wasted = 0.0
         self._process: Process | None = None
         self.flags: dict[str, None] = {}
-        self.doubts = Doubts()
+        self.hold_evidence = HoldEvidence()
         self._loaded = self._load()
 
     @property
@@ -76,9 +77,8 @@ class SandboxedNotebook:
             return None
         if (obstacle := self._loaded.obstacles.get(name)) and obstacle.kind == "module":
             raise MissingPackage(name, obstacle.detail)
-        definition = re.compile(rf"^[ \t>]*(?:def|class)[ \t]+{re.escape(name)}\b", re.MULTILINE)
         for number, cell in reversed(list(enumerate(self._cells, 1))):
-            if not definition.search(cell.source):
+            if not definitions_of(name, cell.source.replace(">", " ")):  # Markdown may quote it.
                 continue
             if cell.kind != "code":
                 kind = "Markdown" if cell.kind == "markdown" else "raw"
@@ -96,7 +96,7 @@ class SandboxedNotebook:
         if ran.needs_real_plots and not self._request.real_plots and not self._helpers:
             raise NeedsRealPlots
         replies = [(value, fault and Fault(*map(text, vars(fault).values()))) for value, fault in ran.replies]
-        self.doubts.note_calls((fault for _, fault in replies if fault), quotable=not self._helpers)
+        self.hold_evidence.note_calls((fault for _, fault in replies if fault), quotable=not self._helpers)
         return replies
 
     def with_helpers(self, names: Collection[str]) -> "SandboxedNotebook":
@@ -151,7 +151,7 @@ class SandboxedNotebook:
             else:
                 self._process = process
                 self.flags |= dict.fromkeys(loaded.flags)
-                self.doubts.note_load(loaded)
+                self.hold_evidence.note_load(loaded)
                 return loaded
         self._fork_server.end()
         failed = {

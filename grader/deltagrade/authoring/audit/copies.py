@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from deltagrade.assignment.master_cells import MasterCell, statements_of
+from deltagrade.assignment.master_cells import MasterCell
+from deltagrade.notebook.parsing import statements_of
 
 # Less than this, such as `return w`, gives nothing away.
 TELLING_CHARACTERS = 16

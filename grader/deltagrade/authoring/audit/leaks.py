@@ -9,12 +9,13 @@ from deltagrade.assignment.files import cells_of, student_copy
 from deltagrade.assignment.handout import attachments_named
 from deltagrade.assignment.loading import Assignment
 from deltagrade.assignment.master import Master
-from deltagrade.assignment.master_cells import MasterCell, statements_of
+from deltagrade.assignment.master_cells import MasterCell
 from deltagrade.authoring.audit.alarms import Alarm
 from deltagrade.authoring.audit.copies import Given, Solution
 from deltagrade.authoring.audit.early_ends import work_left_out
 from deltagrade.authoring.audit.lookalikes import lookalikes
 from deltagrade.core.deck import Deck
+from deltagrade.notebook.parsing import statements_of
 
 _MARKER_IN_A_FILE = re.compile(r"BEGIN[ _-]?(SOLUTION|ANSWER|HIDDEN TESTS|MARK SCHEME)", re.IGNORECASE)
 

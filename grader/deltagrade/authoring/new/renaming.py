@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-_MAGIC = re.compile(r"^([ \t]*)(%time |%timeit |[%!].*)", re.MULTILINE)
+from deltagrade.notebook.parsing import parse_in_place
+
 _QUOTED = re.compile(r"(```\w*\n|`)([^`]+)(?=`)(`+)")
 _ORDINAL = re.compile(
     r"\b(first|second|third|fourth|last|final)\s+(\w+\s+)?(argument|parameter)", re.IGNORECASE
@@ -40,7 +41,7 @@ class Renaming:
         return re.sub(r"(?<![\w.])\w+", lambda m: self.names.get(m[0], m[0]) if is_code(m[0]) else m[0], text)
 
     def _code(self, source: str) -> str:
-        tree = _parsed(source)
+        tree = parse_in_place(source)
         if tree is None:
             return self._words(source, lambda name: True)
         data = source.encode()
@@ -84,7 +85,7 @@ def reorderable(functions: Collection[str], code: list[str], prose: list[str]) -
     quoted = [found[2] for text in (*code, *prose) for found in _QUOTED.finditer(text)]
     counts = {
         step.name: len(step.args.args) - len(step.args.defaults)
-        for tree in filter(None, map(_parsed, code))
+        for tree in filter(None, map(parse_in_place, code))
         for step in tree.body
         if isinstance(step, ast.FunctionDef) and step.name in functions
         if not (step.decorator_list or step.args.posonlyargs)
@@ -94,7 +95,7 @@ def reorderable(functions: Collection[str], code: list[str], prose: list[str]) -
             if _ORDINAL.search(text) or re.search(rf"\b{name}\(", _QUOTED.sub("", text)):
                 del counts[name]
     for source in (*code, *(text for text in quoted if not text.isidentifier())):
-        tree = _parsed(source)
+        tree = parse_in_place(source)
         nodes = list(ast.walk(tree)) if tree else []
         whole = [
             node.func
@@ -107,21 +108,6 @@ def reorderable(functions: Collection[str], code: list[str], prose: list[str]) -
         for name in others if tree else re.findall(r"\w+", source):
             counts.pop(name, None)
     return {name: count for name, count in counts.items() if count > 1}
-
-
-def _parsed(source: str) -> ast.Module | None:
-    """With IPython's magics masked, byte for byte, so that positions hold."""
-
-    def mask(magic: re.Match[str]) -> str:
-        size = len(magic[2].encode())
-        return magic[1] + ("0;" if magic[2].endswith(" ") and size > 1 else "0").ljust(size)
-
-    for text in (source, _MAGIC.sub(mask, source)):
-        try:
-            return ast.parse(text)
-        except SyntaxError:
-            continue
-    return None
 
 
 def _callee_and_arguments(node: ast.AST) -> tuple[str, list[ast.expr] | list[ast.arg]]:

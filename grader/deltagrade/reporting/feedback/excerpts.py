@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from deltagrade.gradebook import Work
+from deltagrade.notebook.definitions import assignments_to, defined_name, definitions_of
 from deltagrade.notebook.reading import Unreadable, read_cells
 
 MOST_LINES = 80
@@ -28,14 +29,19 @@ def sources_of(work: Work) -> list[str]:
 
 
 def definition(sources: Sequence[str], function: str) -> str:
-    """Empty if there is none to show."""
-    name = re.escape(function.partition(".")[0])
-    stated = rf"(?:(?:def|class)[ \t]+{name}\b|{name}[ \t]*=[ \t]*lambda\b)"
-    for pattern in (f"^{stated}", rf"^[ \t]+{stated}", rf"^{name}[ \t]*=[^=]"):
-        for source in reversed(sources):
-            if starts := [match.start() for match in re.finditer(pattern, source, re.MULTILINE)]:
-                return _block(source[starts[-1] :])
-    return ""
+    """The last top-level definition, or else an indented one, or else an assignment. Empty if there is none."""
+    name = function.partition(".")[0]
+    ranked = []
+    for number, source in enumerate(sources):
+        assigned = assignments_to(name, source)
+        lambdas = [each for each in assigned if re.match(r"lambda\b", each.rest)]
+        for each in (*definitions_of(name, source), *lambdas):
+            ranked.append((1 if each.is_indented else 2, number, each.start))
+        ranked += [(0, number, each.start) for each in assigned if not each.is_indented]
+    if not ranked:
+        return ""
+    _, number, start = max(ranked)
+    return _block(sources[number][start:])
 
 
 def loop_cell(work: Work, place: str) -> str:
@@ -49,16 +55,19 @@ def loop_cell(work: Work, place: str) -> str:
         for text in each.source.split("\n")
     ]
     skipped = max(0, line - _LINES_ABOVE_A_LOOP) if len(lines) > MOST_LINES else 0
-    return "…\n" * bool(skipped) + _shortened(lines[skipped:])
+    return f"…\n{_shortened(lines[skipped:])}" if skipped else _shortened(lines)
 
 
 def _block(source: str) -> str:
     lines = [f"{line}\n" for line in source.split("\n", MOST_LINES + 1)[: MOST_LINES + 1]]
+    if not defined_name(source.lstrip()) and "lambda" not in lines[0]:
+        return _shortened(lines[:1])
     with suppress(SyntaxError, tokenize.TokenError):  # Broken code is shown as far as it goes.
-        lines = list(inspect.getblock(lines)) if re.match(r"\s*(def|class)\b|.*lambda", source) else lines[:1]
+        lines = list(inspect.getblock(lines))
     return _shortened(lines)
 
 
 def _shortened(lines: list[str]) -> str:
     shown = [line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…\n" for line in lines]
-    return textwrap.dedent("".join(shown[:MOST_LINES])).rstrip() + "\n…" * (len(lines) > MOST_LINES)
+    text = textwrap.dedent("".join(shown[:MOST_LINES])).rstrip()
+    return f"{text}\n…" if len(lines) > MOST_LINES else text

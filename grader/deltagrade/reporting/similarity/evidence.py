@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deltagrade.notebook.definitions import defined_name
 from deltagrade.reporting.similarity.rarity import Text, among
 from deltagrade.reporting.similarity.tokens import LONG, Array, Piece
 
@@ -37,7 +38,7 @@ def passages(
     common = np.intersect1d(texts[0].runs[0], texts[1].runs[0])
 
     def signs(piece: Piece) -> set[object]:
-        defined = {name for name in functions if piece.source.startswith((f"def {name}(", f"class {name}"))}
+        defined = {defined_name(piece.source)}.intersection(functions)
         return {*defined, *(comment for comment in piece.comments if comment in comments)}
 
     def strength(place: int) -> float:

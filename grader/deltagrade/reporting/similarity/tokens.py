@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from deltagrade.notebook.definitions import split_at_definitions
+
 Array = np.ndarray[Any, Any]
 
 LONG, SHORT = 10, 4
@@ -29,7 +31,6 @@ _TOKEN = re.compile(
     |(?P<sign>\*\*|//|[-+*/<>=!@]=|[^\s\\;])""",
     re.VERBOSE,
 )
-_DEFINITION = re.compile(r"^(?=def |class )", re.MULTILINE)
 _BUILTINS = "abs enumerate float int len list map max min print range reversed sorted sum zip"
 _FIXED = frozenset((*keyword.kwlist, *_BUILTINS.split()))
 _VARIABLE = 1
@@ -60,7 +61,7 @@ def pieces(cells: Iterable[str]) -> list[Piece]:
 
 
 def split(cell: str) -> list[str]:
-    return [source for part in _DEFINITION.split(cell) if (source := part.strip("\n").rstrip())]
+    return [source for part in split_at_definitions(cell) if (source := part.strip("\n").rstrip())]
 
 
 def hashed(text: str) -> int:

@@ -21,18 +21,18 @@ from deltagrade.core.calling.fault import text
 from deltagrade.core.calling.names import OWN, bound_by, reachable
 from deltagrade.core.calling.randomness import seed_randomness
 from deltagrade.core.calling.stand_ins import StandIn
+from deltagrade.notebook.parsing import PARSE_ERRORS, NewerSyntax, statements, whole_definitions
+from deltagrade.notebook.scopes import Definition, Import
 from deltagrade.sandbox.guest import awaiting, own_modules
 from deltagrade.sandbox.guest.blocks import HOOKS, as_step, with_steps
 from deltagrade.sandbox.guest.magics import Shell
-from deltagrade.sandbox.guest.needs import DEFINITIONS, IMPORTS, Needs, defines_unseen
+from deltagrade.sandbox.guest.needs import Needs, defines_unseen
 from deltagrade.sandbox.guest.obstacles import Obstacles
 from deltagrade.sandbox.guest.paths import Folder
 from deltagrade.sandbox.guest.progress import Progress
 from deltagrade.sandbox.guest.shadowing import Shadowing
-from deltagrade.sandbox.guest.syntax import NewerSyntax, sound_definitions, statements
 from deltagrade.sandbox.protocol import MAX_NOTES, Load, Loaded, Place
 
-_UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _LOOPS = ast.For | ast.While
 
 
@@ -143,7 +143,7 @@ class Notebook:
         self._move(Place(number, 0))
         register = partial(self._register, self._filename, self.namespace)
         for step, statement in enumerate(self._read(source, self._filename), 1):
-            place = Place(number, step, 0, statement.lineno, isinstance(statement, IMPORTS))
+            place = Place(number, step, 0, statement.lineno, isinstance(statement, Import))
             if not self._leaves_out(statement, place, self._filename):
                 self._move(place)
                 as_written = self.request.extension  # It may rewrite blocks in its own way.
@@ -153,13 +153,13 @@ class Notebook:
         """A cell's statements. If it has a syntax error there are none, and its definitions are kept."""
         try:
             return self._statements(source, filename)
-        except _UNREADABLE as error:
+        except PARSE_ERRORS as error:
             where = f" on line {error.lineno}" if isinstance(error, SyntaxError) else ""
             reason = text(f"has a syntax error{where} ({getattr(error, 'msg', error)})")
-            for statement in error.outline if isinstance(error, NewerSyntax) else ():
+            for statement in error.statements if isinstance(error, NewerSyntax) else ():
                 self._blame(statement, error)
         # One slip must not cost the marks of the other functions in its cell.
-        sound = self._statements(sound_definitions(source), filename) if self.request.graded else []
+        sound = self._statements(whole_definitions(source), filename) if self.request.graded else []
         self._premature += [(statement, self._cell, filename) for statement in sound]
         subject = "it" if filename == self._filename else filename.strip("<>")
         if filename == self._filename:
@@ -182,7 +182,7 @@ class Notebook:
         elif filename != self._filename or not self._is_dropped_in_haste(statement):
             return False
         if isinstance(statement, _LOOPS) and filename == self._filename and self.request.graded:
-            inside = (each for each in statement.body if isinstance(each, DEFINITIONS | IMPORTS))
+            inside = (each for each in statement.body if isinstance(each, Definition | Import))
             self._premature += [(each, self._cell, filename) for each in inside]
         return True
 
@@ -203,7 +203,7 @@ class Notebook:
     def _all_statements(self) -> Iterator[ast.stmt]:
         for number, source in self.request.cells:
             if (number, 0, 0) not in self.request.skipped:
-                with suppress(*_UNREADABLE):
+                with suppress(*PARSE_ERRORS):
                     yield from statements(source, f"<cell {number}>")
 
     def _register(self, filename: str, namespace: dict[str, Any], statement: ast.stmt, tolerant: bool) -> int:
@@ -216,7 +216,7 @@ class Notebook:
         spot = f"{Path(step.filename).name} {statement.lineno} {statement.col_offset} {bound_by(statement)}"
         line = statement.lineno if step.filename == self._filename else outer.line
         inner = zlib.crc32(spot.encode(errors="replace"))
-        return Place(outer.cell, outer.step, inner, line, isinstance(statement, IMPORTS))
+        return Place(outer.cell, outer.step, inner, line, isinstance(statement, Import))
 
     def _move(self, place: Place) -> None:
         self._place = place
@@ -261,14 +261,14 @@ class Notebook:
 
     def _retry_later(self, statement: ast.stmt, error: BaseException, filename: str) -> None:
         may_come_later = isinstance(error, NameError) and not self.obstacles.behind(error)
-        if may_come_later and isinstance(statement, DEFINITIONS | ast.Assign):
+        if may_come_later and isinstance(statement, Definition | ast.Assign):
             self._premature.append((statement, self._cell, filename))
 
     def _failed(self, statement: ast.stmt, error: BaseException, *, by_stand_in: bool) -> None:
         detail = describe(error, self.namespace).detail.replace(f"{self._folder.path}/", "")
         line = self._place.line if self._place and self._place.inner else statement.lineno
         reason = f"failed on line {line} with {type(error).__name__}: {detail}".rstrip(": ")
-        if isinstance(statement, DEFINITIONS):
+        if isinstance(statement, Definition):
             self._failed_cells[self._cell] = text(reason)
         if by_stand_in and isinstance(error, TypeError | ValueError | AttributeError):
             self.stand_in_failed = True

@@ -17,9 +17,10 @@ from typing import Any
 from deltagrade.core.calling.fault import text
 from deltagrade.core.calling.names import OWN, reachable
 from deltagrade.core.calling.versions import is_due_to_versions
+from deltagrade.notebook.parsing import NewerSyntax
+from deltagrade.notebook.scopes import Definition, Import, names_set, run_at_once
 from deltagrade.sandbox.guest.confinement import MAX_FILE_BYTES
-from deltagrade.sandbox.guest.needs import DEFINITIONS, IMPORTS, defines_unseen, names_altered, names_set
-from deltagrade.sandbox.guest.syntax import NewerSyntax
+from deltagrade.sandbox.guest.needs import Needs, defines_unseen
 from deltagrade.sandbox.protocol import Obstacle
 
 _MACHINE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.ENFILE, errno.EIO, errno.EROFS, errno.ESTALE)
@@ -60,9 +61,9 @@ class Obstacles:
         """The statement did not finish, because of this."""
         if obstacle.kind == "machine":
             self.machine_trouble = obstacle.detail
-        names = names_set(statement)
-        if obstacle.kind == "version" and not isinstance(statement, DEFINITIONS):
-            names |= {name for name in names_altered(statement) if not self._is_code(name)}
+        names = names_set(run_at_once(statement))
+        if obstacle.kind == "version" and not isinstance(statement, Definition):
+            names |= {name for name in Needs().changed_by(statement) if not self._is_code(name)}
         if isinstance(statement, ast.Assign) and not isinstance(statement.value, ast.Attribute | ast.Name):
             names = {name for name in names if not self._is_code(name)}  # As `error = model.evaluate()`.
         if defines_unseen(statement) and not obstacle.detail.startswith("google"):
@@ -71,7 +72,7 @@ class Obstacles:
 
     def left_out(self, statement: ast.stmt) -> None:
         """An import that hangs or ends Python shows a package that does not work on this machine."""
-        if isinstance(statement, IMPORTS):
+        if isinstance(statement, Import):
             module = statement.module if isinstance(statement, ast.ImportFrom) else statement.names[0].name
             self.record(statement, Obstacle("module", text(module or "")))
 

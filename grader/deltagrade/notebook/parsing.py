@@ -1,4 +1,4 @@
-"""IPython's syntax without its shell: cells as statements."""
+"""Parsing a cell, in Python or in IPython's syntax, without IPython's shell."""
 
 import ast
 import linecache
@@ -8,6 +8,10 @@ from contextlib import suppress
 
 from deltagrade.core.calling.newer_syntax import without_newer_syntax
 
+PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
+"""What parsing raises for a cell that cannot be read."""
+
+_MAGIC = re.compile(r"^([ \t]*)(%time |%timeit |[%!].*)", re.MULTILINE)
 _WRAPPERS = ("time", "capture", "prun", "debug")
 _STATEMENT_START = re.compile(r"^(?=[^\s#)\]}])", re.MULTILINE)
 _DEFINITION_START = ("def ", "class ", "import ", "from ")
@@ -17,13 +21,13 @@ _BARE_MAGIC = re.compile(r"\s*(run +(?:\w+|.*\.(?:py|ipynb)\b.*)|(?:cd|pip) +[^=
 class NewerSyntax(SyntaxError):
     """Code that Colab's Python can read, and this one cannot."""
 
-    def __init__(self, error: SyntaxError, outline: list[ast.stmt]) -> None:
+    def __init__(self, error: SyntaxError, statements: list[ast.stmt]) -> None:
         super().__init__(f"{error.msg}; it needs Python 3.12 or later")
-        self.lineno, self.outline = error.lineno, outline
+        self.lineno, self.statements = error.lineno, statements
 
 
 def statements(source: str, filename: str) -> Iterator[ast.stmt]:
-    """A cell's top-level statements, with each name of an `import a, b` standing alone."""
+    """A cell's top-level statements, to be run: each name of an `import a, b` stands alone."""
     try:
         tree = ast.parse(source, filename)
     except SyntaxError:
@@ -52,18 +56,43 @@ def statements(source: str, filename: str) -> Iterator[ast.stmt]:
                 yield statement
 
 
+def statements_of(source: str) -> list[ast.stmt]:
+    """A cell's top-level statements, to be read: on their own lines, and none if it does not parse."""
+    with suppress(SyntaxError):
+        return ast.parse(source).body
+    # IPython drops leading blank lines, and a cell magic's own line.
+    code = source.lstrip()
+    dropped = source[: -len(code)].count("\n") + code.startswith("%%")
+    with suppress(SyntaxError):
+        return [ast.increment_lineno(step, dropped) for step in statements(source, "<cell>")]
+    return []
+
+
+def parse_in_place(source: str) -> ast.Module | None:
+    """A cell's tree, to be edited: magics are masked byte for byte, so that columns hold too."""
+
+    def mask(magic: re.Match[str]) -> str:
+        size = len(magic[2].encode())
+        return magic[1] + ("0;" if magic[2].endswith(" ") and size > 1 else "0").ljust(size)
+
+    for text in (source, _MAGIC.sub(mask, source)):
+        with suppress(SyntaxError):
+            return ast.parse(text)
+    return None
+
+
 def _parse(source: str, filename: str) -> ast.Module:
     try:
         return ast.parse(source, filename)
     except SyntaxError as error:
         try:
-            outline = ast.parse(without_newer_syntax(source))
+            older = ast.parse(without_newer_syntax(source))
         except SyntaxError:
             raise error from None
-        raise NewerSyntax(error, outline.body) from None
+        raise NewerSyntax(error, older.body) from None
 
 
-def sound_definitions(source: str) -> str:
+def whole_definitions(source: str) -> str:
     """A cell that has a syntax error, with all but its whole definitions and imports blanked."""
     pieces = _STATEMENT_START.split(source)
     kept, decorators, quotes = [], "", 0
@@ -75,7 +104,7 @@ def sound_definitions(source: str) -> str:
         whole, decorators = decorators + piece, ""
         kept.append("\n" * whole.count("\n"))
         if piece.startswith(_DEFINITION_START) and not in_string and not _is_stray_line(following):
-            with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            with suppress(*PARSE_ERRORS):
                 ast.parse(whole)
                 kept[-1] = whole
     return "".join(kept)
@@ -85,6 +114,6 @@ def _is_stray_line(piece: str) -> bool:
     """A line that lost its indentation, and so cut short the function above it."""
     try:
         ast.parse(piece)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+    except PARSE_ERRORS as error:
         return isinstance(error, IndentationError) and not piece.startswith((*_DEFINITION_START, "@"))
     return piece.startswith("return")
