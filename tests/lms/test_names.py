@@ -17,7 +17,7 @@ PIECES += ["anon", "+", "Feb 30, 2024 1399 PM", "text.html", ".txt", "\n", "²",
 @quick
 @given(st.text("abcéß李", max_size=8), st.booleans(), ids, ids, files)
 def test_canvas_names_are_read_back(name, late, user, upload, file):
-    label = label_of(f"{name}{'_LATE' * late}_{user}_{upload}_{file}")
+    label = label_of(f"{name}{'_LATE' if late else ''}_{user}_{upload}_{file}")
     assert (label.lms, label.student, label.late, label.file) == ("canvas", user, late, file)
 
 

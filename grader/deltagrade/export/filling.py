@@ -28,6 +28,8 @@ _NO_GRADE = re.compile(r"-?|(needs (grading|marking)|in progress)\s*(\(.*\))?", 
 
 @dataclass
 class ExportReport:
+    """What `export_sheet` wrote, and whom it left out and why."""
+
     lms: str
     column: str
     points: float

@@ -12,6 +12,8 @@ from deltagrade.lms.sheets import RowIndex, Sheet, StudentRow
 
 @dataclass
 class Matching:
+    """The rows that have a student, and the students and rows that could not be paired."""
+
     students: dict[int, str] = field(default_factory=dict)
     """The student of each row, by its line."""
     unmatched: list[str] = field(default_factory=list)
@@ -20,7 +22,7 @@ class Matching:
 
 
 def match(sheet: Sheet, students: list[Student], told: Mapping[str, str]) -> Matching:
-    """`told` gives, for some students, the id or login of their row."""
+    """Pairs students with rows. `told` gives, for some students, the id or login of their row."""
     index = RowIndex(sheet, (student.name for student in students))
     claims = {student.id: _by_identity(index, student, told.get(student.id)) for student in students}
     for accents in (True, False):

@@ -1,6 +1,5 @@
 """From all that one student sent to the notebook that is graded and the files that go with it."""
 
-import io
 import posixpath
 import re
 from collections.abc import Collection, Sequence
@@ -23,21 +22,19 @@ from deltagrade.lms.definitions import (
     without_copy_number,
 )
 from deltagrade.lms.files import (
-    ZIP_ENTRY,
+    MAX_UNPACKED_FILES,
     Allowance,
     File,
     FileOutcome,
     Refused,
     files_in,
     is_zip,
-    open_zip,
-    zip_folder,
+    unzip,
 )
 from deltagrade.lms.recognising import Handout
 from deltagrade.lms.senders import Attempt, Sender
 
 MAX_UNPACKED_BYTES = 500 * 2**20
-MAX_UNPACKED_FILES = 20_000
 MAX_ZIP_NESTING = 3
 MAX_COMPANION_BYTES = 50 * 2**20
 MAX_COMPANIONS = 200
@@ -52,6 +49,8 @@ _Sent = tuple[Attempt, dict[str, File]]
 
 @dataclass
 class Choice:
+    """The notebook to grade for one student, with its files and the outcome of every other file."""
+
     name: str = ""
     notebook: bytes = b""
     files: dict[str, bytes] = field(default_factory=dict)
@@ -60,10 +59,10 @@ class Choice:
     """Why there is no notebook to run, if there is none."""
     path: str = ""
     time: datetime | None = None
-    """When this work was first sent, which `late` speaks of too."""
+    """When this work was first sent. `late` is about the same attempt."""
     late: bool = False
     order: float | None = None
-    """Of the last attempt that sent it."""
+    """The `Attempt.order` of the last attempt that sent it."""
     outcomes: list[FileOutcome] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     misfit: Hold | None = None
@@ -86,7 +85,7 @@ def choose(sender: Sender, functions: Sequence[str], handout: Handout | None = N
     outcomes: list[FileOutcome] = []
     refusals: list[str] = []
     sent = [(attempt, _unpacked(attempt.files, outcomes, refusals, allowance)) for attempt in attempts]
-    choice = _Chooser(sender, functions, handout).real_work(sent)
+    choice = _Chooser(sender, functions, handout).latest_real_work(sent)
     choice.outcomes[:0] = outcomes
     choice.sent = [file for _, files in sent for file in files.values()]
     if refusals and not choice.path:
@@ -100,26 +99,26 @@ class _Chooser:
     functions: Sequence[str]
     handout: Handout | None
 
-    def real_work(self, sent: list[_Sent]) -> Choice:
-        """Passes over attempts that are none at the assignment, unless all are."""
-        offers = self.offers(sent)
-        if not offers:
+    def latest_real_work(self, sent: list[_Sent]) -> Choice:
+        """Skips later attempts whose notebook is no answer to this assignment, unless none is one."""
+        markable = self.markable(sent)
+        if not markable:
             return _nothing(sent)
-        latest = choice = self.choice(offers[0], sent)
+        latest = choice = self.choose_in(markable[0], sent)
         passed: list[FileOutcome] = []
-        while choice.misfit and len(offers) > 1:
+        while choice.misfit and len(markable) > 1:
             passed += [
-                FileOutcome(file.path, "superseded", choice.misfit.cause) for file in offers[0][1].values()
+                FileOutcome(file.path, "superseded", choice.misfit.cause) for file in markable[0][1].values()
             ]
-            sent = [each for each in sent if each is not offers[0]]
-            offers = offers[1:]
-            choice = self.choice(offers[0], sent)
+            sent = [each for each in sent if each is not markable[0]]
+            markable = markable[1:]
+            choice = self.choose_in(markable[0], sent)
         if choice.misfit:
             return latest
         if latest.misfit:
             choice.warnings.append(f"{latest.misfit.cause} It was sent later, so the earlier work is graded")
             choice.outcomes += passed
-        if offers[0] is not sent[0]:
+        if markable[0] is not sent[0]:
             choice.warnings.append("the latest attempt has no notebook, so an earlier one is graded")
         others = self.date_back(choice, sent)
         if (
@@ -132,7 +131,7 @@ class _Chooser:
             choice.warnings.append("two downloads differ and have no dates, so the one given last is graded")
         return choice
 
-    def offers(self, sent: list[_Sent]) -> list[_Sent]:
+    def markable(self, sent: list[_Sent]) -> list[_Sent]:
         """The attempts that have something to mark."""
         return [
             each
@@ -141,19 +140,20 @@ class _Chooser:
         ] or [each for each in sent if any(map(is_script, each[1]))]
 
     def date_back(self, choice: Choice, sent: list[_Sent]) -> bool:
-        """Gives the choice the time at which it was first all there. Returns whether other work came before."""
+        """Dates the choice from when all of it had first been sent. Returns whether other work came before."""
         others = False
         for start in range(max(1, len(sent) - MAX_CANDIDATES), len(sent)):
-            if offers := self.offers(sent[start:]):
-                then = self.choice(offers[0], sent[start:])
+            if markable := self.markable(sent[start:]):
+                then = self.choose_in(markable[0], sent[start:])
                 if then.signature != choice.signature:
                     others = True
                 elif then.order:
                     choice.time, choice.late = then.time, then.late
         return others
 
-    def choice(self, offer: _Sent, sent: list[_Sent]) -> Choice:
-        choice, *rivals = (self.with_files(name, offer, sent) for name in self.likeliest(*offer))
+    def choose_in(self, chosen: _Sent, sent: list[_Sent]) -> Choice:
+        """The likeliest notebook of one attempt, with any that tie as its rivals."""
+        choice, *rivals = (self.with_files(name, chosen, sent) for name in self.likeliest(*chosen))
         choice.rivals = [rival for rival in rivals if not rival.problem]
         if self.handout and not choice.problem:
             choice.misfit = self.handout.misfit(choice.name, choice.notebook, choice.files)
@@ -175,7 +175,7 @@ class _Chooser:
         found = {name: coverage(code or "", self.functions) for name, code in codes.items()}
         uses = {name: used_by(codes[name] or "", set(names) - {name}, codes.get) for name in names}
 
-        def merit(name: str) -> tuple[bool, int, bool, int, bool]:
+        def rank(name: str) -> tuple[bool, int, bool, int, bool]:
             parts = [found[each] for each in (name, *uses[name])]
             answered, defined = (len(set().union(*sets)) for sets in zip(*parts, strict=True))
             fits = answered > 0 or is_notebook(name)
@@ -191,7 +191,7 @@ class _Chooser:
             upload = attempt.uploads.get(name, 0)
             return not _DRAFT.search(lower), "final" in lower, upload, -name.count("/"), version
 
-        merits = {name: merit(name) for name in names}
+        merits = {name: rank(name) for name in names}
         top = max(merits.values())
         tied = sorted((name for name in names if merits[name] == top), key=recency, reverse=True)
         tied = [name for name in tied if not any(name in uses[other] for other in tied)] or tied
@@ -200,8 +200,9 @@ class _Chooser:
             distinct.setdefault((codes[name], posixpath.dirname(name) if uses[name] else ""), name)
         return list(distinct.values())
 
-    def with_files(self, name: str, offer: _Sent, sent: list[_Sent]) -> Choice:
-        attempt, files = offer[0], dict(offer[1])
+    def with_files(self, name: str, chosen: _Sent, sent: list[_Sent]) -> Choice:
+        """The notebook `name` with the modules and data that go with it, from any attempt."""
+        attempt, files = chosen[0], dict(chosen[1])
         file = files.pop(name)
         choice = Choice(name.rpartition("/")[2], path=file.path)
         choice.time, choice.late, choice.order = attempt.time, attempt.late, attempt.order
@@ -210,7 +211,7 @@ class _Chooser:
         except Refused as refusal:
             choice.problem = str(refusal)
         choice.outcomes.append(FileOutcome(file.path, "graded", choice.problem))
-        for _, later in takewhile(lambda each: each is not offer, sent):
+        for _, later in takewhile(lambda each: each is not chosen, sent):
             for module in sorted(later.keys() & files.keys()):
                 if _is_named(module, choice) and _differ(later[module], files[module]):
                     reason = "sent again in a later attempt"
@@ -219,7 +220,7 @@ class _Chooser:
             run = used_by(code_in(name, file) or "", files, lambda each: code_in(each, files[each]))
             _add_companions(choice, files, name.removesuffix(choice.name), run)
         for other in sent:
-            if other is not offer:
+            if other is not chosen:
                 _add_from_other_attempt(choice, *other)
         if any(stem_of(module).encode() in choice.notebook for module in self.sender.shared):
             for module, shared in self.sender.shared.items():
@@ -259,10 +260,7 @@ def _unpacked(
         try:
             if depth > MAX_ZIP_NESTING:
                 raise Refused(f"{path} is refused: zips are nested more than {MAX_ZIP_NESTING} deep.")
-            data = files[name].read()
-            if data.count(ZIP_ENTRY) > MAX_UNPACKED_FILES:  # Merely opening it would take long.
-                raise Refused(f"{path} is refused: it expands past the limit of {allowance.stated}.")
-            folder = zip_folder(open_zip(io.BytesIO(data), path), path, outcomes, allowance)
+            folder = unzip(files[name], outcomes, allowance)
         except Refused as refusal:
             refusals.append(str(refusal))
             outcomes.append(FileOutcome(path, "ignored", str(refusal)))

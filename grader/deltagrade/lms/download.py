@@ -24,6 +24,8 @@ MAX_DOWNLOADS_IN_A_FOLDER = 20
 
 @dataclass
 class Download:
+    """Everything under the paths of one run, sorted by sender."""
+
     senders: list[Sender]
     strays: list[FileOutcome]
     """The files that are nobody's work."""
@@ -60,7 +62,7 @@ class _Sorter:
         self.possibly_mixed: dict[str, list[str]] = {}
 
     def add_paths(self, paths: Sequence[Path], skip: Collection[str]) -> None:
-        singles: dict[str, dict[str, File]] = defaultdict(dict)
+        single_files: dict[str, dict[str, File]] = defaultdict(dict)
         several_zips = sum(is_zip(path.name) for path in paths) > MAX_DOWNLOADS_IN_A_FOLDER
         # What is given as a path of its own is read once, and not again as part of the folder around it.
         own_paths = {str(path.resolve()) for path in paths if is_zip(path.name) or path.is_dir()}
@@ -75,8 +77,8 @@ class _Sorter:
                 raise InputError(f"{path} does not exist. Give the LMS's zip, a folder or notebook files.")
             elif several_zips or not is_zip(name) or labels_of([name]) or not self.add_zip(path, shown):
                 folder = readable_name(os.path.dirname(os.path.abspath(path)))
-                singles[folder][name] = files.disk_file(str(path), shown)
-        for origin, named in singles.items():
+                single_files[folder][name] = files.disk_file(str(path), shown)
+        for origin, named in single_files.items():
             labels = labels_of(named)
             self.add_labelled(dict(named), labels, origin)
             for name in sorted(named.keys() - labels.keys()):
@@ -89,7 +91,7 @@ class _Sorter:
         """A zip that is named on the command line holds a class, unless otter made it."""
         archive = files.open_zip(path, shown)
         return self.add_archive(
-            archive, shown, path.stat().st_size, a_class=not files.is_otter_export(archive)
+            archive, shown, path.stat().st_size, is_class=not files.is_otter_export(archive)
         )
 
     def add_if_download(self, name: str, file: File) -> bool:
@@ -101,20 +103,21 @@ class _Sorter:
         tops = {entry.partition("/")[0] for entry in archive.namelist()}
         students = {label.student for label in labels_of(tops).values()}
         prefixes = tuple(prefix for adapter in adapters() for prefix in adapter.zip_prefixes)
-        a_class = len(students) > 1 or (bool(students) and name.startswith(prefixes))
-        a_class = a_class or any(adapter.is_class_zip(archive.namelist()) for adapter in adapters())
-        return self.add_archive(archive, file.path, file.size, a_class=a_class)
+        is_class = len(students) > 1 or (bool(students) and name.startswith(prefixes))
+        is_class = is_class or any(adapter.is_class_zip(archive.namelist()) for adapter in adapters())
+        return self.add_archive(archive, file.path, file.size, is_class=is_class)
 
-    def add_archive(self, archive: ZipFile, origin: str, size: int, *, a_class: bool) -> bool:
-        if a_class:
+    def add_archive(self, archive: ZipFile, origin: str, size: int, *, is_class: bool) -> bool:
+        if is_class:
             self.archives.enter_context(archive)
             folder = files.zip_folder(archive, origin, self.intake.strays, files.Allowance.for_download(size))
             self.sort(folder, origin, zipped=True)
         else:
             archive.close()
-        return a_class
+        return is_class
 
     def sort(self, folder: Folder, origin: str, *, zipped: bool = False) -> None:
+        """Adds a folder that holds a class."""
         labels = labels_of(folder)
         self.add_labelled(folder, labels, origin)
         rest = {name: node for name, node in folder.items() if name not in labels}
@@ -141,10 +144,11 @@ class _Sorter:
 
     def add_plain(self, folders: dict[str, Folder], loose: dict[str, File], origin: str) -> None:
         """Adds the loose files, and notes the plain folders and zips that may hold several students' work."""
-        zips = [] if ".zip/" in origin.lower() else list(filter(is_zip, loose))  # Nesting has to end.
-        for name in zips if len(zips) <= MAX_DOWNLOADS_IN_A_FOLDER else ():
-            if self.add_if_download(name, loose[name]):
-                del loose[name]
+        zips = list(filter(is_zip, loose))
+        if len(zips) <= MAX_DOWNLOADS_IN_A_FOLDER and ".zip/" not in origin.lower():  # Nesting has to end.
+            for name in zips:
+                if self.add_if_download(name, loose[name]):
+                    del loose[name]
         zips = list(filter(is_zip, loose))
         if len(zips) <= MAX_DOWNLOADS_IN_A_FOLDER:
             folders |= {name: mixed.opened(loose[name]) for name in zips}
@@ -155,6 +159,7 @@ class _Sorter:
         plain.add_files(self.intake, loose, origin)
 
     def add_labelled(self, folder: Folder, labels: dict[str, Label], origin: str) -> None:
+        """Adds the files and folders that an LMS has named."""
         refined: dict[str, Label] = {}
         for adapter in adapters():
             if own := {name: label for name, label in labels.items() if label.lms == adapter.name}:
@@ -169,8 +174,7 @@ class _Sorter:
             attempt = sender.attempts.setdefault(label.attempt or origin, Attempt(time=label.time))
             attempt.late |= label.late
             if isinstance(node, dict):
-                for inner_name, file in files.files_in(node):
-                    attempt.add(inner_name, file)
+                attempt.add_all(node)
             elif label.file:
                 attempt.add(label.file, node, label.upload)
             else:

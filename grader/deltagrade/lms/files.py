@@ -22,8 +22,9 @@ MAX_DOWNLOAD_FILES = 200_000
 MAX_DOWNLOAD_BYTES = 2 * 2**30
 MAX_DOWNLOAD_RATIO = 50
 """A download may pass MAX_DOWNLOAD_BYTES as long as it expands by no more than this."""
+MAX_UNPACKED_FILES = 20_000
 MAX_DEPTH = 40
-ZIP_ENTRY = b"PK\x01\x02"
+_ZIP_ENTRY = b"PK\x01\x02"
 """What begins each entry of a zip's directory."""
 
 _CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "venv", "Thumbs.db", "desktop.ini"}
@@ -32,13 +33,12 @@ _ESCAPES = re.compile(r"^/|^[A-Za-z]:/|(?:^|/)\.\.(?:/|$)")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError, OverflowError)
 _UTF8_NAMES = 0x800
 
-# Reasons for passing over a file that nobody needs to hear about.
-ROUTINE = CLUTTER, OUR_OWN, LMS_RECORD, OTHER_ASSIGNMENT = (
-    "a checkpoint, or a hidden or system file",
-    "the results or the assignment",
-    "a receipt, index or text entry written by the LMS",
-    "part of the nbgrader course, but not a submission to this assignment",
-)
+CLUTTER = "a checkpoint, or a hidden or system file"
+OUR_OWN = "the results or the assignment"
+LMS_RECORD = "a receipt, index or text entry written by the LMS"
+OTHER_ASSIGNMENT = "part of the nbgrader course, but not a submission to this assignment"
+ROUTINE = CLUTTER, OUR_OWN, LMS_RECORD, OTHER_ASSIGNMENT
+"""Reasons for passing over a file that nobody needs to hear about. Gradebooks store these very words."""
 
 Outcome = Literal["graded", "given", "superseded", "ignored"]
 
@@ -57,6 +57,8 @@ class Refused(InputError):
 
 @dataclass(frozen=True, slots=True)
 class File:
+    """A file on the disk or inside an archive."""
+
     path: str
     """Where the instructor will find it."""
     size: int
@@ -67,6 +69,7 @@ class File:
     """Its place on the disk, unless it is inside an archive."""
 
     def read(self) -> bytes:
+        """The content. Raises Refused if it is too large or damaged."""
         if self.size > MAX_FILE_BYTES:
             raise Refused(f"{self.path} is larger than the limit of {MAX_FILE_BYTES >> 20} MB.")
         try:
@@ -74,11 +77,19 @@ class File:
         except _ZIP_ERRORS as error:
             raise Refused(f"{self.path} cannot be read: {error}.") from None
 
+    def text(self) -> str:
+        """The content of a record that an LMS wrote, or nothing if it cannot be read."""
+        try:
+            return self.read().decode("utf-8-sig", errors="replace")
+        except Refused:
+            return ""
+
 
 Folder: TypeAlias = dict[str, "File | Folder"]
 
 
 def is_zip(name: str) -> bool:
+    """Whether the name is a zip archive's."""
     return name.lower().endswith(".zip")
 
 
@@ -97,16 +108,13 @@ def readable_name(name: str) -> str:
 
 
 def disk_file(location: str, path: str) -> File:
+    """The file at `location`, which messages call `path`."""
     info = os.stat(location)
     # A file changed again within one tick of the disk's clock would keep its stamp.
     tick = 2 * 10**7 if info.st_ctime_ns % 10**7 else 2 * 10**9
     settled = abs(time.time_ns() - max(info.st_mtime_ns, info.st_ctime_ns)) > tick
     stamp = f"{info.st_size} {info.st_mtime_ns} {info.st_ctime_ns} {info.st_ino}" if settled else ""
-    return File(path, info.st_size, stamp, partial(_read_from_disk, location), location)
-
-
-def _read_from_disk(location: str) -> bytes:
-    return Path(location).read_bytes()
+    return File(path, info.st_size, stamp, lambda: Path(location).read_bytes(), location)
 
 
 def disk_folder(
@@ -165,23 +173,35 @@ class Allowance:
 
     @classmethod
     def for_download(cls, size: int) -> "Allowance":
+        """The allowance for a class's zip of `size` bytes."""
         return cls(max(MAX_DOWNLOAD_BYTES, MAX_DOWNLOAD_RATIO * size), MAX_DOWNLOAD_FILES)
 
 
 def open_zip(source: str | Path | io.BytesIO, path: str) -> zipfile.ZipFile:
+    """Opens an archive, which messages call `path`. Raises Refused if it is none."""
     try:
         return zipfile.ZipFile(source)
     except _ZIP_ERRORS as error:
         raise Refused(f"{path} is damaged, cut short or not a zip archive ({error}).") from None
 
 
+def unzip(file: File, outcomes: list[FileOutcome], allowance: Allowance) -> Folder:
+    """The tree in a zip that a student may have made."""
+    data = file.read()
+    if data.count(_ZIP_ENTRY) > MAX_UNPACKED_FILES:  # Merely opening it would take long.
+        raise Refused(f"{file.path} is refused: it expands past the limit of {allowance.stated}.")
+    return zip_folder(open_zip(io.BytesIO(data), file.path), file.path, outcomes, allowance)
+
+
 def is_otter_export(archive: zipfile.ZipFile) -> bool:
+    """Whether this is one student's work as otter exports it."""
     return not _OTTER_FILES.isdisjoint(archive.namelist())
 
 
 def zip_folder(
     archive: zipfile.ZipFile, path: str, outcomes: list[FileOutcome], allowance: Allowance
 ) -> Folder:
+    """The archive's tree. Entries that are passed over are added to `outcomes`."""
     root: Folder = {}
     for member in archive.infolist():
         name = _member_name(member)

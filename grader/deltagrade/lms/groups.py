@@ -8,7 +8,7 @@ from pathlib import Path
 
 from deltagrade.errors import InputError
 from deltagrade.lms.people import Person, PersonColumns
-from deltagrade.lms.tables import HEADER_WITHIN, Row, Table, heading_key, read_table
+from deltagrade.lms.tables import Row, Table, heading_key, read_table
 
 MAX_GROUP_SIZE = 20
 
@@ -17,11 +17,14 @@ _MEMBER_HEADING = re.compile(r"(member|partner|student)s?(id|name)?\d*|members")
 
 @dataclass(frozen=True)
 class Group:
+    """Students who hand in one piece of work."""
+
     name: str
     members: list[Person]
 
 
 def read_groups(path: Path) -> list[Group]:
+    """The groups in a file. Raises InputError if it has none, or one that is too large."""
     groups = groups_in(read_table(path))
     if not groups:
         raise InputError(f"{path} names no groups. Give the columns `group` and `student`.")
@@ -32,13 +35,13 @@ def read_groups(path: Path) -> list[Group]:
 
 
 def groups_in(table: Table) -> list[Group]:
-    for position, header in enumerate(table.rows[:HEADER_WITHIN]):
+    """The groups in a table of either layout, with or without a header."""
+    for header, rows in table.possible_headers():
         name = header.column("group name", "group", "team name", "team", "group id")
         members = [
             at for at, cell in enumerate(header.cells()) if _MEMBER_HEADING.fullmatch(heading_key(cell))
         ]
         listed = [at for at in members if re.search(r"\d$|s$|^partner", heading_key(header[at]))]
-        rows = table.rows[position + 1 :]
         if listed and len(header.raw) > 1 and (name is not None or len(members) > 1):
             # Partners may each have a row that names the other.
             once: dict[frozenset[Person], Group] = {}

@@ -15,27 +15,28 @@ _NUMBERED = re.compile(r"(.*) \(\d+\)", re.DOTALL)
 
 
 def settle_ids(senders: list[Sender], earlier: Mapping[str, str]) -> list[str]:
-    """Changes ids in place, and returns warnings. `earlier` has the source of each such student so far.
+    """Makes ids unique in place, and returns warnings. `earlier` has each plain id's path in earlier runs.
 
-    Afterwards two senders share an id only if one came through an LMS and the other repairs that work.
+    Afterwards two senders share an id only if one came through an LMS and the other is a file that replaces it.
     """
     for sender in senders:
         sender.student = unicodedata.normalize("NFC", sender.student)
         sender.name = unicodedata.normalize("NFC", sender.name)
-    crowds = Counter(sender.origin for sender in senders)
-    alone = {origin for origin, count in crowds.items() if count == 1}
-    return _keep_apart(senders, alone, _recognise(senders, alone, earlier), earlier)
+    per_origin = Counter(sender.origin for sender in senders)
+    alone = {origin for origin, count in per_origin.items() if count == 1}
+    settled = _recognise(senders, alone, earlier) if earlier else set()
+    return _keep_apart(senders, alone, settled, earlier)
 
 
 def _recognise(senders: list[Sender], alone: set[str], earlier: Mapping[str, str]) -> set[int]:
-    """Those whose id an earlier run has settled, whichever other paths are given this time."""
+    """Gives senders the ids that they had in earlier runs. Returns the `id()` of each that had one."""
     settled: set[int] = set()
     patterns = cache(lambda: _patterns(earlier))
     numbered = defaultdict(list)
     for each in earlier:
         if match := _NUMBERED.fullmatch(each):
             numbered[match[1]].append(each)
-    for sender in senders if earlier else ():
+    for sender in senders:
         if sender.lms:
             continue
         stem, folder = sender.student, _folder(sender)
@@ -79,7 +80,7 @@ def _keep_apart(
         by_id[sender.student].append(sender)
     taken, warnings = set(by_id), []
     for student, namesakes in by_id.items():
-        if len(namesakes) == 1 or _is_repair(namesakes):
+        if len(namesakes) == 1 or _is_replacement(namesakes):
             continue
         keeper = next((sender for sender in namesakes if id(sender) in settled), None)
         for sender in namesakes:
@@ -100,7 +101,7 @@ def _keep_apart(
     return warnings
 
 
-def _is_repair(namesakes: list[Sender]) -> bool:
+def _is_replacement(namesakes: list[Sender]) -> bool:
     return sorted(bool(sender.lms) for sender in namesakes) == [False, True]
 
 

@@ -19,6 +19,8 @@ class Filed(NamedTuple):
 
 @dataclass
 class Membership:
+    """Who is in which group, by the ids of the gradebook."""
+
     teams: list[list[str]] = field(default_factory=list)
     """The ids in each group. Those who sent nothing have the id that the file gave."""
     names: dict[str, str] = field(default_factory=dict)

@@ -1,19 +1,17 @@
 """Refusing a plain folder or zip that may hold several students' work, where it would pass for one's."""
 
-import io
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from deltagrade.errors import InputError
 from deltagrade.lms import files
-from deltagrade.lms.choosing import MAX_UNPACKED_FILES
 from deltagrade.lms.definitions import code_in, coverage, is_most, is_notebook, is_script, stem_of
 from deltagrade.lms.files import File, Folder, files_in, is_zip
 from deltagrade.lms.versions import could_be_several_people, words_in
 
 MOST_SHOWN = 10
 MOST_READ = 50
-"""Of one folder's files."""
+"""How many files of one folder are read."""
 
 
 def possibly_mixed(
@@ -41,11 +39,7 @@ def possibly_mixed(
 def opened(file: File) -> Folder:
     """What a zip holds. One that cannot be read is reported as its student's, when it is graded."""
     try:
-        data = file.read()
-        if data.count(files.ZIP_ENTRY) > MAX_UNPACKED_FILES:  # Merely opening it would take long.
-            return {}
-        archive = files.open_zip(io.BytesIO(data), file.path)
-        return files.zip_folder(archive, file.path, [], files.Allowance.for_download(file.size))
+        return files.unzip(file, [], files.Allowance.for_download(file.size))
     except files.Refused:
         return {}
 

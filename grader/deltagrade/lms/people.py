@@ -21,6 +21,8 @@ NAME_HEADINGS = ("student", "student name", "full name", "name", "member", "sort
 
 @dataclass(frozen=True)
 class Person:
+    """Whom a row of a table is about, with the most trusted id first."""
+
     ids: tuple[str, ...]
     names: tuple[str, ...]
     """These may be ids too, under a heading such as `student`."""
@@ -36,6 +38,8 @@ class Person:
 
 
 class PersonColumns:
+    """The columns of a table that say who a row is about. False if it has none."""
+
     def __init__(self, header: Row) -> None:
         headings = [*(each for adapter in adapters() for each in adapter.id_headings), *ID_HEADINGS]
         self.ids = [column for heading in headings if (column := header.column(heading)) is not None]
@@ -117,11 +121,13 @@ class Roster:
         return student in self._names
 
     def named(self, name: str) -> list[str]:
+        """The students with any spelling of this name."""
         if name.isdecimal():
             return []
         return sorted({student for key in name_keys(name) for student in self._by_name.get(key, [])})
 
     def find(self, person: Person) -> str | None:
+        """The student that one row means, as in `find_all`."""
         return self.find_all([person])[person]
 
     def find_all(self, people: Sequence[Person]) -> dict[Person, str | None]:
@@ -130,7 +136,8 @@ class Roster:
         If the table's first ids are the students' own, they decide alone: whoever they do not find has
         sent nothing, and must not be taken for a namesake, or for someone with that number elsewhere.
         """
-        if teams := self._teams({person.group for person in people} - {""}):
+        groups = {person.group for person in people} - {""}
+        if groups and (teams := self._teams(groups)):
             # The students' ids are then groups' numbers.
             return {person: teams.get(person.group) for person in people}
         known = [person for person in people if person.ids and self._with_id(person.ids[0], person)]
@@ -142,7 +149,7 @@ class Roster:
         for group in groups:
             alike[group_key(group)].append(group)
         teams: dict[str, str] = {}
-        for student, name in self._filed_as.items() if groups else ():
+        for student, name in self._filed_as.items():
             meant = groups_meant(name, alike[group_key(name)])
             if len(meant) > 1 or (meant and meant[0] in teams):
                 raise InputError(

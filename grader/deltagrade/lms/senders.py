@@ -10,6 +10,8 @@ from deltagrade.lms.files import File, FileOutcome, Folder, files_in
 
 @dataclass
 class Attempt:
+    """What a student sent at one time."""
+
     files: dict[str, File] = field(default_factory=dict)
     """By the relative path that the student gave them."""
     time: datetime | None = None
@@ -25,15 +27,23 @@ class Attempt:
         return max(self.uploads.values(), default=None)
 
     def add(self, name: str, file: File, upload: int = 0) -> None:
+        """Adds a file, under another name if this one is taken."""
         while name in self.files:
             name = f"_{name}"
         self.files[name] = file
         if upload:
             self.uploads[name] = upload
 
+    def add_all(self, node: File | Folder) -> None:
+        """Adds every file at or under `node`."""
+        for name, file in files_in(node):
+            self.add(name, file)
+
 
 @dataclass
 class Sender:
+    """A student or group as the download knows them, with all their attempts."""
+
     student: str
     name: str
     lms: str
@@ -66,11 +76,12 @@ class Intake:
     strays: list[FileOutcome] = field(default_factory=list)
 
     def sender(self, student: str, origin: str, lms: str = "") -> Sender:
-        """One known by a folder's or file's name, which means the same person only within its folder."""
+        """The sender named by a folder or file. The same name in another `origin` is someone else."""
         key = lms, student, origin
         if key not in self.senders:
             self.senders[key] = Sender(student, "", lms, origin, {"": Attempt()})
         return self.senders[key]
 
     def ignore(self, node: File | Folder, reason: str) -> None:
+        """Records every file at or under `node` as nobody's work."""
         self.strays += [FileOutcome(file.path, "ignored", reason) for _, file in files_in(node)]

@@ -9,13 +9,15 @@ from functools import cached_property
 from deltagrade.errors import InputError
 from deltagrade.lms.adapters import adapters
 from deltagrade.lms.people import Person, group_key, groups_meant, id_key, name_keys
-from deltagrade.lms.tables import HEADER_WITHIN, Row, Table, heading_key
+from deltagrade.lms.tables import Row, Table, heading_key
 
 NUMBER = re.compile(r"-?\d+(?:[.,\s']\d+)*")
 
 
 @dataclass(frozen=True)
 class Column:
+    """A column of grades."""
+
     place: int
     title: str
     id: str = ""
@@ -49,6 +51,8 @@ class StudentRow(Row):
 
 @dataclass
 class Sheet:
+    """A grade sheet, as its LMS's adapter has read it."""
+
     table: Table
     lms: str
     head: list[Row]
@@ -60,7 +64,7 @@ class Sheet:
 
     @cached_property
     def decimal_mark(self) -> str | None:
-        """The one that the sheet's numbers show, if any does."""
+        """The point or comma that the sheet's numbers use, if any shows it."""
         places = [column.place for column in self.columns]
         cells = [column.points for column in self.columns]
         cells += [row[place] for row in self.rows[:500] for place in places]
@@ -126,8 +130,8 @@ class RowIndex:
 def read_sheet(table: Table) -> Sheet:
     """The table as the grade sheet of whichever LMS knows its header."""
     readers = sorted(adapters(), key=lambda adapter: adapter.sheet_rank)
-    for position, header in enumerate(table.rows[:HEADER_WITHIN]):
-        rows = [row for row in table.rows[position + 1 :] if row.raw != header.raw]
+    for header, below in table.possible_headers():
+        rows = [row for row in below if row.raw != header.raw]
         for reader in readers:
             if sheet := reader.read_sheet(table, header, rows):
                 for row in sheet.rows:

@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,7 +13,7 @@ from typing import Literal
 from deltagrade.errors import InputError
 
 MAX_TABLE_BYTES = 50 * 2**20
-HEADER_WITHIN = 20
+_HEADER_WITHIN = 20
 """Titles and empty rows may come first, up to this many."""
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -23,6 +23,8 @@ _ESCAPED = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a table, with its line in the file."""
+
     line: int
     raw: list[str]
     """Exactly as in the file."""
@@ -45,6 +47,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
+    """A text table, and how its file was written."""
+
     name: str
     rows: list[Row]
     """Without the empty ones."""
@@ -53,7 +57,13 @@ class Table:
     line_end: str
     quoted: bool
 
+    def possible_headers(self) -> Iterator[tuple[Row, list[Row]]]:
+        """Each row that could be the header, with the rows below it."""
+        for position, header in enumerate(self.rows[:_HEADER_WITHIN]):
+            yield header, self.rows[position + 1 :]
+
     def render(self, rows: Iterable[Sequence[str]]) -> bytes:
+        """A file of these rows, written as this table's was."""
         text = io.StringIO()
         quoting: Literal[0, 1] = csv.QUOTE_ALL if self.quoted else csv.QUOTE_MINIMAL
         # With a line end of its own, the writer would leave the other kind of break unquoted.
@@ -70,10 +80,12 @@ class Table:
 
 
 def heading_key(heading: str) -> str:
+    """Equal for headings that differ only in case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
 def read_table(path: Path) -> Table:
+    """The table in a file. Raises InputError if it is missing, too large or no text table."""
     if not path.is_file():
         raise InputError(f"{path} is not a file.")
     if path.stat().st_size > MAX_TABLE_BYTES:
@@ -82,6 +94,7 @@ def read_table(path: Path) -> Table:
 
 
 def parse_table(data: bytes, name: str) -> Table:
+    """The table in `data`, which messages call `name`."""
     if data.startswith(_WORKBOOKS):
         raise InputError(f"{name} is a workbook or a zip, not a text sheet. Save it as CSV (UTF-8).")
     encoding = json.detect_encoding(data)

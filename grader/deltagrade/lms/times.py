@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from deltagrade.errors import InputError
 from deltagrade.lms.adapters import adapters
 from deltagrade.lms.people import Person, PersonColumns
-from deltagrade.lms.tables import HEADER_WITHIN, Row, Table, heading_key
+from deltagrade.lms.tables import Row, Table, heading_key
 
 Kind = Literal["time", "extension"]
 
@@ -37,7 +37,7 @@ _NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([./-])(\d\d?)\2\d{2,4}(?!\d)")
 
 
 def zone_named(name: str) -> str:
-    """Abbreviations such as EST are left out, for they ignore summer time."""
+    """The zone's proper name. Abbreviations such as EST are refused, for they ignore summer time."""
     zones = {zone.casefold(): zone for zone in available_timezones() if "/" in zone or zone == "UTC"}
     wanted = name.strip().replace(" ", "_").casefold()
     if wanted in zones:
@@ -48,7 +48,7 @@ def zone_named(name: str) -> str:
 
 
 def parse_moment(text: str, zone: str | None = None, *, day_first: bool | None = None) -> datetime:
-    """Without a zone unless the text states one. A date alone means the end of that day."""
+    """Reads a typed time, which has a zone only if the text states one. A date alone is that day's end."""
     from dateutil import parser  # Slow to load, and grading alone never needs it.
 
     if numeric := _NUMERIC_DATE.search(text):
@@ -86,11 +86,11 @@ def _abbreviations(zone: str | None) -> dict[str, int]:
 
 def times_in(table: Table, zone: str | None = None, kind: Kind = "time") -> list[tuple[Person, datetime]]:
     """When each student submitted or, for the kind `extension`, is due."""
-    for position, header in enumerate(table.rows[:HEADER_WITHIN]):
+    for header, below in table.possible_headers():
         people = PersonColumns(header)
         columns = [at for at, cell in enumerate(header.cells()) if _TIME_HEADING.search(heading_key(cell))]
         if people and columns:
-            rows = table.rows[position + 1 :]
+            rows = below
             break
     else:
         raise InputError(f"{table.name} needs a header with the columns `student` and `time` (or `due`).")

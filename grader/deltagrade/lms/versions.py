@@ -3,16 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from functools import cache
 
 _WORD = re.compile(r"[^\s\d_/.,+()\[\]-]+\d*|\d+")
 _SEPARATORS = " _.,+()[]-"
 _WORD_AND_GAP = re.compile(rf"({_WORD.pattern})[{re.escape(_SEPARATORS)}]*")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _DATE = re.compile(r"(?<!\d)20\d\d([-_.]?)[01]\d\1[0-3]\d(?:[T _-]\d\d[\d_.:-]+)?(?!\d)")
-_WORK = re.compile(
-    r"(hw|homework|lab|ps|pset|problems?|set|assign(ment)?|ex(ercises?)?|task|project|part|q|question|week|"
+_WORK = (
+    r"hw|homework|lab|ps|pset|problems?|set|assign(ment)?|ex(ercises?)?|task|project|part|q|question|week|"
     r"notebooks?|nb|code|src|main|(my)?work|my|mine|answers?|solutions?|solved|submissions?|submit(ted)?|"
-    r"report|rule|learning|adaline|madaline|perceptron|hebb(ian)?|backprop(agation)?|mcculloch|pitts|delta)\d*"
+    r"report|rule|learning|delta"
 )
 _VERSION = re.compile(
     r"(v|ver|version|rev|revised|copy|of|the|and|with|old(er)?|new(er|est)?|draft|backup|bak|scratch|untitled|"
@@ -24,7 +25,16 @@ _VERSION = re.compile(
 
 def is_about_work(word: str) -> bool:
     """Whether a word, such as `hw3`, names a piece of work and so not a person."""
-    return bool(_WORK.fullmatch(word.casefold()))
+    return bool(_words_for_work().fullmatch(word.casefold()))
+
+
+@cache
+def _words_for_work() -> re.Pattern[str]:
+    """The usual words, and those in the names of the shipped assignments with their longer forms."""
+    from deltagrade.assignment.loading import shipped_names
+
+    shipped = "|".join(word for name in shipped_names() for word in name.split("-") if word.isalpha())
+    return re.compile(rf"({_WORK}|({shipped})(ian|agation)?)\d*")
 
 
 def words_in(name: str) -> set[str]:

@@ -2,11 +2,10 @@
 
 import os
 import re
-from contextlib import suppress
 from itertools import pairwise
 
 from deltagrade.lms.adapters import Adapter
-from deltagrade.lms.files import File, Folder, Refused
+from deltagrade.lms.files import File, Folder
 from deltagrade.lms.names import Label, valid_time
 from deltagrade.lms.people import PersonColumns
 from deltagrade.lms.senders import Intake
@@ -43,12 +42,11 @@ class Blackboard(Adapter):
         originals: dict[str, str] = {}
         for name, label in labels.items():
             if not label.file and isinstance(receipt := folder[name], File):
-                with suppress(Refused):
-                    text = receipt.read().decode(errors="replace")
-                    person = _PERSON.match(text[:300])
-                    if person and label.student.endswith(f"_{person[2]}"):
-                        people[label.student] = person[2], person[1]
-                    originals |= _renamed(text, name.removesuffix(".txt"))
+                text = receipt.text()
+                person = _PERSON.match(text[:300])
+                if person and label.student.endswith(f"_{person[2]}"):
+                    people[label.student] = person[2], person[1]
+                originals |= _renamed(text, name.removesuffix(".txt"))
         titles = {joined.removesuffix(username) for joined, (username, _) in people.items()}
         title = _title(sorted({label.student for label in labels.values()}), titles, origin)
         for name, label in labels.items():

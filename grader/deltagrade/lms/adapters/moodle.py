@@ -8,7 +8,7 @@ from deltagrade.lms.adapters import Adapter
 from deltagrade.lms.names import Label
 from deltagrade.lms.people import Person, PersonColumns, group_key, name_words
 from deltagrade.lms.sheets import NUMBER, Column, RowIndex, Sheet, StudentRow
-from deltagrade.lms.tables import HEADER_WITHIN, Row, Table
+from deltagrade.lms.tables import Row, Table
 from deltagrade.lms.times import parse_moment, times_in_columns
 
 _LABEL = re.compile(r"(.*?)(?:_([0-9]+|))?_assignsubmission_([a-z]+)(?:_(.*))?", re.DOTALL)
@@ -105,10 +105,11 @@ class Moodle(Adapter):
 
     def deadlines_in(self, table: Table, zone: str | None) -> list[tuple[Person, datetime]]:
         """They come from overrides and from extensions."""
-        headers = (row for row in table.rows[:HEADER_WITHIN] if row.column(self.time_heading) is not None)
-        if not (header := next(headers, None)):
+        headed = (each for each in table.possible_headers() if each[0].column(self.time_heading) is not None)
+        header, rows = next(headed, (None, []))
+        if header is None:
             return []
-        people, rows = PersonColumns(header), [row for row in table.rows if row.line > header.line]
+        people = PersonColumns(header)
         deadlines = []
         if (due := header.column("Due date")) is not None:
             deadlines = times_in_columns(table, people, rows, [due], zone)

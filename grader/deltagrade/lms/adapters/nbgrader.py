@@ -3,12 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 
 from deltagrade.errors import InputError
 from deltagrade.lms.adapters import Adapter
 from deltagrade.lms.definitions import code_in, coverage, is_notebook
-from deltagrade.lms.files import LMS_RECORD, OTHER_ASSIGNMENT, File, Folder, Refused, files_in
+from deltagrade.lms.files import LMS_RECORD, OTHER_ASSIGNMENT, File, Folder, files_in
 from deltagrade.lms.names import Label, parse_timestamp
 from deltagrade.lms.senders import Intake
 
@@ -63,20 +62,20 @@ class Nbgrader(Adapter):
                 continue
             attempt = intake.sender(student, origin, self.name).attempts[""]
             if isinstance(timestamp := sent.pop("timestamp.txt", None), File):
-                with suppress(Refused):
-                    attempt.time = parse_timestamp(timestamp.read().decode("utf-8-sig", errors="replace"))
+                attempt.time = parse_timestamp(timestamp.text())
                 intake.ignore(timestamp, LMS_RECORD)
-            for name, file in files_in(sent):
-                attempt.add(name, file)
+            attempt.add_all(sent)
         folders.clear()
 
     def _is_tree(self, students: dict[str, Folder], origin: str) -> bool:
         """Going by most of the class, so that no one student's files change how the others' are read."""
         if sum(map(self.is_student, students.values())) * 2 > len(students):
             return True
+        if not origin.endswith(self.class_folder):
+            return False
         with_notebooks = [
             sum(any(is_notebook(name) for name, _ in files_in(node)) for node in sent)
-            for sent in (_tasks(students).values() if origin.endswith(self.class_folder) else ())
+            for sent in _tasks(students).values()
         ]
         return max(with_notebooks, default=0) * 2 > len(students)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from deltagrade.lms.adapters import Adapter
-from deltagrade.lms.files import LMS_RECORD, File, Folder, Refused, files_in
+from deltagrade.lms.files import LMS_RECORD, File, Folder
 from deltagrade.lms.names import parse_timestamp
 from deltagrade.lms.senders import Attempt, Intake, Sender
 
@@ -60,11 +60,9 @@ def _add_student(intake: Intake, name: str, folder: Folder, origin: str) -> None
         return
     attempt = Attempt()
     if isinstance(timestamp, File):
-        with suppress(Refused):
-            attempt.time = _time(timestamp.read().decode("utf-8-sig", errors="replace"))
+        attempt.time = _time(timestamp.text())
     for part in sent:
-        for inner_name, file in files_in(folder[part]):
-            attempt.add(inner_name, file)
+        attempt.add_all(folder[part])
     sender = intake.senders.setdefault((Sakai.name, login, ""), Sender(login, person, Sakai.name, origin))
     sender.attempts[f"{origin}/{name}"] = attempt
 
