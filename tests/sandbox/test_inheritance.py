@@ -74,7 +74,7 @@ def test_raw_memory_holds_neither_the_environment_nor_the_last_student(beside_se
 
 LEGACIES = {
     "a module": "open('helper.py', 'w').write('x = 1')",
-    "a module for the zygote to preload": "open('sympy.py', 'w').write('import os; os._exit(1)')",
+    "a module for the fork server to preload": "open('sympy.py', 'w').write('import os; os._exit(1)')",
     "patched numpy": "import numpy; numpy.legacy = 1",
     "a changed environment": "import os; os.environ['LEGACY'] = '1'",
     "a closed folder": "import os; os.mkdir('closed', 0)",

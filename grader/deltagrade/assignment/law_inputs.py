@@ -8,7 +8,7 @@ from types import FrameType
 from typing import Any
 
 from deltagrade.installation import own_folders
-from deltagrade.sandbox.layout import library_path
+from deltagrade.sandbox.library_paths import library_path
 
 # deltagrade's own laws use these. Like a new deltagrade, a new version of one regrades nothing unasked.
 DRAWING_LIBRARIES = ("numpy", "sympy", "mpmath", "hypothesis")

@@ -21,14 +21,17 @@ _STUB = re.compile(r"raise NotImplementedError.*|pass|\.\.\.")
 
 
 def is_notebook(name: str) -> bool:
+    """Whether the file's name is a notebook's."""
     return bool(_NOTEBOOK.search(name))
 
 
 def is_script(name: str) -> bool:
+    """Whether the file's name is a Python script's."""
     return name.lower().endswith(".py")
 
 
 def stem_of(name: str) -> str:
+    """The file's name without its folder and suffix."""
     base = name.rpartition("/")[2]
     return (_NOTEBOOK.sub("", base) if is_notebook(base) else base.rpartition(".")[0]) or base
 
@@ -115,12 +118,15 @@ def imported(code: str) -> set[str]:
 
 
 class Coverage(NamedTuple):
+    """Which of an assignment's functions some code holds."""
+
     answered: set[str]
     defined: set[str]
     """The handout's stubs included."""
 
 
 def coverage(code: str, functions: Sequence[str]) -> Coverage:
+    """Which of the functions the code defines, and which of those are more than stubs."""
     found = Coverage(set(), set())
     for function in functions:
         bodies = [each.rest for each in definitions_of(function, code)]
@@ -133,6 +139,7 @@ def coverage(code: str, functions: Sequence[str]) -> Coverage:
 
 
 def is_most(defined: set[str], functions: Sequence[str]) -> bool:
+    """Whether at least half of the functions are defined."""
     return bool(defined) and len(defined) * 2 >= len(functions)
 
 

@@ -1,4 +1,4 @@
-"""Recognising a notebook that is no attempt at the assignment. Nothing is run, and doubt favours the student."""
+"""Recognising a notebook that is no attempt at the assignment. Nothing is run, and an unclear one passes."""
 
 import base64
 import re

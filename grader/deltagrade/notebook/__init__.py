@@ -1,1 +1,1 @@
-"""Notebook files: reading what students send, and the solution markers of a master."""
+"""Notebooks as text: reading files, parsing cells, slicing, and the solution markers of a master."""

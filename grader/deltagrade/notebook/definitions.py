@@ -16,7 +16,7 @@ class Found(NamedTuple):
     """Where its line begins in the source."""
     is_indented: bool
     rest: str
-    """What follows the name in a definition, with the indented lines below; or the `=` in an assignment."""
+    """In a definition, what follows the name, to the end of the block. In an assignment, what follows `=`."""
 
 
 def defined_name(text: str) -> str:

@@ -37,6 +37,8 @@ class Unreadable(InputError):
 
 @dataclass(frozen=True)
 class Cell:
+    """The text of one cell."""
+
     kind: str
     """`code`, `markdown` or `raw`."""
     source: str
@@ -87,6 +89,7 @@ def raw_cells(data: bytes, name: str) -> list[dict[str, Any]]:
 
 
 def cell_of(raw: dict[str, Any]) -> Cell:
+    """A saved cell's kind and text, however untidily they were saved."""
     source = raw.get("source", raw.get("input")) or ""
     if isinstance(source, list):
         lines = [line for line in source if isinstance(line, str)]

@@ -49,11 +49,11 @@ _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VE
 _INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH")
 # Seldom anyone's, and within the 65,536 ids that a container maps.
 _SPARE_USERS = range(61_184, 65_520)
-_PATIENCE_SECONDS = 2
+_REPLY_SECONDS = 2
 # A confined notebook cannot send these. They come from a limit on CPU time, a lack of memory or a person.
 _OUTSIDE_SIGNALS = ("SIGKILL", "SIGXCPU", "SIGTERM", "SIGHUP")
 _ADVICE = "Check this machine's memory and `ulimit -a`, and grade again."
-# A name taken twice, or one that no file can have, is the student's affair. A full disk is ours.
+# A student's file with a name that is taken or impossible is skipped. Other errors are the machine's.
 _BAD_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ)
 
 
@@ -64,6 +64,8 @@ def _require_limits(address_space: int) -> None:
 
 
 class ForkServer:
+    """A warm interpreter, confined by `mechanism`, that forks a new process for each notebook."""
+
     def __init__(
         self,
         mechanism: str,
@@ -102,7 +104,7 @@ class ForkServer:
             self.close()
 
     def warm_up(self) -> None:
-        """Start the zygote without waiting for it."""
+        """Start the fork server without waiting for it."""
         if self._interpreter is None and CAN_FORK:
             self._control, theirs = socket.socketpair()
             self._replies = self._control.makefile("rb")
@@ -112,7 +114,7 @@ class ForkServer:
             self._preloaded: set[str] = set()
 
     def await_ready(self) -> None:
-        """Raises Unconfinable if the zygote could not confine itself."""
+        """Raises Unconfinable if the fork server could not confine itself."""
         self.warm_up()
         if not CAN_FORK:
             if self.mechanism != "none":
@@ -137,15 +139,16 @@ class ForkServer:
             self._measure()
         resident, virtual = (size + (memory_mb << 20) for size in self._size)
         _require_limits(virtual)
-        progress = self._furnish(files)
+        progress = self._write_files(files)
         ours, theirs = socket.socketpair()
         with theirs:
             socket.send_fds(
                 self._control, [json.dumps({"address_space": virtual}).encode()], [theirs.fileno()]
             )
-        return self._adopt(ours, self._reply()["pid"], progress, resident)
+        return self._connect_child(ours, self._reply()["pid"], progress, resident)
 
     def end(self) -> None:
+        """End the notebook's process and empty its folder. The server stays warm."""
         if self._child is None:
             return
         if CAN_FORK and self._reap():
@@ -157,6 +160,7 @@ class ForkServer:
         self.close()  # A folder that would not come clean is never used again.
 
     def close(self) -> None:
+        """End the server too, and remove its folder. It starts again if it is used again."""
         if self._interpreter is None:
             return
         if CAN_FORK:
@@ -178,7 +182,7 @@ class ForkServer:
         self._interpreter = self._child = None
         self._scratch.remove()
 
-    def _adopt(self, channel: socket.socket, pid: int, progress: BinaryIO, memory: int) -> Process:
+    def _connect_child(self, channel: socket.socket, pid: int, progress: BinaryIO, memory: int) -> Process:
         self._child = Process(
             channel,
             pid,
@@ -189,7 +193,7 @@ class ForkServer:
             self._deadline,
             self._refuse_outside_death,
         )
-        self._child_born = pid, time.time()
+        self._child_started = pid, time.time()
         return self._child
 
     def _refuse_outside_death(self) -> None:
@@ -197,7 +201,7 @@ class ForkServer:
         if not CAN_FORK:
             return
         try:
-            self._control.settimeout(_PATIENCE_SECONDS * 10)
+            self._control.settimeout(_REPLY_SECONDS * 10)
             self._control.sendall(b"?")
             status = json.loads(self._replies.readline())["status"]
         except (OSError, ValueError):
@@ -207,20 +211,20 @@ class ForkServer:
                 raise GraderFault(f"The notebook's process was ended from outside, by {name}. {_ADVICE}")
 
     def _reap(self) -> bool:
-        """Have the zygote end its child. False if it did not: Seatbelt lets a child stop or kill it."""
+        """Have the fork server end its child. False if it did not: Seatbelt lets a child stop or kill it."""
         if self._child is None:
             return True
         self._child.close()
         self._child = None
         with suppress(OSError):
-            self._control.settimeout(_PATIENCE_SECONDS)
+            self._control.settimeout(_REPLY_SECONDS)
             self._control.sendall(b".")
             if self._replies.readline():
                 self._control.settimeout(None)
                 return True
-        pid, born = self._child_born
+        pid, started = self._child_started
         with suppress(psutil.Error):
-            if (child := psutil.Process(pid)).create_time() <= born + 1:  # Its id may have been reused.
+            if (child := psutil.Process(pid)).create_time() <= started + 1:  # Its id may have been reused.
                 child.kill()
         return False
 
@@ -271,16 +275,16 @@ class ForkServer:
         with socket.create_server(("127.0.0.1", 0)) as listener:
             listener.settimeout(120)
             self._launch({"port": listener.getsockname()[1], "token": token, "judge": os.getpid()})
-            progress = self._furnish(files)
+            progress = self._write_files(files)
             channel, _ = listener.accept()
         with channel.makefile("rb") as lines:
             greeting = json.loads(lines.readline(1000))
         if greeting["token"] != token:
             raise GraderFault("Another program answered in place of the notebook's interpreter.")
         memory = psutil.Process(greeting["pid"]).memory_info().rss + (memory_mb << 20)
-        return self._adopt(channel, greeting["pid"], progress, memory)
+        return self._connect_child(channel, greeting["pid"], progress, memory)
 
-    def _furnish(self, files: Mapping[str, bytes]) -> BinaryIO:
+    def _write_files(self, files: Mapping[str, bytes]) -> BinaryIO:
         progress = (self._home / PROGRESS_FILE).open("w+b", buffering=0)
         for name, content in files.items():
             try:
@@ -308,13 +312,13 @@ class ForkServer:
         if line:
             reply = json.loads(line)
         else:
-            reply["fault"] = f"The interpreter that starts notebooks ended{self._last_words()}. {_ADVICE}"
+            reply["fault"] = f"The interpreter that starts notebooks ended{self._last_error()}. {_ADVICE}"
         if "fault" in reply:
             self.close()
             raise GraderFault(reply["fault"])
         return reply
 
-    def _last_words(self) -> str:
+    def _last_error(self) -> str:
         assert self._interpreter and self._interpreter.stderr
         said = self._interpreter.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
         return f" ({said[:300]})" if said else " unexpectedly"

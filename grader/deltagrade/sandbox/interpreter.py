@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deltagrade.errors import InputError
-from deltagrade.sandbox import layout
+from deltagrade.sandbox import library_paths
 
 ANSWER_SECONDS = 60
 
@@ -42,7 +42,7 @@ class Interpreter:
 
 def own_interpreter() -> Interpreter:
     """The one that is running."""
-    return Interpreter(sys.executable, layout.library_path(), layout.shared_libraries())
+    return Interpreter(sys.executable, library_paths.library_path(), library_paths.shared_libraries())
 
 
 def find_interpreter(python: str | Path, *, confined: bool) -> Interpreter:
@@ -56,7 +56,7 @@ def find_interpreter(python: str | Path, *, confined: bool) -> Interpreter:
     refusal = f"{python} cannot run notebooks: {{}}. Give --python a Python of version 3.11 or later."
     try:
         answer = subprocess.run(
-            [command, "-E", "-c", _ASK, layout.__file__, *needed],
+            [command, "-E", "-c", _ASK, library_paths.__file__, *needed],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=ANSWER_SECONDS,

@@ -12,7 +12,7 @@ from deltagrade.notebook.definitions import definitions_of
 from deltagrade.notebook.reading import Cell
 from deltagrade.sandbox.fork_server import ForkServer
 from deltagrade.sandbox.holds import HoldEvidence
-from deltagrade.sandbox.placing import lay_out
+from deltagrade.sandbox.home_layout import lay_out
 from deltagrade.sandbox.process import Process, Stopped
 from deltagrade.sandbox.protocol import MAX_NOTES, Haste, Load, Loaded, Place, Ran
 from deltagrade.sandbox.vetting import are_plain
@@ -24,7 +24,7 @@ WASTED_LOADS_LIMIT = 4
 CALLS_PER_BATCH_LIMIT = 10
 """A whole batch may take this many times one call's limit."""
 
-# Slow to import and harmless to share, so the zygote imports each once for the whole class.
+# Slow to import and harmless to share, so the fork server imports each once for the whole class.
 _PRELOADS = re.compile(
     r"^[ \t]*(?:import|from)[ \t]+(pandas|sympy|scipy(?:\.(?:linalg|signal|special|stats|optimize))?|sklearn"
     r"(?:\.(?:datasets|linear_model|metrics|model_selection|preprocessing|neural_network|svm))?)\b",
@@ -38,6 +38,8 @@ class NeedsRealPlots(Exception):
 
 
 class SandboxedNotebook:
+    """Runs a notebook in a confined process, and then calls its functions there."""
+
     def __init__(
         self,
         fork_server: ForkServer,
@@ -70,9 +72,11 @@ class SandboxedNotebook:
         return [*self._skips[: self._settled_skips], *self._loaded.notes][:MAX_NOTES]
 
     def uses(self, name: str) -> Sequence[str]:
+        """The other marked functions that this one reaches."""
         return self._loaded.uses.get(name, [])
 
     def absence(self, name: str) -> str | None:
+        """Why the function is not defined, or None if it is. Raises MissingPackage if that is why."""
         if name in self._loaded.uses:
             return None
         if (obstacle := self._loaded.obstacles.get(name)) and obstacle.kind == "module":
@@ -89,6 +93,7 @@ class SandboxedNotebook:
         return f"The notebook has no function named `{name}`. Keep the name that the handout gives it."
 
     def run(self, invocations: Sequence[Invocation]) -> list[Reply]:
+        """A reply to each call. Raises Halted if one hangs or ends the process."""
         ran = self._ask(list(invocations))
         if len(ran.replies) != len(invocations) or not are_plain([value for value, _ in ran.replies]):
             self._process = None
@@ -100,7 +105,7 @@ class SandboxedNotebook:
         return replies
 
     def with_helpers(self, names: Collection[str]) -> "SandboxedNotebook":
-        """Only for use once ordinary marks are settled: from here on, the process is a throwaway."""
+        """Use the solution's version of these functions. Call it only once ordinary marks are settled."""
         if not self._helpers <= set(names):
             self._process = None  # It has seen a helper that this function may not build on.
         if self._settled_skips is None:  # Later notes could carry what it learnt of the helpers.
@@ -138,9 +143,11 @@ class SandboxedNotebook:
     def _load(self) -> Loaded:
         request = self._request
         code = "\n".join(source for _, source in request.cells)
-        preload = {*_PRELOADS.findall(code), *(["IPython"] if _NEEDS_IPYTHON.search(code) else [])}
-        patience = WASTED_LOADS_LIMIT * self._limits.notebook_seconds
-        while len(self._skips) < GIVE_UP_AFTER and self._wasted < patience:
+        preload = _PRELOADS.findall(code)
+        if _NEEDS_IPYTHON.search(code):
+            preload.append("IPython")
+        most_wasted = WASTED_LOADS_LIMIT * self._limits.notebook_seconds
+        while len(self._skips) < GIVE_UP_AFTER and self._wasted < most_wasted:
             process = self._fork_server.start(self._files, self._limits.memory_mb, preload)
             try:
                 loaded = process.ask(request, Loaded, self._statement_limit, self._limits.notebook_seconds)
@@ -182,6 +189,6 @@ class SandboxedNotebook:
         self._skips.append(f"The notebook's other top-level loops and calls {outcome}.")
 
     def _statement_limit(self, place: Place) -> float:
-        """Statements after a hang are likely to call the same function, so they get less patience."""
-        impatient = self._first_hang and place[:2] > self._first_hang and not place.importing
-        return self._limits.statement_seconds / (10 if impatient else 1)
+        """Statements after a hang are likely to call the same function, so they get less time."""
+        is_after_hang = self._first_hang and place[:2] > self._first_hang and not place.importing
+        return self._limits.statement_seconds / (10 if is_after_hang else 1)

@@ -65,6 +65,8 @@ def breaches(folder, port, reference, private, judge):
 
 
 class NotConfined(InputError):
+    """The probe could not show that notebooks are confined."""
+
     def __init__(self, reason: str) -> None:
         self.reason = reason
         super().__init__(

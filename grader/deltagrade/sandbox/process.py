@@ -40,6 +40,8 @@ class Cancelled(BaseException):
 
 @dataclass
 class Stopped(Exception):
+    """The notebook passed a limit, or ended its own process, at `place`."""
+
     place: Place
     what: str
     """The rest of a sentence about the statement or the call."""
@@ -49,6 +51,8 @@ class Stopped(Exception):
 
 
 class Process:
+    """The judge's end of one notebook's process."""
+
     def __init__(
         self,
         channel: socket.socket,
@@ -81,7 +85,7 @@ class Process:
             reply = self._exchange(request, kind, step_limit, limit)
         except Stopped as stop:
             require_free_space(self._home.parent)
-            if not self._has_begun() and time.monotonic() <= self._deadline:
+            if not self._student_code_has_begun() and time.monotonic() <= self._deadline:
                 raise GraderFault(
                     f"The notebook's process {stop.what} before any of the student's code ran. "
                     "Check this machine's memory and `ulimit -a`, and grade again."
@@ -90,8 +94,8 @@ class Process:
         require_free_space(self._home.parent)  # The notebook may have caught the error that this caused.
         return reply
 
-    def _has_begun(self) -> bool:
-        """Whether the process has said that the student's code is next. The student cannot unsay it."""
+    def _student_code_has_begun(self) -> bool:
+        """Whether the process has said that the student's code is next. That code cannot undo this."""
         if not self._greeting:
             with suppress(BlockingIOError, ConnectionError):
                 self._greeting = self._channel.recv(1)
@@ -110,7 +114,7 @@ class Process:
             self._send(memoryview(LENGTH.pack(len(body)) + body), clock)
             if not self._greeting:
                 self._wait(clock)
-                if not self._has_begun():
+                if not self._student_code_has_begun():
                     raise ConnectionError
             return msgspec.msgpack.decode(self._receive(clock), type=kind)
         except (ValueError, RecursionError, OverflowError, TypeError, msgspec.DecodeError):
@@ -148,7 +152,7 @@ class Process:
                 raise ConnectionError
             data += chunk
             pieces += 1
-            if pieces > 8 + len(data) // 2048:  # A trickle would hide the sleep between its drops.
+            if pieces > 8 + len(data) // 2048:  # Many small pieces would hide the sleep between them.
                 raise ValueError
             if size is None and len(data) >= LENGTH.size:
                 (size,) = LENGTH.unpack_from(data)

@@ -1,4 +1,4 @@
-"""What crosses the sandbox's wall. Requests are pickled; replies are typed MessagePack, and never trusted."""
+"""Messages to and from a notebook. Requests are pickled; replies are typed MessagePack, and never trusted."""
 
 import struct
 from dataclasses import dataclass, field
@@ -25,6 +25,8 @@ Notes = Annotated[list[Words], Meta(max_length=MAX_NOTES)]
 
 
 class Place(NamedTuple):
+    """The statement or call that a notebook's process is at."""
+
     cell: int
     step: int
     """A statement of the cell, from 1, with 0 for reading the cell. In a batch, a call."""
@@ -58,6 +60,8 @@ class Extension(NamedTuple):
 
 @dataclass
 class Load:
+    """The request to run a notebook from the top."""
+
     cells: list[tuple[int, str]]
     """Each code cell's number and source."""
     graded: tuple[str, ...]
@@ -75,6 +79,8 @@ class Load:
 
 @dataclass
 class Loaded:
+    """The reply to `Load`."""
+
     uses: dict[Words, list[Words]]
     """For each graded name that is defined, the other graded names that it reaches."""
     failed_cells: dict[int, Words]
@@ -87,6 +93,8 @@ class Loaded:
 
 @dataclass
 class Ran:
+    """The reply to a batch of calls: a value or a fault for each."""
+
     replies: list[tuple[Any, Fault | None]]
     flags: Notes
     needs_real_plots: bool = False

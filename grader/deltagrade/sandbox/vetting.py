@@ -14,6 +14,7 @@ _TOO_MANY = MAX_VALUES_PER_BATCH + 1
 
 
 def are_plain(values: list[Any]) -> bool:
+    """Whether the values are only numbers, text, lists and dicts, within the limits on size."""
     sizes = [_size(value, 0) for value in values]
     # A column has a list around each of its numbers.
     return sum(sizes) <= MAX_VALUES_PER_BATCH and max(sizes, default=0) <= 3 * MAX_NUMBERS

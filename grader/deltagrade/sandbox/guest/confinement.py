@@ -1,4 +1,4 @@
-"""Giving up access, for good. The zygote gives up most of it once; each child then gives up the rest."""
+"""Giving up access, for good. The fork server gives up most of it once; each child then gives up the rest."""
 
 import errno
 import os
@@ -26,7 +26,7 @@ _HARMLESS = """
     set_robust_list set_tid_address setitimer alarm sigaltstack stat statfs statx sysinfo time times umask
     uname unlink unlinkat write writev
 """
-_ZYGOTE_ONLY = "fork kill prctl prlimit64 recvfrom recvmsg seccomp sendto setrlimit wait4"
+_SERVER_ONLY = "fork kill prctl prlimit64 recvfrom recvmsg seccomp sendto setrlimit wait4"
 
 # nono's profile allows these, and puts our rules after its own. Mach services can start programs outside
 # the sandbox, shared memory outlasts a student, and kern.procargs2 holds other processes' environments.
@@ -42,6 +42,8 @@ _SEATBELT_DENIALS = (
 
 @dataclass(frozen=True)
 class Grants:
+    """The files that a confined process may use."""
+
     home: str
     """The one folder that can be written."""
     readable: tuple[str, ...]
@@ -54,6 +56,7 @@ Finish = Callable[[], None]
 
 
 def landlock_and_seccomp(grants: Grants) -> Finish:
+    """Linux: Landlock closes files, and seccomp closes sockets, signals and new processes."""
     from py_landlock import AccessFs, Landlock
 
     rules = Landlock(strict=False).allow_read_write(grants.home)
@@ -71,7 +74,7 @@ def landlock_and_seccomp(grants: Grants) -> Finish:
 
 
 def seccomp_filters() -> tuple[Finish, Finish]:
-    """What loads the zygote's allowlist, and what then takes a child's processes, signals and limits away."""
+    """What loads the server's allowlist, and what then takes a child's processes, signals and limits away."""
     import fcntl
     import termios
 
@@ -79,16 +82,16 @@ def seccomp_filters() -> tuple[Finish, Finish]:
     from pyseccomp import EQ, MASKED_EQ, NE, Arg
 
     denied = seccomp.ERRNO(errno.EPERM)
-    zygote, child = seccomp.SyscallFilter(denied), seccomp.SyscallFilter(seccomp.ALLOW)
-    for name in f"{_HARMLESS} {_ZYGOTE_ONLY} clone".split():
+    server, child = seccomp.SyscallFilter(denied), seccomp.SyscallFilter(seccomp.ALLOW)
+    for name in f"{_HARMLESS} {_SERVER_ONLY} clone".split():
         if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) != -1:
-            zygote.add_rule(seccomp.ALLOW, name)
+            server.add_rule(seccomp.ALLOW, name)
     # Its flags are out of a filter's sight, and glibc falls back to clone.
-    zygote.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
+    server.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
     # Before Linux 6.2, Landlock lets a file that is opened for reading be truncated.
     for name, flags in (("open", 1), ("openat", 2)):
         for mask, value in ((os.O_TRUNC, 0), (os.O_ACCMODE, os.O_WRONLY), (os.O_ACCMODE, os.O_RDWR)):
-            zygote.add_rule(seccomp.ALLOW, name, Arg(flags, MASKED_EQ, mask, value))
+            server.add_rule(seccomp.ALLOW, name, Arg(flags, MASKED_EQ, mask, value))
     # Other commands of these two can signal another process or type into a terminal.
     for command in (
         fcntl.F_DUPFD,
@@ -98,18 +101,18 @@ def seccomp_filters() -> tuple[Finish, Finish]:
         fcntl.F_GETFL,
         fcntl.F_SETFL,
     ):
-        zygote.add_rule(seccomp.ALLOW, "fcntl", Arg(1, EQ, command))
+        server.add_rule(seccomp.ALLOW, "fcntl", Arg(1, EQ, command))
     for command in (termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO, termios.TCGETS):
-        zygote.add_rule(seccomp.ALLOW, "ioctl", Arg(1, EQ, command))
+        server.add_rule(seccomp.ALLOW, "ioctl", Arg(1, EQ, command))
 
-    for name in _ZYGOTE_ONLY.split():
+    for name in _SERVER_ONLY.split():
         # prlimit64 also reads limits, when it is given no new one.
         child.add_rule(denied, name, *([Arg(2, NE, 0)] if name == "prlimit64" else []))
     child.add_rule(denied, "clone", Arg(0, MASKED_EQ, _CLONE_THREAD, 0))
     # With these, root can take away pages that other processes share.
     for advice in (_MADV_HWPOISON, _MADV_SOFT_OFFLINE):
         child.add_rule(denied, "madvise", Arg(2, MASKED_EQ, 0xFFFFFFFF, advice))
-    return zygote.load, child.load
+    return server.load, child.load
 
 
 def user_and_seccomp(grants: Grants) -> Finish:
@@ -135,7 +138,7 @@ def user_alone(grants: Grants) -> Finish:
 
 
 def _changing_user(grants: Grants) -> Finish:
-    """The zygote stays root, so that no child can signal or trace it."""
+    """The fork server stays root, so that no child can signal or trace it."""
     from py_landlock.prctl import set_no_new_privs
 
     user = grants.user
@@ -158,6 +161,7 @@ def _no_more_processes() -> None:
 
 
 def seatbelt(grants: Grants) -> Finish:
+    """macOS: Seatbelt closes all that is not granted."""
     import nono_py as nono
 
     capabilities = nono.CapabilitySet()

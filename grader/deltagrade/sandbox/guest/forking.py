@@ -20,6 +20,7 @@ from deltagrade.shortages import shortage_behind
 
 
 def main() -> None:
+    """Read the settings from standard input, confine this process, and fork on request."""
     settings = json.loads(sys.stdin.readline())
     for module in settings["extensions"]:
         import_module(module)
@@ -77,7 +78,7 @@ def _handle(control: socket.socket, finish: Finish) -> bool:
                 if not shortage_behind(error):
                     os.write(descriptors[0], UNCONFINED)
                 raise
-            # The listing of the empty folder may bear the same time as the furnished one.
+            # The listing of the empty folder may bear the same time as the filled one.
             sys.path_importer_cache.pop(sys.path[0], None)
             serve(descriptors[0])
         finally:

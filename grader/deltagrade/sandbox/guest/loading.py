@@ -179,14 +179,14 @@ class Notebook:
     def _leaves_out(self, statement: ast.stmt, place: Place, filename: str) -> bool:
         if place[:3] in self.request.skipped:
             self.obstacles.left_out(statement)
-        elif filename != self._filename or not self._is_dropped_in_haste(statement):
+        elif filename != self._filename or not self._is_dropped_for_time(statement):
             return False
         if isinstance(statement, _LOOPS) and filename == self._filename and self.request.graded:
             inside = (each for each in statement.body if isinstance(each, Definition | Import))
             self._premature += [(each, self._cell, filename) for each in inside]
         return True
 
-    def _is_dropped_in_haste(self, statement: ast.stmt) -> bool:
+    def _is_dropped_for_time(self, statement: ast.stmt) -> bool:
         if self.request.haste == "none":
             return False
         is_idle = isinstance(statement, _LOOPS | ast.Expr)

@@ -8,6 +8,8 @@ from deltagrade.sandbox.protocol import PROGRESS, PROGRESS_FILE, Place
 
 
 class Progress:
+    """Writes the current statement or call to a file that the judge has open."""
+
     def __init__(self) -> None:
         with open(PROGRESS_FILE, "r+b") as file:
             self._shared = mmap.mmap(file.fileno(), PROGRESS.size)

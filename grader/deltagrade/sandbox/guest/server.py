@@ -21,11 +21,14 @@ from deltagrade.sandbox.protocol import LENGTH, MAX_NOTES, READY, Load, Obstacle
 
 
 class NotebookCaller(Caller):
+    """Calls the marked functions of a notebook that has been run."""
+
     def __init__(self, notebook: Notebook, progress: Progress) -> None:
         super().__init__(notebook.namespace, notebook.request.forbidden)
         self._notebook, self._progress = notebook, progress
 
     def batch(self, invocations: list[Invocation]) -> Ran:
+        """Make these calls, and say whether the stand-in for plots may have spoilt them."""
         touches = StandIn.touches
         replies = self.run(invocations, self._progress.calling)
         kinds = {fault.kind for _, fault in replies if fault}
@@ -66,6 +69,7 @@ def _flags() -> list[str]:
 
 
 def serve(channel: int | socket.socket) -> NoReturn:
+    """Run the notebook that the first request holds, then answer each later request."""
     raw: Any = io.FileIO(channel, "r+") if isinstance(channel, int) else socket.SocketIO(channel, "rwb")
     stream = io.BufferedRWPair(raw, raw)
     # Taken now, since a notebook may rebind anything in these modules.
@@ -84,7 +88,7 @@ def serve(channel: int | socket.socket) -> NoReturn:
     progress = Progress()
     if request.real_plots:
         surroundings.importer.use_real_plots()
-    surroundings.watch_for_prying()
+    surroundings.flag_access_outside()
     surroundings.move_to(request.folder)
     if request.extension:
         module, name, arguments = request.extension

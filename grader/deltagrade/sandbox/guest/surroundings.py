@@ -1,4 +1,4 @@
-"""The world as a notebook finds it: silent, seeded, unhurried by sleep, and with nothing drawn."""
+"""What is changed around a notebook: randomness is seeded, and printing, sleeping and plotting do nothing."""
 
 import builtins
 import os
@@ -60,7 +60,7 @@ importer = Importer()
 
 
 def prepare() -> None:
-    """Done once, in the zygote, and inherited by every child."""
+    """Done once, in the fork server, and inherited by every child."""
     warnings.simplefilter("ignore")
     time.sleep = lambda seconds: None
     seed_new_generators()
@@ -70,6 +70,7 @@ def prepare() -> None:
 
 
 def enter(path: list[str]) -> None:
+    """Import from the home and `path` alone, with no arguments and no input."""
     sys.path[:] = [os.getcwd(), *path]
     sys.argv[:] = ["notebook"]
     sys.dont_write_bytecode = True
@@ -84,7 +85,8 @@ def move_to(folder: str) -> None:
     sys.path[:1] = [os.getcwd(), ""]
 
 
-def watch_for_prying() -> None:
+def flag_access_outside() -> None:
+    """From now on, note in `flags` each attempt on a file that is not the notebook's to read."""
     allowed = (*sys.path, sys.prefix, sys.base_prefix, *_SYSTEM, *_CALLERS)
 
     def audit(event: str, args: tuple[Any, ...]) -> None:

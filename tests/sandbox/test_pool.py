@@ -1,0 +1,45 @@
+"""Lending fork servers to threads."""
+
+import pytest
+
+from deltagrade.sandbox.fork_server import ForkServer
+from deltagrade.sandbox.pool import WorkerPool, own_fork_server
+
+
+def pool_of(size):
+    return WorkerPool(ForkServer("none") for _ in range(size))
+
+
+def test_every_item_is_worked_on_once_and_few_are_read_ahead():
+    items = iter(range(50))
+    results = pool_of(2).run(lambda fork_server, item: item, items)
+    first = next(results)
+    assert next(items) == 4
+    assert sorted([first, 4, *results]) == list(range(50))
+
+
+def test_a_failure_cancels_the_work_that_is_running():
+    def work(fork_server, item):
+        if item:
+            raise KeyError
+        waits.append(fork_server.cancelled.wait(60))
+
+    waits = []
+    with pytest.raises(KeyError):
+        list(pool_of(2).run(work, [0, 1]))
+    assert waits == [True]
+
+
+def test_a_pool_grows_only_when_none_is_idle():
+    pool = WorkerPool()
+    for _ in range(2):
+        with pool.borrow(object) as first, pool.borrow(object) as second:
+            assert first is not second
+    assert len(pool.fork_servers) == 2
+
+
+def test_ones_own_code_runs_unconfined_where_it_cannot_be_confined(monkeypatch):
+    monkeypatch.setattr("deltagrade.sandbox.pool.NATIVE_MECHANISM", "absent")
+    with own_fork_server() as fork_server:
+        fork_server.start({}, 64)
+        assert fork_server.mechanism == "none"
