@@ -148,7 +148,8 @@ class _Marking:
     python: str | Path | None = None
 
     def run(self, deck: "Deck", jobs: Iterable["Job"], count: int) -> Generator[Submission, None, None]:
-        from deltagrade.grading.local import mark_all, usable_cores
+        from deltagrade.grading.local import mark_all
+        from deltagrade.sandbox.pool import usable_cores
 
         return mark_all(
             deck,
