@@ -1,7 +1,8 @@
 """Grading notebooks on the early neural learning rules by mathematical law.
 
 Each name here does what the command of that name does. They load on first use, so that importing this
-package costs nothing, and so that a student's process never holds what marking needs.
+package costs nothing, and so that a student's process never holds what marking needs. This file uses
+no library for that, because it also runs under `grade --python`, in an environment that is not ours.
 """
 
 from importlib import import_module

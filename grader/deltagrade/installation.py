@@ -24,7 +24,7 @@ def code_folders() -> list[Path]:
 
 
 def own_folders() -> list[Path]:
-    """The code and the shipped assignments, which an autograder for Gradescope is without."""
+    """The code and the shipped assignments."""
     return [*code_folders(), *_folders_of(_ASSIGNMENTS)]
 
 

@@ -10,7 +10,10 @@ import sysconfig
 import zipfile
 
 import pytest
+from wheel.wheelfile import WheelFile
 
+from deltagrade.assignment.handout import handout_text
+from deltagrade.assignment.loading import load_assignment
 from deltagrade.errors import InputError
 from deltagrade.grading.gradescope.bundle import write_autograder
 from support.marking import notebook, solution
@@ -83,16 +86,25 @@ def test_the_zip_is_laid_out_as_gradescope_asks(root):
         assert b"numpy==" in archive.read("requirements.txt")
         [wheel] = [name for name in archive.namelist() if name.endswith(".whl")]
         names = zipfile.ZipFile(io.BytesIO(archive.read(wheel))).namelist()
-    assert not any(name.startswith("deltagrade_assignments") or name.endswith(".pyc") for name in names)
+    assert not any(name.endswith(".pyc") for name in names)
+    shipped = {name.rpartition("/")[2] for name in names if name.startswith("deltagrade_assignments")}
+    assert shipped == {"assignment.toml"}
 
 
 def test_the_wheel_can_be_packed_with_no_checkout_around(root):
     program = (
         "import sys; from deltagrade.grading.gradescope import bundle; assert sys.prefix in bundle.__file__; "
-        "sys.stdout.buffer.write(bundle._wheel())"
+        "sys.stdout.buffer.write(bundle._wheel(sys.argv[1]))"
     )
-    repacked = subprocess.check_output([root / "environment/venv/bin/python", "-I", "-c", program])
-    assert repacked == next(root.glob("source/*.whl")).read_bytes()
+    [wheel] = root.glob("source/*.whl")
+    repacked = subprocess.check_output(
+        [root / "environment/venv/bin/python", "-I", "-c", program, wheel.name]
+    )
+    with WheelFile(wheel) as first, zipfile.ZipFile(io.BytesIO(repacked)) as second:
+        assert first.namelist() == second.namelist()
+        assert all(
+            first.read(name) == second.read(name) for name in first.namelist()
+        )  # Checks each hash too.
 
 
 def test_another_file_is_never_overwritten(tmp_path):
@@ -170,6 +182,39 @@ def test_whatever_is_sent_gets_a_result_with_the_reason(root, kind):
     results = submit(root, files)
     assert results["score"] == 0
     assert reason in results["output"]
+
+
+@pytest.mark.parametrize("work", ["the handout", "an empty file", "the perceptron's functions"])
+def test_work_that_is_no_attempt_is_held_and_not_given_zero(root, work):
+    content, kind = {
+        "the handout": lambda: (handout_text(load_assignment("adaline")).encode(), "blank"),
+        "an empty file": lambda: (b"", "empty"),
+        "the perceptron's functions": lambda: (
+            notebook(*(f"def {name}(): return 1" for name in load_assignment("perceptron").functions)),
+            "other-assignment",
+        ),
+    }[work]()
+    results = submit(root, {"hw.ipynb": content})
+    assert "held" in results["output"] and not {"score", "tests"} & set(results)
+    assert f"Held ({kind})" in (root / "printed").read_text()
+
+
+@pytest.mark.parametrize(("right", "wrong"), [("hw1.ipynb", "hw2.ipynb"), ("hw2.ipynb", "hw1.ipynb")])
+def test_the_best_of_notebooks_that_tie_counts(root, right, wrong):
+    code = solution().split("path = ")[0]
+    files = {right: notebook(code), wrong: notebook(code, "def error(w, X, t): return 0.5")}
+    assert submit(root, files)["score"] == 100
+
+
+def test_a_tie_that_time_cuts_short_is_held(root):
+    settings = root / "source/settings.json"
+    kept = settings.read_text()
+    try:
+        settings.write_text(json.dumps({"minutes": 0}))
+        results = submit(root, {"hw1.ipynb": notebook(RIGHT), "hw2.ipynb": notebook(RIGHT, "x = 1")})
+    finally:
+        settings.write_text(kept)
+    assert "score" not in results and "Held (tie)" in (root / "printed").read_text()
 
 
 def test_a_fault_of_the_grader_is_never_a_score(root):

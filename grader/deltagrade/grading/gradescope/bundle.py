@@ -1,27 +1,28 @@
 """Writing the zip: two scripts, the deck, and this very package as a wheel."""
 
-import base64
-import csv
-import hashlib
 import io
 import json
 import sys
+import tempfile
 import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict
 from importlib.metadata import distribution, packages_distributions, version
 from pathlib import Path
 
+from wheel.wheelfile import WheelFile
+
 from deltagrade.assignment.decks import hidden_deck
-from deltagrade.assignment.loading import Assignment, load_assignment
+from deltagrade.assignment.loading import Assignment, load_assignment, shipped_folder
 from deltagrade.core.deck import Deck
 from deltagrade.errors import InputError
 from deltagrade.grading.gradescope.settings import DECK_FILE, SETTINGS_FILE, AutograderSettings, Visibility
-from deltagrade.installation import own_folders
+from deltagrade.installation import code_folders, files_under
 from deltagrade.overwriting import replacing
 
 SCRIPTS = ("setup.sh", "run_autograder")
 MOST_MINUTES = 40
+_WHEEL_HEADERS = "Wheel-Version: 1.0\nGenerator: deltagrade\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
 def write_autograder(
@@ -43,7 +44,7 @@ def write_autograder(
             f"{assignment.name} is free-form, so its marks need confirming, which Gradescope cannot do. "
             "Use `deltagrade grade` and `deltagrade review`."
         )
-    deck = hidden_deck(assignment)
+    deck, wheel = hidden_deck(assignment), f"deltagrade-{version('deltagrade')}-py3-none-any.whl"
     # A checkout on Windows may have changed the line ends, which bash would not accept.
     files = {name: Path(__file__).with_name(name).read_text("utf-8").encode() for name in SCRIPTS}
     files |= {
@@ -51,7 +52,7 @@ def write_autograder(
         SETTINGS_FILE: json.dumps(asdict(AutograderSettings(visibility, minutes))).encode(),
         "python-version": f"{sys.version_info.major}.{sys.version_info.minor}\n".encode(),
         "requirements.txt": "".join(f"{line}\n" for line in _requirements(deck)).encode(),
-        f"deltagrade-{version('deltagrade')}-py3-none-any.whl": _wheel(),
+        wheel: _wheel(wheel),
     }
     out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as stream:
@@ -81,30 +82,21 @@ def _requirements(deck: Deck) -> list[str]:
     return [f"{name}=={version(name).partition('+')[0]}" for name in sorted(names)]
 
 
-def _wheel() -> bytes:
+def _wheel(name: str) -> bytes:
     """Packed from the installed files, so that neither a checkout nor a build tool is needed."""
-    files = {
-        path.relative_to(folder.parent).as_posix(): path.read_bytes()
-        for folder in own_folders()
-        if folder.name != "deltagrade_assignments"  # Other assignments' solutions have no business there.
-        for path in folder.rglob("*")
-        if path.is_file() and "__pycache__" not in path.parts
-    }
-    installed = distribution("deltagrade")
-    about = f"deltagrade-{installed.version}.dist-info"
-    for name in ("METADATA", "licenses/LICENSE"):
-        files[f"{about}/{name}"] = (installed.read_text(name) or "").encode()
-    files[f"{about}/WHEEL"] = (
-        b"Wheel-Version: 1.0\nGenerator: deltagrade\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-    )
-    record = io.StringIO()
-    rows = [(name, _digest(content), len(content)) for name, content in sorted(files.items())]
-    csv.writer(record).writerows([*rows, (f"{about}/RECORD", "", "")])
-    return _zipped(files | {f"{about}/RECORD": record.getvalue().encode()})
-
-
-def _digest(content: bytes) -> str:
-    return "sha256=" + base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
+    with tempfile.TemporaryDirectory() as scratch:
+        with WheelFile(Path(scratch, name), "w") as wheel:
+            for folder in code_folders():
+                for path in files_under(folder):
+                    wheel.write(str(path), path.relative_to(folder.parent).as_posix())
+            # Their settings tell work on another assignment from work on this one. Their solutions stay here.
+            for path in sorted(shipped_folder().glob("*/assignment.toml")):
+                wheel.write(str(path), f"deltagrade_assignments/{path.parent.name}/{path.name}")
+            installed = distribution("deltagrade")
+            for part in ("METADATA", "licenses/LICENSE"):
+                wheel.writestr(f"{wheel.dist_info_path}/{part}", installed.read_text(part) or "")
+            wheel.writestr(f"{wheel.dist_info_path}/WHEEL", _WHEEL_HEADERS)
+        return Path(scratch, name).read_bytes()
 
 
 def _zipped(files: Mapping[str, bytes]) -> bytes:

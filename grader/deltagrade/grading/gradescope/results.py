@@ -17,9 +17,6 @@ def as_results(submission: Submission, visibility: Visibility) -> dict[str, Any]
             "If your notebook imports a module of your own, submit that too. If not, tell your instructor."
         )
         return results | _output(["The grader could not mark this submission. This is not a mark.", advice])
-    if submission.status == "unreadable":
-        advice = "Nothing could be marked. Submit your notebook, as a .ipynb file, again."
-        return results | {"score": 0} | _output([submission.message, advice])
     if submission.holds:
         # Gradescope would add up the tests' scores, so those are left out too.
         advice = (
@@ -27,12 +24,12 @@ def as_results(submission: Submission, visibility: Visibility) -> dict[str, Any]
             "and that the self-check warns of nothing. If all is in order, tell your instructor."
         )
         return results | _output(["This submission is held for your instructor. This is not a mark.", advice])
+    if submission.status == "unreadable":
+        advice = "Nothing could be marked. Submit your notebook, as a .ipynb file, again."
+        return results | {"score": 0} | _output([submission.message, advice])
     tests = [_test(check, report) for report in function_reports(submission) for check in report.checks]
-    return (
-        results
-        | _output(submission.notes)
-        | {"score": submission.score, "tests": [test | {"visibility": visibility} for test in tests]}
-    )
+    shown = [test | {"visibility": visibility} for test in tests]
+    return results | _output(submission.notes) | {"score": submission.score, "tests": shown}
 
 
 def _test(check: CheckResult, report: FunctionReport) -> dict[str, Any]:

@@ -15,14 +15,16 @@ import psutil
 from deltagrade.core.deck import Deck
 from deltagrade.core.marking.function_reports import as_text
 from deltagrade.core.marking.scorer import Scorer
-from deltagrade.core.results import Submission
+from deltagrade.core.results import Hold, Submission
 from deltagrade.errors import GraderFault
+from deltagrade.gradebook.candidates import best_of
 from deltagrade.grading.gradescope.results import as_results
 from deltagrade.grading.gradescope.settings import DECK_FILE, SETTINGS_FILE, AutograderSettings
 from deltagrade.grading.jobs import Job, mark_job
 from deltagrade.installation import own_folders
-from deltagrade.lms.choosing import choose
+from deltagrade.lms.choosing import Choice, choose
 from deltagrade.lms.files import disk_folder, files_in
+from deltagrade.lms.recognising import Handout
 from deltagrade.lms.senders import Attempt, Sender
 from deltagrade.notebook.reading import Unreadable, read_cells
 from deltagrade.overwriting import replacing
@@ -33,30 +35,36 @@ from deltagrade.terminal import printable
 MECHANISMS = ("landlock", "user", "user-alone")
 ENVIRONMENT = "environment"
 
-# Of the container's 768 MB. The judge and a zygote that holds scikit-learn take the rest.
+# Of the container's 768 MB. The judge and a fork server that holds scikit-learn take the rest.
 NOTEBOOK_MB = 350
 READING_MB = 550
 # Past Gradescope's timeout everything scores 0, so the notebook is stopped in time to keep what it earned.
 SHARE_OF_TIMEOUT = 0.8
 MOST_PROSE = 4000
 
+_TIE_UNSETTLED = Hold("tie", "Time ran out before all the likely notebooks were marked.", "Ask for just one.")
+
 
 def run(root: Path) -> None:
     began = time.monotonic()
     settings = AutograderSettings(**json.loads((root / "source" / SETTINGS_FILE).read_bytes()))
-    deck, mechanism = _deck(root), None
+    deck, mechanism, deadline = _deck(root), None, began + 60 * settings.minutes * SHARE_OF_TIMEOUT
     try:
-        job = _job(root / "submission", deck)
-        with _confined(root, began + 60 * settings.minutes * SHARE_OF_TIMEOUT) as fork_server:
-            mechanism = fork_server.mechanism
-            submission = mark_job(Scorer(deck), fork_server, job)
+        jobs, misfit = _jobs(root / "submission", deck)
+        with _confined(root, deadline) as fork_server:
+            mechanism, scorer = fork_server.mechanism, Scorer(deck)
+            marked = {job.student: mark_job(scorer, fork_server, job) for job in jobs}
+        submission = marked[best_of(marked)]
+        if misfit:
+            submission.holds.append(misfit)
+        if len(jobs) > 1 and time.monotonic() > deadline and submission.score != deck.max_score:
+            submission.holds.append(_TIE_UNSETTLED)
     except Unreadable as unreadable:
         submission = Submission("", "unreadable", None, deck.max_score, message=str(unreadable))
     except Exception as error:
         traceback.print_exc()
-        submission = Submission(
-            "", "grader-fault", None, deck.max_score, message=f"The grader failed: {error}"
-        )
+        message = f"The grader failed: {error}"
+        submission = Submission("", "grader-fault", None, deck.max_score, message=message)
     results = as_results(submission, settings.visibility) | {
         "execution_time": round(time.monotonic() - began),
         "extra_data": {"status": submission.status, "confinement": mechanism},
@@ -75,14 +83,12 @@ def rehearse(root: Path) -> None:
     """Exits with an error unless the solution earns full marks in this container."""
     deck = _deck(root)
     cells = [{"cell_type": "code", "source": deck.solution}]
-    with _confined(root, time.monotonic() + 3600) as fork_server:
+    with _confined(root, time.monotonic() + 3600) as server:
         job = Job("solution", "solution.ipynb", json.dumps({"cells": cells}).encode())
-        submission = mark_job(Scorer(deck), fork_server, job)
+        submission = mark_job(Scorer(deck), server, job)
     if submission.score != deck.max_score:
         raise SystemExit(f"The solution does not earn full marks here.\n{printable(as_text(submission))}")
-    print(
-        f"The solution earns {deck.max_score:g} of {deck.max_score:g}. Confinement: {fork_server.mechanism}"
-    )
+    print(f"The solution earns {deck.max_score:g} of {deck.max_score:g}. Confinement: {server.mechanism}")
 
 
 def _deck(root: Path) -> Deck:
@@ -90,22 +96,32 @@ def _deck(root: Path) -> Deck:
     return replace(deck, limits=replace(deck.limits, memory_mb=min(deck.limits.memory_mb, NOTEBOOK_MB)))
 
 
-def _job(folder: Path, deck: Deck) -> Job:
-    """The chosen notebook, without the saved outputs that would take up the container's memory."""
+def _jobs(folder: Path, deck: Deck) -> tuple[list[Job], Hold | None]:
+    """The notebooks that tie as the answer, and a hold if they are no attempt at this assignment."""
     try:
         with _memory_limit(READING_MB):
             # At depth 0, links would be followed as the instructor's own.
             files = dict(files_in(disk_folder(str(folder), folder.name, [], (), depth=1)))
-            choice = choose(Sender("student", "", "", folder.name, {"": Attempt(files)}), deck.functions)
+            sender = Sender("student", "", "", folder.name, {"": Attempt(files)})
+            choice = choose(sender, deck.functions, Handout(deck))
             if choice.problem:
                 raise Unreadable(choice.problem)
-            cells = [
-                {"cell_type": cell.kind, "source": cell.source[: None if cell.kind == "code" else MOST_PROSE]}
-                for cell in read_cells(choice.notebook, choice.name)
-            ]
-            return Job("student", "notebook.ipynb", json.dumps({"cells": cells}).encode(), choice.files)
+            tied = [choice, *choice.rivals]
+            return [_job(str(place), each) for place, each in enumerate(tied)], choice.misfit
     except MemoryError:
         raise Unreadable("The submission is too large to read. Clear the notebook's outputs.") from None
+
+
+def _job(label: str, choice: Choice) -> Job:
+    """Leaves out the saved outputs and long prose, which would take up the container's memory."""
+    try:
+        cells = [
+            {"cell_type": cell.kind, "source": cell.source[: None if cell.kind == "code" else MOST_PROSE]}
+            for cell in read_cells(choice.notebook, choice.name)
+        ]
+    except Unreadable:  # Marking reports it, and another notebook may still count.
+        return Job(label, choice.name, choice.notebook)
+    return Job(label, "notebook.ipynb", json.dumps({"cells": cells}).encode(), choice.files)
 
 
 @contextmanager
