@@ -74,8 +74,8 @@ def assignment_tests(
 def _namespace(implementation: object) -> dict[str, Any]:
     if isinstance(implementation, Mapping):
         return dict(implementation)
-    if own := getattr(implementation, "__spec__", None) and vars(implementation):
-        return own  # The module's own globals, so that a fault can be traced to its line.
+    if getattr(implementation, "__spec__", None):
+        return vars(implementation)  # The module's own globals, so that a fault can be traced to its line.
     return {name: getattr(implementation, name, None) for name in dir(implementation) if name[:2] != "__"}
 
 
@@ -115,7 +115,7 @@ class _Suite:
         return draw_all(self._rule, self._laws.values(), self._settings, self._conventions, "sample", _SAMPLE)
 
     @cached_property
-    def _reading(self) -> dict[str, str]:
+    def _choices(self) -> dict[str, str]:
         """Where conventions are open, the one set of them under which most is right."""
         deck = self._sample[0]
         is_open = any(len(choices) > 1 for choices in deck.conventions.values())
@@ -126,7 +126,7 @@ class _Suite:
         for name in self._roles[law.role].names:
             if not callable(self._namespace.get(name)):
                 return f"The implementation has no function or class named `{name}`."
-        binding = Binding(self._roles, self._reading["bias"])
+        binding = Binding(self._roles, self._choices["bias"])
         asked: list[list[Call]] = []
 
         def run(calls: list[Call]) -> list[Any]:
@@ -140,7 +140,7 @@ class _Suite:
         try:
             # Drawn cases come first, since only they can shrink.
             for part in (replace(law, examples=()), replace(law, strategy=None)):
-                part.verify(run, conventions=self._reading, cases=cases or law.count, random_seed=seed)
+                part.verify(run, conventions=self._choices, cases=cases or law.count, random_seed=seed)
         except Miss as miss:
             assert miss.call
             shown = next(calls for calls in reversed(asked) if miss.call in calls)

@@ -10,6 +10,7 @@ Step = Callable[[Array, Array, float, float], Array]
 
 
 def predict(w: Array, X: Array) -> Array:
+    """The sign of each row's net input."""
     return sign(net_input(w, X))
 
 

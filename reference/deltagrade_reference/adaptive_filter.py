@@ -30,10 +30,12 @@ def normalised_rates(U: Array, eta: float, eps: float) -> Array:
 
 
 def lms_filter(w: Array, x: Array, d: Array, eta: float) -> tuple[Array, Array]:
+    """The errors and last weights of LMS, whose rate is η at every sample."""
     return adapt(w, delay_line(x, len(w)), d, np.full(len(x), eta))
 
 
 def nlms_filter(w: Array, x: Array, d: Array, eta: float, eps: float) -> tuple[Array, Array]:
+    """The errors and last weights of normalised LMS, whose rate is η / (ε + ‖u‖²)."""
     U = delay_line(x, len(w))
     return adapt(w, U, d, normalised_rates(U, eta, eps))
 

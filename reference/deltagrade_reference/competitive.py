@@ -13,6 +13,7 @@ Step = Callable[[Array, Array, Array, float, float], Array]
 
 
 def distances(points: Array, x: Array) -> Array:
+    """‖p − x‖ for each point p."""
     return np.asarray(np.linalg.norm(points - x, axis=1))
 
 
@@ -27,6 +28,7 @@ def pull(W: Array, chosen: Array, x: Array, eta: float) -> Array:
 
 
 def winner_step(W: Array, x: Array, eta: float) -> Array:
+    """Moves only the nearest unit towards x."""
     return pull(W, np.arange(len(W)) == winner(W, x), x, eta)
 
 
@@ -36,6 +38,7 @@ def neighbourhood(grid: Array, unit: int, radius: float) -> Array:
 
 
 def som_step(W: Array, grid: Array, x: Array, eta: float, radius: float) -> Array:
+    """Moves the winner, and its neighbours on the grid, towards x."""
     return pull(W, neighbourhood(grid, winner(W, x), radius), x, eta)
 
 

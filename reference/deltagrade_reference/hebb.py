@@ -26,4 +26,5 @@ def associate(S: Array, T: Array) -> Array:
 
 
 def recall(W: Array, s: Array) -> Array:
+    """sign(W s)."""
     return sign(W @ s)

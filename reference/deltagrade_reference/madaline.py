@@ -24,10 +24,12 @@ def quorum(gate: str, units: int, t: float = 1.0) -> int:
 
 
 def gate_output(votes: Array, gate: str) -> Array:
+    """+1 where the votes in favour reach the gate's quorum, else −1."""
     return sign(np.sum(votes > 0, axis=-1) - quorum(gate, votes.shape[-1]))
 
 
 def madaline_predict(W: Array, X: Array, gate: str) -> Array:
+    """The gate's output on the units' votes, for each row."""
     return gate_output(sign(net_inputs(W, X)), gate)
 
 
@@ -38,6 +40,7 @@ def dissenters(a: Array, t: float) -> list[int]:
 
 
 def reversals_needed(a: Array, t: float, gate: str) -> int:
+    """How many units must change their vote for the gate to give t."""
     return max(0, quorum(gate, len(a), t) - int(np.sum(sign(a) == t)))
 
 
@@ -53,6 +56,7 @@ def mri_step(W: Array, x: Array, t: float, eta: float, gate: str) -> Array:
 def mri_train(
     W: Array, X: Array, t: Array, eta: float, gate: str, epochs: int, *, step: Step = mri_step
 ) -> Array:
+    """Passes of MRI steps over the rows, until one changes nothing or the epochs run out."""
     for _ in range(epochs):
         before = W.copy()
         for x, target in zip(X, t, strict=True):

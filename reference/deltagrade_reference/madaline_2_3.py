@@ -22,6 +22,7 @@ def signals(layers: Layers, x: Array, squash: Callable[[Array], Array]) -> list[
 
 
 def network_output(layers: Layers, x: Array) -> Array:
+    """The last layer's outputs, when every unit gives its sign."""
     return signals(layers, x, sign)[-1]
 
 

@@ -8,6 +8,8 @@ from deltagrade_reference.units import Array
 
 
 class Unit(NamedTuple):
+    """Weights and a threshold."""
+
     w: Array
     theta: float
 
@@ -32,19 +34,23 @@ def fire_with_veto(links: Array, theta: float, X: Array) -> Array:
 
 
 def network_output(W: Array, thetas: Array, v: Array, theta: float, X: Array) -> Array:
+    """Whether the top unit fires on the hidden units' outputs, for each row."""
     hidden = np.column_stack([fire(w, level, X) for w, level in zip(W, thetas, strict=True)])
     return fire(v, theta, hidden)
 
 
 def and_unit(n: int) -> Unit:
+    """Fires when all n inputs do."""
     return Unit(np.ones(n), n)
 
 
 def or_unit(n: int) -> Unit:
+    """Fires when any of n inputs does."""
     return Unit(np.ones(n), 1)
 
 
 def not_unit() -> Unit:
+    """Fires when its one input does not."""
     return Unit(-np.ones(1), 0)
 
 

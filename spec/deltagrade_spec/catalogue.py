@@ -16,6 +16,7 @@ This page is written by `python -m deltagrade_spec.catalogue > docs/reference/la
 
 
 def page() -> str:
+    """Every shipped rule's laws and mistakes, as Markdown."""
     return "\n".join([_INTRODUCTION, *(_section(shipped_rule(name)) for name in shipped_rules())])
 
 

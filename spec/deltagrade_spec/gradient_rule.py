@@ -69,6 +69,7 @@ def _curve(formula: Expression, symbols: list[Expression]) -> Curve:
 
 @st.composite
 def moderate_samples(draw: st.DrawFn, targets: tuple[float, ...], max_rows: int) -> Sample:
+    """Samples with no net input beyond LARGEST_NET_INPUT."""
     n, rows, grain = draw(st.integers(1, 6)), draw(st.integers(1, max_rows)), draw(grains)
     w, X = draw(decimals(n + 1, grain, 1.0)), inputs(draw, (rows, n), grain)
     while np.abs(net_input(w, X)).max() > LARGEST_NET_INPUT:

@@ -186,6 +186,7 @@ def declare_mistakes(rule: Rule, curves: Mapping[str, Curve], labels: tuple[floa
 
 
 def declare_variants(rule: Rule, curves: Mapping[str, Curve]) -> None:
+    """Adds the fair variants that every gradient unit has."""
     loss = curves["loss"]
     rule.variant("finite-differences", blame=lambda m, a, t: (loss(a + 1e-6, t) - loss(a - 1e-6, t)) / 2e-6)
     rule.variant("single-precision", net=lambda m, w, X: net_input(w, X).astype(np.float32).astype(float))

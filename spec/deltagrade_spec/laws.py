@@ -30,6 +30,8 @@ _SETTINGS = settings(database=None, deadline=None, suppress_health_check=list(He
 
 @dataclass(frozen=True)
 class Law:
+    """A claim about one role. `body` turns each drawn value into a case that tests it."""
+
     id: str
     claim: str
     role: str

@@ -26,6 +26,8 @@ def role(method: Method) -> Method:
 
 @dataclass(frozen=True)
 class Signature:
+    """The kinds of a role's parameters and result, which tell a binding where the bias is."""
+
     parameters: dict[str, str]
     """Each parameter's kind: `weights`, `weight-rows`, `inputs`, or empty."""
     result: list[str]
@@ -51,6 +53,8 @@ class Conventions(Mapping[str, str]):
 
 
 class Model:
+    """The base of a rule's right answer. Each method marked with `@role` is something that students write."""
+
     def __init__(self, conventions: Mapping[str, str]) -> None:
         self.conventions = conventions
 

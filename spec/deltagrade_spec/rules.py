@@ -20,6 +20,8 @@ Methods = Mapping[str, Callable[..., Any]]
 
 @dataclass(frozen=True)
 class Mistake:
+    """A known misunderstanding, with models that make it so that it can be recognised."""
+
     name: str
     explanation: str
     """The misunderstanding, addressed to the student, without the code that mends it."""
@@ -31,6 +33,8 @@ class Mistake:
 
 @dataclass
 class Rule:
+    """One learning rule: its right answer, its conventions, and the laws, mistakes and variants on it."""
+
     name: str
     model: type[Model]
     conventions: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -97,5 +101,6 @@ def shipped_rules() -> list[str]:
 
 
 def shipped_rule(name: str) -> Rule:
+    """The rule of this name, which is one of `shipped_rules()`."""
     rule: Rule = import_module(f"deltagrade_spec.{name.replace('-', '_')}").rule
     return rule

@@ -55,6 +55,7 @@ def orders(size: int) -> st.SearchStrategy[Array]:
 
 
 def bipolars(shape: Shape) -> st.SearchStrategy[Array]:
+    """Arrays of +1 and −1."""
     return arrays_of((1.0, -1.0), shape)
 
 
@@ -64,10 +65,13 @@ def inputs(draw: st.DrawFn, shape: Shape, grain: float) -> Array:
 
 
 def truth_table(inputs: int) -> Array:
+    """Every row of so many inputs, each +1 or −1."""
     return np.array(list(product([-1.0, 1.0], repeat=inputs)))
 
 
 class Sample(NamedTuple):
+    """Weights with the bias first, input rows, and their targets."""
+
     w: Array
     X: Array
     t: Array

@@ -30,10 +30,8 @@ def release(assignment: str | Path | Assignment, out: str | Path) -> Path:
         (out / name).write_bytes(content)
     # A file may have been withdrawn because it gave something away.
     for name in earlier.keys() - contents.keys():
-        stale = out / name
-        is_ours = stale.resolve().is_relative_to(out.resolve()) and not stale.resolve().is_relative_to(
-            assignment.folder
-        )
+        stale, place = out / name, (out / name).resolve()
+        is_ours = place.is_relative_to(out.resolve()) and not place.is_relative_to(assignment.folder)
         if is_ours and stale.is_file() and file_digest(stale.read_bytes()) == earlier[name]:
             stale.unlink()
     return path
@@ -46,12 +44,8 @@ def _refuse_to_write_among_inputs(assignment: Assignment, out: Path, targets: li
         if out.resolve().is_relative_to((assignment.folder / name).resolve()):
             raise InputError(f"{out} is inside {name}, which is handed out. Choose another folder.")
     files = assignment.files
-    inputs = [
-        assignment.master,
-        assignment.folder / SETTINGS_FILE,
-        *files.for_the_master.values(),
-        *files.shown.values(),
-    ]
+    inputs = [assignment.master, assignment.folder / SETTINGS_FILE]
+    inputs += [*files.for_the_master.values(), *files.shown.values()]
     by_identity = {path.stat().st_ino: path for path in inputs}
     for target in targets:
         if target.exists() and (same := by_identity.get(target.stat().st_ino)):

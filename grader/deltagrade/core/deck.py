@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 FORMAT = 2
@@ -112,6 +113,10 @@ class Deck:
     @property
     def functions(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for role in self.roles.values() for name in role.names))
+
+    def convention_choices(self) -> list[dict[str, str]]:
+        """Each way of taking one allowed choice for every convention."""
+        return [dict(zip(self.conventions, c, strict=True)) for c in product(*self.conventions.values())]
 
     def to_json(self) -> str:
         return json.dumps(self, default=vars, separators=(",", ":"))

@@ -19,10 +19,9 @@ def check(assignment: str | Path | Assignment, notebook: str | Path) -> Submissi
         from deltagrade.core.marking.scorer import Scorer
         from deltagrade.grading.jobs import Job, mark_job
 
-        is_handout = not isinstance(assignment, Assignment) and Path(assignment).suffix.lower() == ".ipynb"
-        deck = (
-            deck_in_handout(Path(str(assignment))) if is_handout else public_deck(load_assignment(assignment))
-        )
-        return mark_job(
-            Scorer(deck), fork_server, Job(path.stem, path.name, content, neighbours(path, content))
-        )
+        if not isinstance(assignment, Assignment) and Path(assignment).suffix.lower() == ".ipynb":
+            deck = deck_in_handout(Path(assignment))
+        else:
+            deck = public_deck(load_assignment(assignment))
+        job = Job(path.stem, path.name, content, neighbours(path, content))
+        return mark_job(Scorer(deck), fork_server, job)

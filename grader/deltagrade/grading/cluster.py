@@ -43,27 +43,27 @@ def code_version() -> str:
 
 
 class WorkerState:
-    """A worker's marker and fork servers.
+    """A worker's scorer and fork servers.
 
     It is a task's result, so Dask copies it to each worker, makes it again if it is lost, and drops it
     when the client goes, however the client goes.
     """
 
     def __init__(self, deck: str, confined: bool, private: list[str], expected: str) -> None:
-        self._order = deck, confined, private, expected
+        self._arguments = deck, confined, private, expected
         self._scorer = Scorer(Deck.from_json(deck))
         self._pool = WorkerPool()
         weakref.finalize(self, self._pool.close)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return WorkerState, self._order
+        return WorkerState, self._arguments
 
     def mark(self, job: Job) -> Submission:
         with self._pool.borrow(self._proved_fork_server) as fork_server:
             return mark_job(self._scorer, fork_server, job)
 
     def _proved_fork_server(self) -> ForkServer:
-        _, confined, private, expected = self._order
+        _, confined, private, expected = self._arguments
         worker = distributed.get_worker()
         _require_same_code({worker.address: code_version()}, expected)  # It may have joined late.
         hidden = [*map(Path, private), Path(worker.local_directory)]
@@ -91,9 +91,9 @@ def mark_on_cluster(
         try:
             _await_workers(client)
             _check_versions(client)
-            order = deck.to_json(), confined, [str(path.resolve()) for path in private], code_version()
-            station = client.submit(WorkerState, *order, pure=False)
-            yield from _results(client, station, iter(jobs), most, deck.max_score)
+            arguments = deck.to_json(), confined, [str(path.resolve()) for path in private], code_version()
+            state = client.submit(WorkerState, *arguments, pure=False)
+            yield from _results(client, state, iter(jobs), most, deck.max_score)
         except (CancelledError, distributed.comm.CommClosedError) as error:
             raise GraderFault(
                 f"The scheduler at {address} was lost ({error}). What was finished is kept; grade again."
@@ -101,14 +101,14 @@ def mark_on_cluster(
 
 
 def _results(
-    client: Any, station: Any, jobs: Iterator[Job], most: int | None, total: float
+    client: Any, state: Any, jobs: Iterator[Job], most: int | None, total: float
 ) -> Iterator[Submission]:
     running: dict[Any, str] = {}
     finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
     while True:
         threads = _await_workers(client)
         while len(running) < (most or JOBS_PER_THREAD * threads) and (job := next(jobs, None)):
-            future = client.submit(WorkerState.mark, station, job, pure=False)
+            future = client.submit(WorkerState.mark, state, job, pure=False)
             running[future] = job.student
             future.add_done_callback(finished.put)
         if not running:

@@ -20,6 +20,8 @@ MAX_MESSAGE = 2000
 
 @dataclass(frozen=True)
 class Job:
+    """One notebook to mark. Its result carries `student` as its label."""
+
     student: str
     name: str
     notebook: bytes
@@ -28,7 +30,7 @@ class Job:
 
 
 def mark_job(scorer: Scorer, fork_server: ForkServer, job: Job) -> Submission:
-    """Never raises for anything that a notebook is or does."""
+    """Marks one notebook in the sandbox. It never raises for anything that a notebook is or does."""
     total = scorer.deck.max_score
     try:
         try:

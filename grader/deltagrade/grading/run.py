@@ -43,6 +43,8 @@ _WRITTEN = (FILE, "grades.csv", "results.json", "files.csv")
 
 @dataclass
 class Report:
+    """What a run of `grade` did, and the marks as they now stand."""
+
     results: Path
     marks: list[Mark]
     """Of everyone in the results, in order of id, whether or not this run marked them."""
@@ -96,7 +98,7 @@ def grade(
     ours, earlier = [out, assignment.folder], receiving.plain_sources(out)
     with open_download(sources, assignment.name, assignment.functions, skip=ours, earlier=earlier) as sent:
         if not sent.senders:
-            found = "".join(f" {fate.path}: {fate.reason}." for fate in sent.strays[:3])
+            found = "".join(f" {stray.path}: {stray.reason}." for stray in sent.strays[:3])
             raise InputError(f"There are no notebooks in {', '.join(map(str, sources[:3]))}.{found}")
         marking = _Marking(jobs, sandbox, [*sources, *ours], cluster, python)
         deck, warnings = _new_deck(assignment, out, marking, redraw=redraw)
@@ -200,15 +202,12 @@ def _take_in(
     known, functions = receiving.received(book), assignment.functions
     # Other functions may single out another notebook.
     salt = sha256(repr(functions).encode()).hexdigest()[:8]
-    changed = [
-        (sender, stamp)
-        for sender in download.senders
-        if (stamp := sender.stamp() + salt) == salt
-        or redraw
-        or same_person
-        or sender.student not in known
-        or known[sender.student].stamp != stamp
-    ]
+    changed = []
+    for sender in download.senders:
+        stamp, earlier = sender.stamp(), known.get(sender.student)
+        # A sender without a stamp may have changed unseen.
+        if redraw or same_person or not stamp or earlier is None or earlier.stamp != stamp + salt:
+            changed.append((sender, stamp + salt))
     receiving.account_for_strays(book, download.strays)
     if not changed:
         return []

@@ -1,6 +1,6 @@
 """Adaline. Importing the modules declares their laws, mistakes and variants on the rule."""
 
-from deltagrade_spec.adaline import (
+from deltagrade_spec.adaline import (  # noqa: F401
     laws,
     output_mistakes,
     step_mistakes,
@@ -10,12 +10,4 @@ from deltagrade_spec.adaline import (
 )
 from deltagrade_spec.adaline.model import rule
 
-__all__ = [
-    "laws",
-    "output_mistakes",
-    "rule",
-    "step_mistakes",
-    "training_laws",
-    "training_mistakes",
-    "variants",
-]
+__all__ = ["rule"]

@@ -14,6 +14,7 @@ ROUND_RATES = (1.0, 0.5, 0.25, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
 
 
 def epoch_from(w: Array, X: Array, t: Array, eta: float, conventions: Choices) -> Array:
+    """The weights after one epoch, row by row or in one batch as the conventions say."""
     if conventions["update"] == "batch":
         return step_from(w, X, t, eta, conventions)
     for row in range(len(X)):

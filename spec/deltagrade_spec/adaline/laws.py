@@ -46,6 +46,7 @@ NEAR_GAPS = (0.1, -0.1, 1e-3, -1e-3, 1e-5, -1e-5)
 
 
 def clear_of_zero(sample: Sample) -> Sample:
+    """The sample with its bias raised until no net input is near zero."""
     w, X, t = sample
     while np.abs(net_input(w, X)).min() < CLEARANCE:
         w = np.concatenate([[round(w[0] + 0.5, 6)], w[1:]])
@@ -75,10 +76,12 @@ def centred(w: Array, conventions: Choices) -> Array:
 
 
 def step_from(w: Array, X: Array, t: Array, eta: float, conventions: Choices) -> Array:
+    """w − η ∂E/∂w, scaled as the conventions say."""
     return w - eta * step_scale(conventions, len(X)) * squared_error.gradient(w, X, t)
 
 
 def one_step(w: Array, x: Array, t: float, eta: float, conventions: Choices) -> Case:
+    """The case that one row's update follows the gradient."""
     target = coded(t, conventions)
     due = step_from(w, x[None], target, eta, conventions)
     return call("delta_step", w, x, float(target), eta).returns(due)

@@ -33,10 +33,13 @@ def step_scale(conventions: Choices, rows: int = 1) -> float:
 
 
 def error_scale(conventions: Choices, rows: int) -> float:
+    """The conventions' error as a multiple of half the sum of squares."""
     return {"half-sum": 1, "sum": 2, "half-mean": 1 / rows, "mean": 2 / rows}[conventions["error"]]
 
 
 class Adaline(Model):
+    """The right answer to each of Adaline's roles."""
+
     def learn(self, w: Array, x: Array, t: float, eta: float) -> Array:
         """The rule for one row. A mistake made here shows in every role that learns."""
         return reference.delta_step(w, x, t, eta)

@@ -40,6 +40,7 @@ def and_steps(
 
 
 def and_batch_fixed_point() -> list[Expression]:
+    """The weights at which the batch gradient on AND is zero."""
     w, gradients = _and_gradients()
     return _only_solution(sum(gradients, sympy.zeros(3, 1)), w)
 

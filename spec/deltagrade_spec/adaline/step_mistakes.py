@@ -37,11 +37,11 @@ def afterwards(spoil: Callable[[Array, Array], Any]) -> Methods:
     }
 
 
-def bias_times(factor: float, values: Array) -> Array:
+def _bias_times(factor: float, values: Array) -> Array:
     return np.concatenate([values[:1] * factor, values[1:]])
 
 
-def one_weight_at_a_time(order: Callable[[int], list[int]]) -> Methods:
+def _one_weight_at_a_time(order: Callable[[int], list[int]]) -> Methods:
     def learn(model: Adaline, w: Array, x: Array, t: float, eta: float) -> Array:
         row = with_bias(x)
         for index in order(len(w)):
@@ -132,10 +132,10 @@ rule.mistake(
     "output-recomputed",
     "You work out the net input again after some of the weights have moved. All the weights must move "
     "together, from one measurement of the gap.",
-    one_weight_at_a_time(lambda size: list(range(size))),
-    one_weight_at_a_time(lambda size: [*range(1, size), 0]),
+    _one_weight_at_a_time(lambda size: list(range(size))),
+    _one_weight_at_a_time(lambda size: [*range(1, size), 0]),
     changing(lambda w, x, t, a, eta: eta * (t - a) * np.concatenate([[1], (1 - eta) * x[1:]])),
-    changing(lambda w, x, t, a, eta: eta * (t - a) * bias_times(1 - eta * float(x[1:] @ x[1:]), x)),
+    changing(lambda w, x, t, a, eta: eta * (t - a) * _bias_times(1 - eta * float(x[1:] @ x[1:]), x)),
 )
 rule.mistake(
     "input-factor-missing",
@@ -159,23 +159,23 @@ rule.mistake(
 rule.mistake(
     "bias-not-updated",
     "Your bias never changes. It is a weight like the others, on an input that is always 1.",
-    changing(lambda w, x, t, a, eta: eta * (t - a) * bias_times(0, x)),
+    changing(lambda w, x, t, a, eta: eta * (t - a) * _bias_times(0, x)),
 )
 rule.mistake(
     "bias-without-rate",
     "Your bias moves by the whole gap. The learning rate applies to the bias as it does to the other weights.",
-    changing(lambda w, x, t, a, eta: eta * (t - a) * bias_times(1 / eta, x)),
+    changing(lambda w, x, t, a, eta: eta * (t - a) * _bias_times(1 / eta, x)),
 )
 rule.mistake(
     "bias-wrong-sign",
     "Your bias moves the wrong way. It is added to the net input, unlike a threshold, which is subtracted.",
-    changing(lambda w, x, t, a, eta: eta * (t - a) * bias_times(-1, x)),
+    changing(lambda w, x, t, a, eta: eta * (t - a) * _bias_times(-1, x)),
 )
 rule.mistake(
     "bias-left-out",
     "Your net input leaves out the bias, so the boundary is stuck passing through the origin.",
     {**changing(lambda w, x, t, a, eta: eta * (t - a + w[0]) * x), "net_input": lambda m, w, X: X @ w[1:]},
-    {"error": lambda m, w, X, t: Adaline.error(m, bias_times(0, w), X, t)},
+    {"error": lambda m, w, X, t: Adaline.error(m, _bias_times(0, w), X, t)},
 )
 rule.mistake(
     "bias-taken-last",
@@ -248,7 +248,7 @@ rule.mistake(
 rule.mistake(
     "batch-bias-averaged",
     "You average the bias's step over the rows but add up the others. All the weights follow the same error.",
-    learn_batch=lambda m, w, X, t, eta: w + bias_times(1 / len(X), reference.batch_step(w, X, t, eta) - w),
+    learn_batch=lambda m, w, X, t, eta: w + _bias_times(1 / len(X), reference.batch_step(w, X, t, eta) - w),
 )
 rule.mistake(
     "batch-keeps-last-row",

@@ -31,6 +31,8 @@ MOST_STEPS = 130
 
 
 class Run(NamedTuple):
+    """A sample to train on, with a rate and a number of epochs."""
+
     sample: Sample
     slowness: int
     """Which of the stable rates to use, from the largest down."""
@@ -41,7 +43,7 @@ short_runs = st.builds(Run, samples(max_rows=5), st.integers(0, 4), st.sampled_f
 real_runs = short_runs.filter(lambda run: run.epochs > 0)
 
 
-def runs_of(
+def _runs_of(
     source: st.SearchStrategy[Sample], slowness: int, fewest: int, most: int
 ) -> st.SearchStrategy[Run]:
     return st.builds(Run, source, st.just(slowness), st.integers(fewest, most))
@@ -52,17 +54,17 @@ MANY_ROWS = Sample(
 )
 # These expose a stop at a small error or a small change, a cap on the epochs, and a cap on the rows.
 LONG_RUNS = [
-    runs_of(samples_near([0.5, -0.5], [[0.9]], [1]), 4, 110, 115),
-    runs_of(samples_near([0.5, -1], [[0.5]], [-1]), 99, 120, 125),
-    runs_of(samples_near([0.1, 0.9], [[0.9], [-0.5]], [1, -1]), 6, 35, 38),
-    runs_of(reordered(MANY_ROWS), 2, 1, 1),
+    _runs_of(samples_near([0.5, -0.5], [[0.9]], [1]), 4, 110, 115),
+    _runs_of(samples_near([0.5, -1], [[0.5]], [-1]), 99, 120, 125),
+    _runs_of(samples_near([0.1, 0.9], [[0.9], [-0.5]], [1, -1]), 6, 35, 38),
+    _runs_of(reordered(MANY_ROWS), 2, 1, 1),
 ]
-EXTREME_RUNS = [runs_of(nearly_fitted(), 1, 2, 2), runs_of(far_off, 1, 1, 1)]
-no_epochs = runs_of(samples_near([0.5, -0.5], [[0.5]], [1]), 1, 0, 0)
-and_runs, and_of_four_runs = (runs_of(reordered(table), 1, 0, 0) for table in (AND, AND_OF_FOUR))
+EXTREME_RUNS = [_runs_of(nearly_fitted(), 1, 2, 2), _runs_of(far_off, 1, 1, 1)]
+no_epochs = _runs_of(samples_near([0.5, -0.5], [[0.5]], [1]), 1, 0, 0)
+and_runs, and_of_four_runs = (_runs_of(reordered(table), 1, 0, 0) for table in (AND, AND_OF_FOUR))
 
 
-def arguments(run: Run, conventions: Choices) -> tuple[Array, Array, Array, float, int]:
+def _arguments(run: Run, conventions: Choices) -> tuple[Array, Array, Array, float, int]:
     w, X, t = run.sample
     etas = stable_rates(X, conventions)
     start = w if conventions["start"] == "given" else np.zeros_like(w)
@@ -71,7 +73,7 @@ def arguments(run: Run, conventions: Choices) -> tuple[Array, Array, Array, floa
 
 def path(run: Run, conventions: Choices) -> list[Array]:
     """The start, then the weights after each epoch."""
-    w, X, t, eta, epochs = arguments(run, conventions)
+    w, X, t, eta, epochs = _arguments(run, conventions)
     weights = [w]
     for _ in range(epochs):
         weights.append(epoch_from(weights[-1], X, t, eta, conventions))
@@ -79,14 +81,14 @@ def path(run: Run, conventions: Choices) -> list[Array]:
 
 
 @st.composite
-def separable_runs(draw: st.DrawFn) -> Run:
+def _separable_runs(draw: st.DrawFn) -> Run:
     _, X, t = draw(separable_samples())
     return Run(Sample(draw(decimals(X.shape[1] + 1, 0.5, 1.0)), X, t), draw(st.integers(0, 1)), 0)
 
 
 def settled(run: Run, conventions: Choices, distance: float) -> tuple[tuple[Any, ...], Array]:
     """Arguments with epochs enough to come within `distance` of the limit, and that limit."""
-    w, X, t, eta, _ = arguments(run, conventions)
+    w, X, t, eta, _ = _arguments(run, conventions)
     epoch = Epoch.of(X, t, eta, conventions)
     limit = epoch.limit(X, w)
     steps_per_epoch = len(X) if conventions["update"] == "online" else 1
@@ -102,10 +104,10 @@ def settled(run: Run, conventions: Choices, distance: float) -> tuple[tuple[Any,
 )
 def training_equals_its_steps(run: Run, conventions: Choices) -> Case:
     """Training applies the update for every row, in order, for exactly the given number of epochs."""
-    return call("train", *arguments(run, conventions)).returns(path(run, conventions)[-1])
+    return call("train", *_arguments(run, conventions)).returns(path(run, conventions)[-1])
 
 
-@rule.law("train", separable_runs(), examples=[and_runs, and_of_four_runs], count=5)
+@rule.law("train", _separable_runs(), examples=[and_runs, and_of_four_runs], count=5)
 def training_reaches_its_limit(run: Run, conventions: Choices) -> Case:
     """On separable bipolar data, training ends at least squares, or in the small cycle around it."""
     args, limit = settled(run, conventions, 0.005)
@@ -113,13 +115,14 @@ def training_reaches_its_limit(run: Run, conventions: Choices) -> Case:
 
 
 def separates(reply: Any, *, rows: Array, sides: Array, level: float) -> None:
+    """Judges that the weights put every row on its own side."""
     w = as_array(reply, (rows.shape[1],))
     wrong = np.flatnonzero(sides * (rows @ w - level) <= 0)
     if wrong.size:
         raise Miss(f"returned {show(w)}, which puts the row {show(rows[wrong[0], 1:])} on the wrong side")
 
 
-@rule.law("train", separable_runs(), examples=[and_runs], count=5, alone=False)
+@rule.law("train", _separable_runs(), examples=[and_runs], count=5, alone=False)
 def separates_when_margin_allows(run: Run, conventions: Choices) -> Case:
     """Training separates the classes wherever the least-squares margin says that it must."""
     args, limit = settled(run, conventions, 0.02)
@@ -140,6 +143,7 @@ def and_reaches_least_squares(sample: Sample, conventions: Choices) -> Case:
 
 
 def one_epoch_apart(before: Any, after: Any, *, M: Array, c: Array) -> None:
+    """Judges that one more epoch takes the weights w to M w + c."""
     earlier, later = as_array(before, c.shape), as_array(after, c.shape)
     if not close(later, M @ earlier + c):
         raise Miss(
@@ -151,7 +155,7 @@ def one_epoch_apart(before: Any, after: Any, *, M: Array, c: Array) -> None:
 @rule.law("train", real_runs, count=50, optional=("w",))
 def each_epoch_follows_the_rule(run: Run, conventions: Choices) -> Case:
     """Wherever training starts, one more epoch moves the weights as the delta rule says."""
-    w, X, t, eta, epochs = arguments(run, conventions)
+    w, X, t, eta, epochs = _arguments(run, conventions)
     epoch = Epoch.of(X, t, eta, conventions)
     calls = [call("train", w, X, t, eta, count) for count in (epochs, epochs + 1)]
     return together(*calls).satisfy(one_epoch_apart, M=epoch.M, c=epoch.c)
@@ -160,17 +164,17 @@ def each_epoch_follows_the_rule(run: Run, conventions: Choices) -> Case:
 @rule.law("history", real_runs, count=40)
 def history_records_each_epoch(run: Run, conventions: Choices) -> Case:
     """The history holds the weights as they were after each epoch."""
-    return call("history", *arguments(run, conventions)).returns(np.array(path(run, conventions)[1:]))
+    return call("history", *_arguments(run, conventions)).returns(np.array(path(run, conventions)[1:]))
 
 
 @rule.law("retrain", real_runs, count=30)
 def retraining_starts_afresh(run: Run, conventions: Choices) -> Case:
     """Training a second time gives what the first time gave."""
-    return call("retrain", *arguments(run, conventions)).returns(path(run, conventions)[-1])
+    return call("retrain", *_arguments(run, conventions)).returns(path(run, conventions)[-1])
 
 
 @rule.law("start_afterwards", real_runs, count=30, alone=False)
 def training_spares_the_start(run: Run, conventions: Choices) -> Case:
     """Training leaves the caller's starting weights as they were."""
-    args = arguments(run, conventions)
+    args = _arguments(run, conventions)
     return call("start_afterwards", *args).returns(args[0])

@@ -9,7 +9,7 @@ from deltagrade_reference.units import Array
 from deltagrade_spec.adaline.model import Adaline, rule
 
 
-def until_all_correct(*, looks_first: bool) -> dict[str, Any]:
+def _until_all_correct(*, looks_first: bool) -> dict[str, Any]:
     def train(model: Adaline, w: Array, X: Array, t: Array, eta: float, epochs: int) -> Array:
         for done in range(epochs):
             if (done or looks_first) and np.array_equal(model.predict(w, X), t):
@@ -20,7 +20,7 @@ def until_all_correct(*, looks_first: bool) -> dict[str, Any]:
     return {"train": train}
 
 
-def in_batches(model: Adaline, w: Array, X: Array, t: Array, eta: float, epochs: int) -> Array:
+def _in_batches(model: Adaline, w: Array, X: Array, t: Array, eta: float, epochs: int) -> Array:
     return Adaline({**model.conventions, "update": "batch"}).train(w, X, t, eta, epochs)
 
 
@@ -86,7 +86,7 @@ rule.mistake(
     "batch-for-online",
     "You update once for each epoch, from all the rows together. Here the weights move after every row, so "
     "each row meets the weights that the row before it left.",
-    train=in_batches,
+    train=_in_batches,
 )
 rule.mistake(
     "update-outside-row-loop",
@@ -110,8 +110,8 @@ rule.mistake(
     "stops-when-all-correct",
     "You stop as soon as every row is classified correctly, as a perceptron would. Adaline goes on reducing "
     "its error, so make every pass that is asked for.",
-    until_all_correct(looks_first=False),
-    until_all_correct(looks_first=True),
+    _until_all_correct(looks_first=False),
+    _until_all_correct(looks_first=True),
 )
 rule.mistake(
     "one-epoch-only",

@@ -7,19 +7,19 @@ from deltagrade_reference.units import Array, with_bias
 from deltagrade_spec.adaline.model import Adaline, rule
 
 
-def in_place(model: Adaline, w: Array, x: Array, t: float, eta: float) -> Array:
+def _in_place(model: Adaline, w: Array, x: Array, t: float, eta: float) -> Array:
     w += eta * (t - with_bias(x) @ w) * with_bias(x)
     return w
 
 
-def by_finite_differences(model: Adaline, w: Array, X: Array, t: Array, eta: float) -> Array:
+def _by_finite_differences(model: Adaline, w: Array, X: Array, t: Array, eta: float) -> Array:
     nudges = np.eye(len(w)) * 1e-4
     slope = [(reference.error(w + h, X, t) - reference.error(w - h, X, t)) / 2e-4 for h in nudges]
     return np.asarray(w - eta * np.array(slope))
 
 
-rule.variant("in-place", learn=in_place)
-rule.variant("finite-differences", learn_batch=by_finite_differences)
+rule.variant("in-place", learn=_in_place)
+rule.variant("finite-differences", learn_batch=_by_finite_differences)
 rule.variant(
     "single-precision",
     net_input=lambda m, w, X: with_bias(X).astype(np.float32) @ w.astype(np.float32),

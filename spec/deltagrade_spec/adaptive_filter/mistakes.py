@@ -11,7 +11,7 @@ from deltagrade_spec.judging import Array
 from deltagrade_spec.rules import Methods
 
 
-def error_afterwards(
+def _error_afterwards(
     model: AdaptiveFilter, w: Array, U: Array, d: Array, rates: Array
 ) -> tuple[Array, Array]:
     e, w = adapt(w, U, d, rates)
@@ -28,11 +28,11 @@ def reporting(report: Callable[[Array, Array, Array, Array], Array]) -> Methods:
     return {"adapt": altered}
 
 
-def rates_over(power: Callable[[Array, float], Array]) -> Methods:
+def _rates_over(power: Callable[[Array, float], Array]) -> Methods:
     return {"normalised_rates": lambda m, U, eta, eps: eta / power(U, eps) * np.ones(len(U))}
 
 
-def limit_from(limit: Callable[[Array], float]) -> Methods:
+def _limit_from(limit: Callable[[Array], float]) -> Methods:
     return {"step_limit": lambda m, x, taps: limit(correlation(delay_line(x, taps)))}
 
 
@@ -69,7 +69,7 @@ rule.mistake(
     "error-after-update",
     "You record each error after the weights have learned from that very sample, so it looks too good. "
     "Record the error that drives the update.",
-    adapt=error_afterwards,
+    adapt=_error_afterwards,
 )
 rule.mistake(
     "errors-from-final-weights",
@@ -104,18 +104,18 @@ rule.mistake(
     "divides-by-the-length",
     "You divide by the length of the taps. Their power is the squared length: the error and the input each "
     "grow with the volume, so it counts twice.",
-    rates_over(lambda U, eps: eps + np.linalg.norm(U, axis=1)),
+    _rates_over(lambda U, eps: eps + np.linalg.norm(U, axis=1)),
 )
 rule.mistake(
     "power-of-one-sample",
     "You divide by the power of the newest sample alone. The step moves every weight, so every tap counts.",
-    rates_over(lambda U, eps: eps + U[:, 0] ** 2),
+    _rates_over(lambda U, eps: eps + U[:, 0] ** 2),
 )
 rule.mistake(
     "eps-left-out",
     "You do not add the given ε to the power. It keeps the step finite when the signal is silent.",
-    rates_over(lambda U, eps: np.sum(U**2, axis=1)),
-    rates_over(lambda U, eps: 1e-12 + np.sum(U**2, axis=1)),
+    _rates_over(lambda U, eps: np.sum(U**2, axis=1)),
+    _rates_over(lambda U, eps: 1e-12 + np.sum(U**2, axis=1)),
 )
 rule.mistake(
     "taps-taken-as-unrelated",
@@ -133,13 +133,13 @@ rule.mistake(
     "smallest-eigenvalue",
     "You use the smallest eigenvalue. The direction in which the bowl is steepest overshoots first, so the "
     "largest one sets the limit.",
-    limit_from(lambda R: 2 / np.linalg.eigvalsh(R)[0]),
+    _limit_from(lambda R: 2 / np.linalg.eigvalsh(R)[0]),
 )
 rule.mistake(
     "trace-for-eigenvalue",
     "You use the total power, which is the sum of the eigenvalues. That gives a cautious rate, but the "
     "exercise asks for the exact limit, which the largest eigenvalue sets.",
-    limit_from(lambda R: 2 / np.trace(R)),
+    _limit_from(lambda R: 2 / np.trace(R)),
 )
 rule.mistake(
     "taps-forgotten",

@@ -9,6 +9,8 @@ from deltagrade_spec.rules import Rule
 
 
 class AdaptiveFilter(Model):
+    """The right answer to each of an adaptive filter's roles."""
+
     def adapt(self, w: Array, U: Array, d: Array, rates: Array) -> tuple[Array, Array]:
         """The loop over the samples. A mistake made here shows in every role that learns."""
         return reference.adapt(w, U, d, rates)

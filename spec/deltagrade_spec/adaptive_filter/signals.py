@@ -16,6 +16,8 @@ PERFECT_PERIODS = ((1.0, 0.0), (1.0, 1.0, -0.5), (1.0, 1.0, 1.0, -1.0))
 
 
 class Recording(NamedTuple):
+    """Starting weights, an input signal, the desired signal and a rate."""
+
     w: Array
     x: Array
     d: Array
@@ -47,6 +49,7 @@ class Channels(NamedTuple):
 
 @st.composite
 def channels(draw: st.DrawFn, count: int) -> Channels:
+    """A periodic signal sent through `count` channels in turn, with the last channel's response."""
     period = np.array(draw(st.sampled_from(PERFECT_PERIODS)))
     taps = len(period)
     # Once the line is full, each period multiplies the gap to the channel by 1 − η‖u‖², at most ¼.

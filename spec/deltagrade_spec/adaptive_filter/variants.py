@@ -7,17 +7,17 @@ from deltagrade_spec.adaptive_filter.model import AdaptiveFilter, rule
 from deltagrade_spec.judging import Array
 
 
-def by_object(model: AdaptiveFilter, x: Array, d: Array, taps: int, eta: float) -> tuple[list[float], Array]:
+def _by_object(model: AdaptiveFilter, x: Array, d: Array, taps: int, eta: float) -> tuple[list[float], Array]:
     running = reference.StreamingFilter(taps, eta)
     return list(map(running.step, x, d)), running.w
 
 
-def in_single_precision(model: AdaptiveFilter, *arrays: Array) -> tuple[Array, Array]:
+def _in_single_precision(model: AdaptiveFilter, *arrays: Array) -> tuple[Array, Array]:
     return reference.adapt(*(array.astype(np.float32) for array in arrays))
 
 
-rule.variant("filter-object", stream=by_object)
-rule.variant("single-precision", adapt=in_single_precision)
+rule.variant("filter-object", stream=_by_object)
+rule.variant("single-precision", adapt=_in_single_precision)
 rule.variant(
     "by-convolution",
     delay_line=lambda m, x, taps: np.array([np.convolve(x, pulse)[: len(x)] for pulse in np.eye(taps)]).T,

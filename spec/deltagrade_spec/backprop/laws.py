@@ -13,12 +13,12 @@ from deltagrade_spec.judging import Array, Case, call
 from deltagrade_spec.strategies import decimals, near
 
 
-def logistic(a: Expression) -> Expression:
+def _logistic(a: Expression) -> Expression:
     return 1 / (1 + sympy.exp(-a))
 
 
-unit_loss = UnitLoss(lambda a, t: (t - logistic(a)) ** 2 / 2)
-network_loss = NetworkLoss(logistic)
+unit_loss = UnitLoss(lambda a, t: (t - _logistic(a)) ** 2 / 2)
+network_loss = NetworkLoss(_logistic)
 
 TARGETS = (1.0, 0.0, 0.5, 0.9, 0.1)
 rates = st.sampled_from([1.0, 0.5, 2.0, 0.1, 0.25])
@@ -45,7 +45,7 @@ SLOW = Lesson([np.array([[0.5, -1.0]])], np.array([[0.5]]), np.array([[1.0]]))
 long_runs = st.integers(60, 65).flatmap(lambda epochs: runs_near(SLOW, 0.25, epochs))
 
 
-def one_step(lesson: Lesson, eta: float, linear: bool) -> Case:
+def _one_step(lesson: Lesson, eta: float, linear: bool) -> Case:
     arguments = lesson.layers, lesson.X[0], lesson.T[0], eta, linear
     return call("backprop_step", *arguments).returns(network_loss.descend(*arguments))
 
@@ -81,13 +81,13 @@ def each_layer_feeds_the_next(drawn: tuple[Lesson, bool]) -> Case:
 )
 def every_layer_follows_the_gradient(drawn: tuple[Lesson, float]) -> Case:
     """One update moves the weights of every layer by −η ∂E/∂w."""
-    return one_step(*drawn, linear=False)
+    return _one_step(*drawn, linear=False)
 
 
 @rule.law("backprop_step", st.tuples(lessons((2,), (1.0, -1.0, 0.5, 2.0)), rates), count=20)
 def linear_outputs_follow_the_gradient(drawn: tuple[Lesson, float]) -> Case:
     """With a linear last layer too, every layer moves by −η ∂E/∂w."""
-    return one_step(*drawn, linear=True)
+    return _one_step(*drawn, linear=True)
 
 
 @rule.law("backprop_step", st.tuples(lessons((1,), (1.0, -1.0)), rates), count=15, alone=False)

@@ -39,7 +39,7 @@ def and_one_unit(methods: Methods) -> Methods:
     return {**methods, "sigmoid_step": lambda m, w, x, t, eta: step(m, [w[None]], x, t, eta, False)[0][0]}
 
 
-def scaled_by(factor: float) -> Methods:
+def _scaled_by(factor: float) -> Methods:
     def backprop_step(
         model: Backprop, layers: Layers, x: Array, t: Array, eta: float, linear: bool
     ) -> Layers:
@@ -48,15 +48,15 @@ def scaled_by(factor: float) -> Methods:
     return and_one_unit({"backprop_step": backprop_step})
 
 
-def with_layers(change: Callable[[Array], Array]) -> Methods:
+def _with_layers(change: Callable[[Array], Array]) -> Methods:
     return {"forward": lambda m, layers, x, linear: reference.forward(list(map(change, layers)), x, linear)}
 
 
-def unsquashed(layers: Layers, x: Array) -> list[Array]:
+def _unsquashed(layers: Layers, x: Array) -> list[Array]:
     return [x := W @ with_bias(x) for W in layers]
 
 
-def in_batches(
+def _in_batches(
     model: Backprop, layers: Layers, X: Array, T: Array, eta: float, epochs: int, linear: bool
 ) -> Layers:
     for _ in range(epochs):
@@ -65,14 +65,14 @@ def in_batches(
     return layers
 
 
-def slope_even_if_linear(
+def _slope_even_if_linear(
     model: Backprop, layers: Layers, x: Array, t: Array, eta: float, linear: bool
 ) -> Layers:
     y = reference.forward(layers, x, linear)[-1]
     return reference.backprop_step(layers, x, y + (t - y) * slope(y) if linear else t, eta, linear)
 
 
-def slope_of_output(y: Array) -> Array:
+def _slope_of_output(y: Array) -> Array:
     return slope(sigmoid(y))
 
 
@@ -96,19 +96,19 @@ rule.mistake(
 rule.mistake(
     "bias-left-out",
     "Your units leave out their bias, which is the first weight in each row.",
-    with_layers(lambda W: W * (np.arange(W.shape[1]) > 0)),
+    _with_layers(lambda W: W * (np.arange(W.shape[1]) > 0)),
 )
 rule.mistake(
     "bias-last",
     "You treat the last weight in each row as the bias. Here it is the first.",
-    with_layers(lambda W: np.roll(W, 1, axis=1)),
+    _with_layers(lambda W: np.roll(W, 1, axis=1)),
 )
 rule.mistake(
     "every-layer-linear",
     "When `linear` is true, you drop the sigmoid from every layer, and linear layers add up to just one. "
     "Only the last layer loses its sigmoid.",
     forward=lambda m, layers, x, linear: (
-        unsquashed(layers, x) if linear else reference.forward(layers, x, False)
+        _unsquashed(layers, x) if linear else reference.forward(layers, x, False)
     ),
 )
 rule.mistake(
@@ -117,7 +117,7 @@ rule.mistake(
     "its slope is 1.",
     {"forward": lambda m, layers, x, linear: reference.forward(layers, x, False)},
     {"backprop_step": lambda m, layers, x, t, eta, linear: reference.backprop_step(layers, x, t, eta, False)},
-    {"backprop_step": slope_even_if_linear},
+    {"backprop_step": _slope_even_if_linear},
     {"train": lambda m, layers, X, T, eta, epochs, linear: reference.train(layers, X, T, eta, epochs, False)},
 )
 rule.mistake(
@@ -137,8 +137,8 @@ rule.mistake(
     "sigmoid-applied-twice",
     "You take the slope at the unit's output, as if that were its net input, so the sigmoid is applied "
     "twice. The output is already f(a).",
-    and_one_unit(backward(at_output=slope_of_output, at_hidden=slope_of_output)),
-    backward(at_hidden=slope_of_output),
+    and_one_unit(backward(at_output=_slope_of_output, at_hidden=_slope_of_output)),
+    backward(at_hidden=_slope_of_output),
 )
 rule.mistake(
     "passes-back-through-new-weights",
@@ -166,18 +166,18 @@ rule.mistake(
 rule.mistake(
     "climbs-the-error",
     "You go up the gradient, so the error grows. With δ made from t − y, the step is added.",
-    scaled_by(-1),
+    _scaled_by(-1),
 )
 rule.mistake(
     "step-doubled",
     "Your steps are twice too long. The error has a half in front, which cancels the 2 from the square.",
-    scaled_by(2),
+    _scaled_by(2),
 )
 rule.mistake(
     "batch-for-online",
     "You update once for each epoch. Here the weights move after every row, so each row meets the weights "
     "that the row before it left.",
-    train=in_batches,
+    train=_in_batches,
 )
 rule.mistake(
     "one-epoch-short",

@@ -8,6 +8,8 @@ from deltagrade_spec.rules import Rule
 
 
 class Backprop(Model):
+    """The right answer to each of backpropagation's roles."""
+
     @role
     def sigmoid(self, a: Array) -> Array:
         return reference.sigmoid(a)

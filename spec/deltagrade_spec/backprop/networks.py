@@ -18,6 +18,8 @@ WIDEST = {1: (5, 3), 2: (3, 4, 2), 3: (2, 3, 2, 2)}
 
 
 class Lesson(NamedTuple):
+    """A network, with rows and their targets."""
+
     layers: Layers
     X: Array
     T: Array

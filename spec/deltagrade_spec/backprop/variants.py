@@ -8,21 +8,21 @@ from deltagrade_spec.backprop.model import Backprop, rule
 from deltagrade_spec.judging import Array
 
 
-def in_place(model: Backprop, layers: Layers, x: Array, t: Array, eta: float, linear: bool) -> Layers:
+def _in_place(model: Backprop, layers: Layers, x: Array, t: Array, eta: float, linear: bool) -> Layers:
     for W, new in zip(layers, reference.backprop_step(layers, x, t, eta, linear), strict=True):
         W[:] = new
     return layers
 
 
-def by_finite_differences(model: Backprop, w: Array, x: Array, t: float, eta: float) -> Array:
+def _by_finite_differences(model: Backprop, w: Array, x: Array, t: float, eta: float) -> Array:
     def errors(nudge: float) -> Array:
         return (t - reference.forward([w + nudge * np.eye(len(w))], x, False)[0]) ** 2 / 2
 
     return np.asarray(w - eta * (errors(1e-5) - errors(-1e-5)) / 2e-5)
 
 
-rule.variant("in-place", backprop_step=in_place, sigmoid=lambda m, a: (1 + np.tanh(a / 2)) / 2)
-rule.variant("finite-differences", sigmoid_step=by_finite_differences)
+rule.variant("in-place", backprop_step=_in_place, sigmoid=lambda m, a: (1 + np.tanh(a / 2)) / 2)
+rule.variant("finite-differences", sigmoid_step=_by_finite_differences)
 rule.variant(
     "single-precision",
     sigmoid=lambda m, a: reference.sigmoid(a.astype(np.float32)),

@@ -34,14 +34,14 @@ chains = near(WORKED_EXAMPLE.W, 0.2, 0.1).map(lambda W: WORKED_EXAMPLE._replace(
 SCHEDULES = [st.just([(0.5, 1.0), (0.25, 0.0)]), st.integers(25, 28).map(lambda n: [(0.05, 1.0)] * n)]
 
 
-def descend(W: Array, chosen: Array, x: Array, eta: float) -> Array:
+def _descend(W: Array, chosen: Array, x: Array, eta: float) -> Array:
     return np.where(chosen[:, None], W - eta * slope(W, x)[0], W)
 
 
-def map_step(W: Array, grid: Array, x: Array, eta: float, radius: float) -> Array:
+def _map_step(W: Array, grid: Array, x: Array, eta: float, radius: float) -> Array:
     if not has_a_clear_winner(W, x):
         reject()
-    return descend(W, reference.neighbourhood(grid, reference.winner(W, x), radius), x, eta)
+    return _descend(W, reference.neighbourhood(grid, reference.winner(W, x), radius), x, eta)
 
 
 @rule.law("winner", clear_maps, count=50)
@@ -61,7 +61,7 @@ def only_the_winner_moves(drawn: tuple[Map, float]) -> Case:
     """The winner moves a fraction η of the way to the input, and no other unit moves."""
     (W, _, (x,)), eta = drawn
     return call("winner_step", W, x, eta).returns(
-        descend(W, np.arange(len(W)) == reference.winner(W, x), x, eta)
+        _descend(W, np.arange(len(W)) == reference.winner(W, x), x, eta)
     )
 
 
@@ -79,7 +79,7 @@ def neighbours_lie_within_the_radius(drawn: tuple[Array, int, float]) -> Case:
 def only_the_neighbourhood_moves(drawn: tuple[Map, float, float]) -> Case:
     """The winner and its neighbours on the grid each move a fraction η of the way to the input; no others do."""
     (W, grid, (x,)), eta, radius = drawn
-    return call("som_step", W, grid, x, eta, radius).returns(map_step(W, grid, x, eta, radius))
+    return call("som_step", W, grid, x, eta, radius).returns(_map_step(W, grid, x, eta, radius))
 
 
 @rule.law(
@@ -93,5 +93,5 @@ def map_training_follows_the_schedule(drawn: tuple[Map, Schedule]) -> Case:
     start, schedule = drawn
     etas, reaches = np.array(schedule).T
     return call("som_train", *start, etas, reaches).returns(
-        reference.som_train(*start, etas, reaches, step=map_step)
+        reference.som_train(*start, etas, reaches, step=_map_step)
     )

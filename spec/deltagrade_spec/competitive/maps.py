@@ -21,18 +21,22 @@ rates = st.sampled_from([0.5, 0.1, 0.25, 0.2, 0.8])
 
 
 class Map(NamedTuple):
+    """The units' weights, their places on the grid, and input rows."""
+
     W: Array
     grid: Array
     X: Array
 
 
 def has_a_clear_winner(W: Array, x: Array) -> bool:
+    """Whether rounding cannot change which unit is nearest."""
     nearest, second = np.sort(distances(W, x))[:2]
     return bool(second - nearest > CLEARANCE)
 
 
 @st.composite
 def maps(draw: st.DrawFn, max_rows: int = 1) -> Map:
+    """Small maps, with up to `max_rows` input rows."""
     grid, n = draw(st.sampled_from(GRIDS)), draw(st.sampled_from([2, 1, 3, 5]))
     grain, rows = draw(st.sampled_from([0.5, 0.1])), draw(st.integers(1, max_rows))
     W = draw(decimals((len(grid), n), grain))

@@ -9,6 +9,8 @@ from deltagrade_spec.rules import Rule
 
 
 class Competitive(Model):
+    """The right answer to each of competitive learning's roles."""
+
     def pull(self, W: Array, chosen: Array, x: Array, eta: float) -> Array:
         """The move itself. A mistake made here shows in every role that learns."""
         return reference.pull(W, chosen, x, eta)

@@ -7,12 +7,12 @@ from deltagrade_spec.competitive.model import Competitive, rule
 from deltagrade_spec.judging import Array
 
 
-def as_a_blend(model: Competitive, W: Array, chosen: Array, x: Array, eta: float) -> Array:
+def _as_a_blend(model: Competitive, W: Array, chosen: Array, x: Array, eta: float) -> Array:
     W[chosen] = (1 - eta) * W[chosen] + eta * x
     return W
 
 
-rule.variant("blend-in-place", pull=as_a_blend)
+rule.variant("blend-in-place", pull=_as_a_blend)
 rule.variant("net-input-with-a-bias", winner=lambda m, W, x: np.argmax(W @ x - np.sum(W**2, axis=1) / 2))
 rule.variant(
     "squared-distances",

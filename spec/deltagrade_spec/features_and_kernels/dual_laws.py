@@ -15,6 +15,8 @@ from deltagrade_spec.strategies import arrays_of, bipolars, decimals, orders
 
 
 class Counted(NamedTuple):
+    """Training rows and targets, with the count of corrections for each."""
+
     alpha: Array
     X: Array
     t: Array
@@ -30,7 +32,7 @@ def counted(draw: st.DrawFn) -> Counted:
     return Counted(alpha, draw(decimals((rows, n), 0.5)), draw(bipolars(rows)), draw(decimals((new, n), 0.5)))
 
 
-def dot_products(A: Array, B: Array) -> Array:
+def _dot_products(A: Array, B: Array) -> Array:
     return np.asarray(with_bias(A) @ with_bias(B).T)
 
 
@@ -74,7 +76,7 @@ def dual_predicts_as_primal(drawn: Counted) -> Case:
     """The counts and the kernel classify a new point just as the weights that they stand for would."""
     alpha, X, t, new = drawn
     due = perceptron.predict(reference.primal_weights(alpha, X, t), new)
-    return call("kernel_predict", alpha, t, dot_products(new, X)).returns(due)
+    return call("kernel_predict", alpha, t, _dot_products(new, X)).returns(due)
 
 
 # Nothing separates these, so the counts grow for as long as training goes on.
@@ -93,7 +95,7 @@ def dual_equals_primal(drawn: tuple[Counted, int]) -> Case:
     """Given dot products of the features, the dual errs on the same rows as a perceptron on the features."""
     (_, X, t, _), epochs = drawn
     features = reference.quadratic_features(X)
-    training = call("kernel_train", dot_products(features, features), t, epochs)
+    training = call("kernel_train", _dot_products(features, features), t, epochs)
     return training.returns(primal_mistakes(features, t, epochs))
 
 

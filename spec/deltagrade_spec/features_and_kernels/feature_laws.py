@@ -19,7 +19,7 @@ sizes = st.integers(1, 4)
 
 
 @st.composite
-def row_sets(draw: st.DrawFn) -> tuple[Array, Array]:
+def _row_sets(draw: st.DrawFn) -> tuple[Array, Array]:
     n, grain = draw(sizes), draw(grains)
     return draw(decimals((draw(sizes), n), grain)), draw(decimals((draw(sizes), n), grain))
 
@@ -37,7 +37,7 @@ def can_express(reply: Any, *, due: Array, most: int, what: str) -> None:
         raise Miss(f"returned {show(features)}; no weights on these features give {what}")
 
 
-@rule.law("quadratic_features", row_sets(), count=50)
+@rule.law("quadratic_features", _row_sets(), count=50)
 def features_are_inputs_and_products(drawn: tuple[Array, Array]) -> Case:
     """The features are the inputs, then every product of two of them, in the stated order."""
     return call("quadratic_features", drawn[0]).returns(reference.quadratic_features(drawn[0]))
@@ -62,7 +62,7 @@ def circles_become_separable(drawn: tuple[Array, Array]) -> Case:
     )
 
 
-@rule.law("polynomial_kernel", st.tuples(row_sets(), st.sampled_from([2, 1, 3, 4])), count=50)
+@rule.law("polynomial_kernel", st.tuples(_row_sets(), st.sampled_from([2, 1, 3, 4])), count=50)
 def polynomial_kernel_is_a_dot_product(drawn: tuple[tuple[Array, Array], int]) -> Case:
     """The kernel is the dot product of two rows' products of `degree` factors, the bias input among them."""
     (A, B), degree = drawn
@@ -76,7 +76,7 @@ def polynomial_kernel_is_a_dot_product(drawn: tuple[tuple[Array, Array], int]) -
     return call("polynomial_kernel", A, B, degree).returns(products(A) @ products(B).T)
 
 
-@rule.law("gaussian_kernel", st.tuples(row_sets(), st.sampled_from([0.5, 1.0, 0.1, 2.0, 0.25])), count=50)
+@rule.law("gaussian_kernel", st.tuples(_row_sets(), st.sampled_from([0.5, 1.0, 0.1, 2.0, 0.25])), count=50)
 def gaussian_kernel_falls_with_distance(drawn: tuple[tuple[Array, Array], float]) -> Case:
     """The kernel of two rows is exp(−γ × their squared distance)."""
     (A, B), gamma = drawn

@@ -21,7 +21,7 @@ def multiplying(pairs: Callable[[range], Iterable[Any]]) -> Methods:
     return {"quadratic_features": features}
 
 
-def of_squared_distance(formula: Callable[[Array, float], Any]) -> Methods:
+def _of_squared_distance(formula: Callable[[Array, float], Any]) -> Methods:
     return {"gaussian_kernel": lambda m, A, B, gamma: formula(np.sum((A[:, None] - B) ** 2, axis=-1), gamma)}
 
 
@@ -37,7 +37,7 @@ def counting(increase: Callable[[Array, Array, Array, float], Any]) -> Methods:
     return {"kernel_train": kernel_train}
 
 
-def in_batches(model: FeaturesAndKernels, K: Array, t: Array, epochs: int) -> Array:
+def _in_batches(model: FeaturesAndKernels, K: Array, t: Array, epochs: int) -> Array:
     alpha = np.zeros(len(t))
     for _ in range(epochs):
         alpha += reference.kernel_predict(alpha, t, K) != t
@@ -94,14 +94,14 @@ rule.mistake(
 rule.mistake(
     "distance-not-squared",
     "You use the distance itself in the exponent. The Gaussian kernel uses its square.",
-    of_squared_distance(lambda squared, gamma: np.exp(-gamma * np.sqrt(squared))),
+    _of_squared_distance(lambda squared, gamma: np.exp(-gamma * np.sqrt(squared))),
 )
 rule.mistake(
     "gamma-as-width",
     "You divide by γ, as if it were the width of the bump. It multiplies the squared distance, so a larger "
     "γ makes the bump narrower.",
-    of_squared_distance(lambda squared, gamma: np.exp(-squared / (2 * gamma**2))),
-    of_squared_distance(lambda squared, gamma: np.exp(-squared / gamma)),
+    _of_squared_distance(lambda squared, gamma: np.exp(-squared / (2 * gamma**2))),
+    _of_squared_distance(lambda squared, gamma: np.exp(-squared / gamma)),
 )
 rule.mistake(
     "targets-left-out",
@@ -142,7 +142,7 @@ rule.mistake(
     "batch-for-online",
     "You judge all the rows with the same counts and then raise them together. Here a count goes up at "
     "once, so the very next row already feels it.",
-    kernel_train=in_batches,
+    kernel_train=_in_batches,
 )
 rule.mistake(
     "single-pass",

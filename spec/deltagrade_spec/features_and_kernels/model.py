@@ -7,6 +7,8 @@ from deltagrade_spec.rules import Rule
 
 
 class FeaturesAndKernels(Model):
+    """The right answer to each role about feature maps and kernels."""
+
     @role
     def quadratic_features(self, X: Array) -> Array:
         return reference.quadratic_features(X)

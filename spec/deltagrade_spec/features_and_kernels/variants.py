@@ -7,7 +7,7 @@ from deltagrade_reference.units import Array
 from deltagrade_spec.features_and_kernels.model import FeaturesAndKernels, rule
 
 
-def keeping_net_inputs(model: FeaturesAndKernels, K: Array, t: Array, epochs: int) -> list[int]:
+def _keeping_net_inputs(model: FeaturesAndKernels, K: Array, t: Array, epochs: int) -> list[int]:
     alpha, a = [0] * len(t), np.zeros(len(t))
     for row in [*range(len(t))] * epochs:
         if (a[row] >= 0) != (t[row] > 0):
@@ -16,14 +16,14 @@ def keeping_net_inputs(model: FeaturesAndKernels, K: Array, t: Array, epochs: in
     return alpha
 
 
-def by_expanding_the_square(model: FeaturesAndKernels, A: Array, B: Array, gamma: float) -> Array:
+def _by_expanding_the_square(model: FeaturesAndKernels, A: Array, B: Array, gamma: float) -> Array:
     return np.asarray(np.exp(-gamma * (np.sum(A**2, axis=1)[:, None] - 2 * A @ B.T + np.sum(B**2, axis=1))))
 
 
 rule.variant(
     "other-routes",
-    gaussian_kernel=by_expanding_the_square,
-    kernel_train=keeping_net_inputs,
+    gaussian_kernel=_by_expanding_the_square,
+    kernel_train=_keeping_net_inputs,
     kernel_predict=lambda m, alpha, t, K: [[1 if sum(alpha * t * k) >= 0 else -1] for k in K],
 )
 rule.variant(

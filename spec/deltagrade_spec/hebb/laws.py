@@ -19,20 +19,21 @@ Run = tuple[Sample, float, int]
 one_row = samples_near([0.5, -0.5], [[1]], [1])
 
 
-def start_of(sample: Sample, conventions: Choices) -> Array:
+def _start_of(sample: Sample, conventions: Choices) -> Array:
     return sample.w if conventions["start"] == "given" else np.zeros_like(sample.w)
 
 
-def training(w: Array, X: Array, t: Array, eta: float, epochs: int, conventions: Choices) -> Case:
+def _training(w: Array, X: Array, t: Array, eta: float, epochs: int, conventions: Choices) -> Case:
     due = reference.train(w, X, t, rate_per_row(eta, len(X), conventions), epochs)
     return call("train", w, X, t, eta, epochs).returns(due)
 
 
-def stepping(w: Array, x: Array, t: float, eta: float) -> Case:
+def _stepping(w: Array, x: Array, t: float, eta: float) -> Case:
     return call("hebb_step", w, x, float(t), eta).returns(reference.hebb_step(w, x, t, eta))
 
 
 def differ_by(first: Any, second: Any, *, gap: Array, change: str) -> None:
+    """Judges that the first reply is the second plus `gap`."""
     one, other = as_array(first, gap.shape), as_array(second, gap.shape)
     if not close(one, other + gap):
         raise Miss(
@@ -40,9 +41,9 @@ def differ_by(first: Any, second: Any, *, gap: Array, change: str) -> None:
         )
 
 
-def against_opposite_targets(run: Run, conventions: Choices) -> Case:
+def _against_opposite_targets(run: Run, conventions: Choices) -> Case:
     sample, eta, epochs = run
-    w, X = start_of(sample, conventions), sample.X
+    w, X = _start_of(sample, conventions), sample.X
     t, opposite = coded(sample.t, conventions), coded(-sample.t, conventions)
     gap = reference.train(np.zeros_like(w), X, t - opposite, rate_per_row(eta, len(X), conventions), epochs)
     calls = (call("train", w, X, targets, eta, epochs) for targets in (t, opposite))
@@ -59,20 +60,20 @@ def step_adds_input_times_target(drawn: tuple[Sample, float, int], conventions: 
     """Each weight grows by η times its input times the target, whether or not the unit was right."""
     (w, X, t), eta, lot = drawn
     # Now and then the target is the 0 of 0/1 coding, which teaches nothing.
-    return stepping(w, X[0], 0.0 if lot == 7 else coded(t[0], conventions), eta)
+    return _stepping(w, X[0], 0.0 if lot == 7 else coded(t[0], conventions), eta)
 
 
 @rule.law("hebb_step", examples=range(4), alone=False, optional=("eta",))
 def bipolar_and_trace(row: int, conventions: Choices) -> Case:
     """On bipolar AND, from zero with η = 1, each step matches the worked example."""
     t = coded(AND.t, conventions)
-    return stepping(reference.train(AND.w, AND.X[:row], t[:row], 1.0, 1), AND.X[row], t[row], 1.0)
+    return _stepping(reference.train(AND.w, AND.X[:row], t[:row], 1.0, 1), AND.X[row], t[row], 1.0)
 
 
 @rule.law("train", samples(), examples=[AND], count=40, optional=("eta", "epochs"))
 def weights_are_correlations(sample: Sample, conventions: Choices) -> Case:
     """One pass from zero with η = 1 gives w = Xᵀt, the bias input included."""
-    return training(np.zeros_like(sample.w), sample.X, coded(sample.t, conventions), 1.0, 1, conventions)
+    return _training(np.zeros_like(sample.w), sample.X, coded(sample.t, conventions), 1.0, 1, conventions)
 
 
 @rule.law(
@@ -85,13 +86,13 @@ def training_equals_its_steps(run: Run, conventions: Choices) -> Case:
     """Training takes one step for each row, from the given weights, for the given number of epochs."""
     sample, eta, epochs = run
     t = coded(sample.t, conventions)
-    return training(start_of(sample, conventions), sample.X, t, eta, epochs, conventions)
+    return _training(_start_of(sample, conventions), sample.X, t, eta, epochs, conventions)
 
 
 @rule.law("train", samples(), examples=[reordered(AND)], count=20, alone=False, optional=HIDDEN)
 def order_does_not_matter(sample: Sample, conventions: Choices) -> Case:
     """The same rows in another order give the same weights."""
-    w, X, t = start_of(sample, conventions), sample.X, coded(sample.t, conventions)
+    w, X, t = _start_of(sample, conventions), sample.X, coded(sample.t, conventions)
     return together(call("train", w, X, t, 1.0, 1), call("train", w, X[::-1], t[::-1], 1.0, 1)).satisfy(
         differ_by, gap=np.zeros_like(w), change="the rows in reverse order"
     )
@@ -100,16 +101,16 @@ def order_does_not_matter(sample: Sample, conventions: Choices) -> Case:
 @rule.law("train", samples(), examples=[reordered(AND)], count=20, alone=False, optional=("eta", "epochs"))
 def zero_one_coding_never_weakens(sample: Sample, conventions: Choices) -> Case:
     """With 0/1 coding, a weight only counts the rows where its input and the target are both 1."""
-    return training(np.zeros_like(sample.w), (sample.X > 0) * 1.0, (sample.t > 0) * 1.0, 1.0, 1, conventions)
+    return _training(np.zeros_like(sample.w), (sample.X > 0) * 1.0, (sample.t > 0) * 1.0, 1.0, 1, conventions)
 
 
 @rule.law("train", st.tuples(samples(), rates, st.sampled_from([1, 2, 3])), count=40, optional=("w",))
 def targets_alone_steer_the_weights(run: Run, conventions: Choices) -> Case:
     """Wherever training starts, reversing the targets reverses what each step adds."""
-    return against_opposite_targets(run, conventions)
+    return _against_opposite_targets(run, conventions)
 
 
 @rule.law("train", samples(), examples=[reordered(AND)], count=40, optional=HIDDEN)
 def targets_alone_steer_one_pass(sample: Sample, conventions: Choices) -> Case:
     """Wherever a single pass with no learning rate starts, reversing the targets reverses what it adds."""
-    return against_opposite_targets((sample, 1.0, 1), conventions)
+    return _against_opposite_targets((sample, 1.0, 1), conventions)

@@ -15,12 +15,14 @@ sizes = st.integers(1, 5)
 
 
 class Pairs(NamedTuple):
+    """Stimuli and the responses that go with them, one pair to a row."""
+
     S: Array
     T: Array
 
 
 @st.composite
-def pairs(draw: st.DrawFn) -> Pairs:
+def _pairs(draw: st.DrawFn) -> Pairs:
     count = draw(sizes)
     return Pairs(draw(bipolars((count, draw(sizes) + 1))), draw(bipolars((count, draw(sizes)))))
 
@@ -49,6 +51,7 @@ def tied_cues(draw: st.DrawFn) -> tuple[Array, Array]:
 
 
 def echoes(reply: Any, *, S: Array, due: Array) -> None:
+    """Judges that the weights turn each stimulus into its row of `due`."""
     W = as_array(reply, (due.shape[1], S.shape[1]))
     for s, echo in zip(S, due, strict=True):
         if not close(W @ s, echo):
@@ -64,7 +67,7 @@ def zero_becomes_minus_one(X: Array) -> Case:
     return call("to_bipolar", X).returns(reference.to_bipolar(X))
 
 
-@rule.law("associate", pairs(), count=50)
+@rule.law("associate", _pairs(), count=50)
 def memory_sums_outer_products(drawn: Pairs) -> Case:
     """The weight from an input to an output adds up their products over all the pairs."""
     return call("associate", *drawn).returns(reference.associate(*drawn))

@@ -17,10 +17,13 @@ def coded(t: Any, conventions: Choices) -> Any:
 
 
 def rate_per_row(eta: float, rows: int, conventions: Choices) -> float:
+    """η, divided by the number of rows if the conventions take the mean."""
     return eta / rows if conventions["batch"] == "mean" else eta
 
 
 class Hebb(Model):
+    """The right answer to each of the roles of Hebb's rule."""
+
     def learn(self, w: Array, x: Array, t: float, eta: float) -> Array:
         """The rule for one row. A mistake made here shows in every role that learns."""
         return reference.hebb_step(w, x, t, eta)

@@ -32,6 +32,8 @@ class Call:
 
 @dataclass(frozen=True)
 class Calls:
+    """Several calls whose replies are judged together."""
+
     calls: tuple[Call, ...]
 
     def satisfy(self, judge: Judge, **data: Any) -> Case:
@@ -41,14 +43,18 @@ class Calls:
 
 @dataclass(frozen=True, eq=False)
 class Case:
+    """Calls to make, and the judge and data that decide whether their replies are right."""
+
     calls: tuple[Call, ...]
     judge: Judge
     data: dict[str, Any]
 
 
 def call(role: str, *args: Any) -> Call:
+    """A call to a role. Finish it with `.returns(...)` or `.satisfies(...)`."""
     return Call(role, args)
 
 
 def together(*calls: Call) -> Calls:
+    """Calls for one judge. Finish them with `.satisfy(...)`."""
     return Calls(calls)

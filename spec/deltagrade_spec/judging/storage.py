@@ -49,6 +49,7 @@ def pack(value: Any) -> Any:
 
 
 def unpack(stored: Any) -> Any:
+    """The value that `pack` stored."""
     if isinstance(stored, list):
         return np.array(stored, dtype=float)
     if not isinstance(stored, dict):
@@ -68,12 +69,14 @@ def unpack(stored: Any) -> Any:
 
 
 def pack_case(case: Case, name_of: Callable[[Judge], str]) -> list[Any]:
+    """A case as JSON data, with its judge under the name that `name_of` gives."""
     calls = [[call.role, *map(pack, call.args)] for call in case.calls]
     data = {key: pack(value) for key, value in case.data.items()}
     return [calls, data, None if case.judge is expect else name_of(case.judge)]
 
 
 def unpack_case(stored: list[Any], sources: dict[str, str]) -> Case:
+    """The case that `pack_case` stored. `sources` holds each judge's code by name."""
     calls, data, name = stored
     return Case(
         tuple(Call(role, tuple(map(unpack, args))) for role, *args in calls),

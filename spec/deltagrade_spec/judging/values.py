@@ -54,6 +54,7 @@ class Table(list[Any]):
 
 
 def require(condition: object, problem: str, *, symptom: str | None = None) -> None:
+    """Raises a Miss that states `problem`, unless the condition holds."""
     if not condition:
         raise Miss(problem, symptom=symptom)
 

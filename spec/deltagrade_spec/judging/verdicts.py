@@ -1,4 +1,4 @@
-"""Judging many cases at once, with any call runner: a model, live functions or a sandbox."""
+"""Judging many cases at once, with any runner of calls: a model, live functions or a sandbox."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ Trace = float | str | None
 
 @dataclass
 class Verdict:
+    """How one case went: its replies, and the miss if it failed."""
+
     case: Case
     replies: list[Any]
     miss: Miss | None = None
@@ -75,12 +77,14 @@ def judge_cases(cases: Sequence[Case], run: Runner) -> list[Verdict]:
 
 
 def witnesses(count: int) -> Sequence[int]:
+    """The places, among `count` cases, of those that diagnosis compares."""
     if count <= WITNESSES:
         return range(count)
     return [place * (count - 1) // (WITNESSES - 1) for place in range(WITNESSES)]
 
 
 def same_trace(ours: Trace, theirs: Trace) -> bool:
+    """Whether two traces are equal, up to rounding."""
     if isinstance(ours, float) and isinstance(theirs, float):
         return math.isclose(ours, theirs, rel_tol=1e-6, abs_tol=1e-6)
     return ours == theirs

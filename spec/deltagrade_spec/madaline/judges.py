@@ -11,14 +11,17 @@ STILL = 1e-5
 
 
 def units_named(units: list[int]) -> str:
+    """Such as "unit 1" or "units 0, 2"."""
     return f"unit {units[0]}" if len(units) == 1 else f"units {', '.join(map(str, units))}"
 
 
 def moved_units(new: Array, W: Array) -> list[int]:
+    """The units whose weights differ between `W` and `new`."""
     return [unit for unit, size in enumerate(np.abs(new - W).max(axis=1).tolist()) if size > STILL]
 
 
 def rests(reply: Any, *, W: Array) -> None:
+    """Judges that no unit moved."""
     moved = moved_units(as_array(reply, W.shape), W)
     if moved:
         raise Miss(f"moved {units_named(moved)}, though the output was already right", symptom="restless")
@@ -58,6 +61,7 @@ def rounding_decides(w: Array, row: Array) -> bool:
 
 
 def off_course(old: Array, new: Array, row: Array) -> str:
+    """The symptom of a change that is not along the input row."""
     change = new - old
     if close(new, -old):
         return "negates"
@@ -70,6 +74,7 @@ def off_course(old: Array, new: Array, row: Array) -> str:
 def equals_single_rows(
     reply: Any, *, W: Array, X: Array, t: Array, eta: float, gate: str, order: list[int]
 ) -> Rounds:
+    """Judges that training on the rows equals training on one at a time, in `order`."""
     got, end = as_array(reply, W.shape), W
 
     def one_pass(start: Array, rows: list[int]) -> Any:

@@ -48,11 +48,11 @@ def contradictions(draw: st.DrawFn, fewest: int, most: int) -> tuple[Array, Arra
     return W, np.ones((2, 1)), np.array([1.0, -1.0]), 0.95, "or", epochs
 
 
-def predicts(network: Network) -> Case:
+def _predicts(network: Network) -> Case:
     return call("madaline_predict", *network).returns(reference.madaline_predict(*network))
 
 
-def reverses_least_confident(step: Call, state: State) -> Case:
+def _reverses_least_confident(step: Call, state: State) -> Case:
     W, x, t, _, gate = state
     a = reference.net_inputs(W, x)
     allowed = reference.dissenters(a, t)[: reference.reversals_needed(a, t, gate)]
@@ -62,13 +62,13 @@ def reverses_least_confident(step: Call, state: State) -> Case:
 @rule.law("madaline_predict", networks(), count=100)
 def gate_counts_the_votes(network: Network) -> Case:
     """Each unit votes with the sign of its net input, and the gate turns the votes into ±1."""
-    return predicts(network)
+    return _predicts(network)
 
 
 @rule.law("madaline_predict", networks(tied=True), count=30, alone=False)
 def zero_votes_plus(network: Network) -> Case:
     """A unit whose net input is exactly zero votes +1."""
-    return predicts(network)
+    return _predicts(network)
 
 
 @rule.law("madaline_predict", examples=XOR_SOLUTIONS, alone=False)
@@ -80,19 +80,19 @@ def xor_is_represented(network: Network) -> Case:
 @rule.law("mri_step", states("agreed"), examples=PLAIN_STATES, count=100)
 def mri_flips_least_confident(state: State) -> Case:
     """On a wrong output, the unit closest to zero moves along the input and changes its sign."""
-    return reverses_least_confident(call("mri_step", *state), state)
+    return _reverses_least_confident(call("mri_step", *state), state)
 
 
 @rule.law("mri_step", states("any"), examples=PLAIN_STATES, count=120)
 def mri_chooses_among_wrong_voters(state: State) -> Case:
     """Only units that voted wrongly move: the least confident first, and no more than the gate needs."""
-    return reverses_least_confident(call("mri_step", *state), state)
+    return _reverses_least_confident(call("mri_step", *state), state)
 
 
 @rule.law("mri_step", examples=ZERO_VOTERS, alone=False)
 def mri_spares_a_unit_on_zero(state: State) -> Case:
     """A unit whose net input is exactly zero votes +1, so it stays when the target is +1."""
-    return reverses_least_confident(call("mri_step", *state), state)
+    return _reverses_least_confident(call("mri_step", *state), state)
 
 
 @rule.law("mri_step", states("correct"), alone=False)
@@ -101,21 +101,21 @@ def mri_rests_when_right(state: State) -> Case:
     return call("mri_step", *state).satisfies(judges.rests, W=state.W)
 
 
-def trains_as_a_step(state: State) -> Case:
+def _trains_as_a_step(state: State) -> Case:
     W, x, t, eta, gate = state
-    return reverses_least_confident(call("mri_train", W, x[None], np.array([t]), eta, gate, 1), state)
+    return _reverses_least_confident(call("mri_train", W, x[None], np.array([t]), eta, gate, 1), state)
 
 
 @rule.law("mri_train", states("agreed"), examples=PLAIN_STATES, count=30)
 def training_on_one_row_is_a_step(state: State) -> Case:
     """One epoch on one row is one step of MRI."""
-    return trains_as_a_step(state)
+    return _trains_as_a_step(state)
 
 
 @rule.law("mri_train", states("any"), examples=[*ZERO_VOTERS, *PLAIN_STATES], count=20)
 def training_chooses_among_wrong_voters(state: State) -> Case:
     """In training too, only units that voted wrongly move, and no more than the gate needs."""
-    return trains_as_a_step(state)
+    return _trains_as_a_step(state)
 
 
 @rule.law("mri_train", runs(), examples=[contradictions(12, 14), contradictions(0, 0)], count=39, alone=False)

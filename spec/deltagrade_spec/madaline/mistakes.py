@@ -27,7 +27,7 @@ def ranked_by(key: Callable[[Array, Array], Array]) -> list[Methods]:
     ]
 
 
-def undivided(w: Array, x: Array, t: float, eta: float) -> Array:
+def _undivided(w: Array, x: Array, t: float, eta: float) -> Array:
     return delta_step(w, x, t, 1.0)
 
 
@@ -126,7 +126,7 @@ rule.mistake(
     "overshoots",
     "Your step goes so far past the target that the unit ends further from it than it began. A move along "
     "the input changes the net input by the step times the input's squared length.",
-    mri(move=undivided),
+    mri(move=_undivided),
     symptom="overshoots",
 )
 rule.mistake(

@@ -17,6 +17,8 @@ Move = Callable[[Array, Array, float, float], Any]
 
 
 class Madaline(Model):
+    """The right answer to each of Madaline's roles."""
+
     @role
     def madaline_predict(self, W: WeightRows, X: Inputs, gate: str) -> Array:
         return reference.madaline_predict(W, X, gate)
@@ -31,6 +33,7 @@ class Madaline(Model):
 
 
 def as_many_as_needed(W: Array, a: Array, t: float, needed: int) -> list[int]:
+    """The first `needed` units that vote against the target, least confident first."""
     return reference.dissenters(a, t)[:needed]
 
 

@@ -22,6 +22,8 @@ CONFIDENCES = (0.5, 1.0, 1.5, 2.0, 0.2, 0.7, 0.1, 0.8, 0.9, 1.2, 0.6, 4.0, 0.05,
 
 
 class State(NamedTuple):
+    """The arguments of one MRI step."""
+
     W: Array
     x: Array
     t: float
@@ -30,12 +32,15 @@ class State(NamedTuple):
 
 
 class Network(NamedTuple):
+    """The arguments of one prediction."""
+
     W: Array
     X: Array
     gate: str
 
 
 def gate_and_units(draw: st.DrawFn, fewest: int = 1) -> tuple[str, int]:
+    """A gate, and a number of units that suits it."""
     gate = draw(st.sampled_from(GATES))
     sizes = [3, 5, 1] if gate == "majority" else [2, 3, 4, 5, 1]
     return gate, draw(st.sampled_from([size for size in sizes if size >= fewest]))

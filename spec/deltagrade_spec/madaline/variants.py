@@ -7,16 +7,17 @@ from deltagrade_spec.madaline.model import Choice, Move, as_many_as_needed, mri,
 
 
 def reflect(w: Array, x: Array, t: float, eta: float) -> Array:
+    """Moves a unit along its input until its net input has the opposite sign and the same size."""
     return delta_step(w, x, 0.0, 2 / float(1 + x @ x))
 
 
-def creep(w: Array, x: Array, t: float, eta: float) -> Array:
+def _creep(w: Array, x: Array, t: float, eta: float) -> Array:
     while sign(net_input(w, x)) != t or abs(net_input(w, x)) < 1e-9:
         w = delta_step(w, x, t, eta / 4)
     return w
 
 
-def by_increments(size: float) -> Move:
+def _by_increments(size: float) -> Move:
     def move(w: Array, x: Array, t: float, eta: float) -> Array:
         while t * net_input(w, x) < 1e-9:
             w = w + size * t * with_bias(x) * eta
@@ -35,8 +36,8 @@ MOVES: dict[str, Move] = {
     "small-margin": to_output(0.1),
     "to-the-target": to_output(1.0),
     "reflection": reflect,
-    "small-steps": creep,
-    "fixed-increments": by_increments(0.5),
+    "small-steps": _creep,
+    "fixed-increments": _by_increments(0.5),
 }
 
 for how_many, choose in CHOICES.items():

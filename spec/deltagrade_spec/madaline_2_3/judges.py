@@ -26,6 +26,7 @@ def keeps_flips(reply: Any, *, layers: list[Array], rows: list[Array], kept: lis
 
 
 def reversed_along(old: Array, new: Array, row: Array, unit: str) -> None:
+    """Raises a Miss unless the unit moved along its input, far enough to change its sign."""
     change, before, after = new - old, float(old @ row), float(new @ row)
     if not close(change, change[0] * row):
         symptom = off_course(old, new, row)
@@ -40,6 +41,7 @@ def reversed_along(old: Array, new: Array, row: Array, unit: str) -> None:
 
 
 def either_difference(reply: Any, *, one_sided: list[Array], two_sided: list[Array]) -> None:
+    """Judges that the reply is that of one-sided or of two-sided differences."""
     try:
         expect(reply, two_sided)
     except Miss:

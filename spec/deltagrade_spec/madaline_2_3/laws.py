@@ -41,16 +41,16 @@ spoilers = under((0.1, 0.2), [[0.4, -1.0, 0.0], [-0.5, -1.0, 1.0]])
 trials_past_zero = under((0.0,), [[-1.5, 0.5], [0.25, 1.0]]).map(lambda state: (*state, 1, 1))
 
 
-def answered(state: State) -> State:
+def _answered(state: State) -> State:
     return state._replace(t=reference.network_output(state.layers, state.x))
 
 
 def mistaken(state: State) -> State:
     """The first output, at least, is wrong."""
-    return state._replace(t=np.concatenate([-answered(state).t[:1], state.t[1:]]))
+    return state._replace(t=np.concatenate([-_answered(state).t[:1], state.t[1:]]))
 
 
-def keeps_the_right_flips(state: State) -> Case:
+def _keeps_the_right_flips(state: State) -> Case:
     after = reference.mrii_step(*state)
     return call("mrii_step", *state).satisfies(
         judges.keeps_flips,
@@ -63,13 +63,13 @@ def keeps_the_right_flips(state: State) -> Case:
 @rule.law("network_output", states(), count=40)
 def votes_pass_from_layer_to_layer(state: State) -> Case:
     """Each unit votes with the sign of its net input, and each layer's votes are the next one's inputs."""
-    return call("network_output", state.layers, state.x).returns(answered(state).t)
+    return call("network_output", state.layers, state.x).returns(_answered(state).t)
 
 
 @rule.law("network_output", states(tied=True), count=20, alone=False)
 def zero_votes_plus_in_every_layer(state: State) -> Case:
     """In any layer, a unit whose net input is exactly zero votes +1."""
-    return call("network_output", state.layers, state.x).returns(answered(state).t)
+    return call("network_output", state.layers, state.x).returns(_answered(state).t)
 
 
 @rule.law("trial_errors", with_a_unit(states()), examples=[trials_past_zero], count=50)
@@ -81,19 +81,19 @@ def trial_counts_the_wrong_outputs(trial: tuple[Layers, Array, Array, int, int])
 @rule.law("mrii_step", contests(), examples=[WORKED_EXAMPLE], count=25)
 def mrii_tries_least_confident_first(state: State) -> Case:
     """Of the units that could put the output right, the one nearest to zero is reversed, and no other."""
-    return keeps_the_right_flips(state)
+    return _keeps_the_right_flips(state)
 
 
 @rule.law("mrii_step", states().map(mistaken), examples=[spoilers], count=30)
 def mrii_keeps_only_flips_that_help(state: State) -> Case:
     """Layer by layer, a unit is reversed, along its input, exactly when that leaves fewer outputs wrong."""
-    return keeps_the_right_flips(state)
+    return _keeps_the_right_flips(state)
 
 
-@rule.law("mrii_step", states().map(answered), count=10, alone=False)
+@rule.law("mrii_step", states().map(_answered), count=10, alone=False)
 def mrii_rests_when_right(state: State) -> Case:
     """When every output is right, no weight changes."""
-    return keeps_the_right_flips(state)
+    return _keeps_the_right_flips(state)
 
 
 @rule.law(

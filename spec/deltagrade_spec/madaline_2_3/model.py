@@ -10,6 +10,8 @@ from deltagrade_spec.rules import Methods, Rule
 
 
 class LayeredMadaline(Model):
+    """The right answer to each of the roles of MRII and MRIII."""
+
     @role
     def network_output(self, layers: Layers, x: Array) -> Array:
         return reference.network_output(layers, x)

@@ -33,7 +33,7 @@ def mrii(
     return {"mrii_step": mrii_step}
 
 
-def in_every_layer(model: LayeredMadaline, layers: Layers, x: Array, t: Array, layer: int, unit: int) -> int:
+def _in_every_layer(model: LayeredMadaline, layers: Layers, x: Array, t: Array, layer: int, unit: int) -> int:
     return errors([W * np.where(np.arange(len(W)) == unit, -1, 1)[:, None] for W in layers], x, t)
 
 
@@ -65,7 +65,7 @@ rule.mistake(
     "flips-in-every-layer",
     "You invert the unit with that number in every layer. A trial inverts one unit, in the given layer "
     "alone.",
-    trial_errors=in_every_layer,
+    trial_errors=_in_every_layer,
 )
 rule.mistake(
     "counts-each-error-twice",

@@ -35,7 +35,7 @@ def in_turn(groups: Callable[[int], list[slice]]) -> Methods:
     return {"mriii_step": step}
 
 
-def biases_kept(
+def _biases_kept(
     model: LayeredMadaline, layers: Layers, x: Array, t: Array, eta: float, nudge: float
 ) -> Layers:
     pairs = zip(layers, mriii_step(layers, x, t, eta, nudge), strict=True)
@@ -85,5 +85,5 @@ rule.mistake(
 rule.mistake(
     "bias-never-updated",
     "Your biases never change. Each is a weight like the others, on an input that is always 1.",
-    mriii_step=biases_kept,
+    mriii_step=_biases_kept,
 )

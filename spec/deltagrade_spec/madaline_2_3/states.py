@@ -14,6 +14,8 @@ from deltagrade_spec.strategies import arrays_of, bipolars, decimals, signs
 
 
 class State(NamedTuple):
+    """A network, with one row and its targets."""
+
     layers: Layers
     x: Array
     t: Array
@@ -56,6 +58,7 @@ smooth_states = lessons((2, 1, 2, 3), (1.0, -1.0, 0.5)).map(
 
 @st.composite
 def with_a_unit(draw: st.DrawFn, source: st.SearchStrategy[State]) -> tuple[Layers, Array, Array, int, int]:
+    """A state, with the layer and the place of one of its units."""
     layers, x, t = draw(source)
     layer = draw(st.integers(0, len(layers) - 1))
     return layers, x, t, layer, draw(st.integers(0, len(layers[layer]) - 1))

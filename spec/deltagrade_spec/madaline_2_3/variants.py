@@ -9,7 +9,7 @@ from deltagrade_reference.units import Array, net_input, with_bias
 from deltagrade_spec.madaline_2_3.model import moving, rule, two_sided
 
 
-def creep(w: Array, x: Array) -> Array:
+def _creep(w: Array, x: Array) -> Array:
     side = np.sign(net_input(w, x))
     while side * net_input(w, x) > -1e-9:
         w = w - 0.3 * side * with_bias(x)
@@ -19,7 +19,7 @@ def creep(w: Array, x: Array) -> Array:
 MOVES: dict[str, Callable[[Array, Array], Array]] = {
     "just-across": lambda w, x: reference.reverse(w, x, 1e-6),
     "reflection": lambda w, x: reference.reverse(w, x, abs(float(net_input(w, x)))),
-    "small-steps": creep,
+    "small-steps": _creep,
     "single-precision": lambda w, x: reference.reverse(w, x).astype(np.float32),
 }
 

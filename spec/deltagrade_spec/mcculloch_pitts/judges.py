@@ -50,6 +50,7 @@ def breaches(
 def compare(
     reply: Any, hidden: list[tuple[Array, float]] | None, top: tuple[Array, float], table: Array
 ) -> None:
+    """Raises a Miss at the first row on which the design differs from the truth table."""
     wrong = breaches(hidden, top, table, "as-stated")
     if wrong.size:
         # Two designs fail alike if one misreading makes both right, or else if their tables agree.
@@ -63,15 +64,18 @@ def compare(
 
 
 def inputs_of(table: Array) -> int:
+    """How many inputs a truth table has."""
     return len(table).bit_length() - 1
 
 
 def unit_has_table(reply: Any, *, table: Array) -> None:
+    """Judges that a unit's weights and threshold give the truth table."""
     w, theta = as_parts(reply, 2)
     compare(reply, None, (as_array(w, (inputs_of(table),)), float(as_array(theta, ()))), table)
 
 
 def network_has_table(reply: Any, *, table: Array) -> None:
+    """Judges that a network of two layers gives the truth table."""
     W, thetas, v, theta = as_parts(reply, 4)
     units = as_array(thetas).size
     hidden = list(zip(as_array(W, (units, inputs_of(table))), as_array(thetas, (units,)), strict=True))

@@ -20,12 +20,12 @@ UnitOnRows = tuple[Array, float, Array]
 NetworkOnRows = tuple[Array, Array, Array, float, Array]
 
 
-def bits(shape: Shape) -> st.SearchStrategy[Array]:
+def _bits(shape: Shape) -> st.SearchStrategy[Array]:
     return arrays_of((1.0, 0.0), shape)
 
 
 @cache
-def all_rows(inputs: int) -> Array:
+def _all_rows(inputs: int) -> Array:
     return np.where(truth_table(inputs) > 0, 1.0, 0.0)
 
 
@@ -33,19 +33,19 @@ def all_rows(inputs: int) -> Array:
 def units(draw: st.DrawFn, gaps: tuple[float, ...]) -> UnitOnRows:
     """The threshold is one of the `gaps` from the first row's sum. Halves add up exactly."""
     n = draw(sizes)
-    w, X = draw(decimals(n, 0.5, 3.0)), draw(bits((draw(sizes), n)))
+    w, X = draw(decimals(n, 0.5, 3.0)), draw(_bits((draw(sizes), n)))
     return w, float(X[0] @ w) + draw(st.sampled_from(gaps)), X
 
 
 @st.composite
-def veto_units(draw: st.DrawFn) -> UnitOnRows:
+def _veto_units(draw: st.DrawFn) -> UnitOnRows:
     n = draw(sizes)
     links = draw(arrays_of((1.0, -1.0, 1.0, 0.0, 1.0), n))
-    return links, float(draw(st.integers(0, 3))), draw(bits((draw(sizes), n)))
+    return links, float(draw(st.integers(0, 3))), draw(_bits((draw(sizes), n)))
 
 
 @st.composite
-def networks(draw: st.DrawFn) -> NetworkOnRows:
+def _networks(draw: st.DrawFn) -> NetworkOnRows:
     n, hidden = draw(st.integers(1, 3)), draw(st.integers(1, 4))
     W, thetas = draw(decimals((hidden, n), 1.0, zero=False)), draw(decimals(hidden, 0.5, 1.0))
     return (
@@ -53,7 +53,7 @@ def networks(draw: st.DrawFn) -> NetworkOnRows:
         thetas,
         draw(decimals(hidden, 1.0, zero=False)),
         float(draw(decimals(1, 0.5, 1.0))[0]),
-        all_rows(n),
+        _all_rows(n),
     )
 
 
@@ -65,14 +65,14 @@ def is_not_xor(network: NetworkOnRows) -> bool:
 @st.composite
 def wide_units(draw: st.DrawFn) -> UnitOnRows:
     """The threshold is just above the middle sum of the rows."""
-    w, X = draw(decimals(WIDE, 0.5, 3.0)), draw(bits((5, WIDE)))
+    w, X = draw(decimals(WIDE, 0.5, 3.0)), draw(_bits((5, WIDE)))
     return w, float(np.median(X @ w)) + 0.25, X
 
 
 @st.composite
 def wide_veto_units(draw: st.DrawFn) -> UnitOnRows:
     """One link inhibits, and the threshold is the middle count of the rows."""
-    links, X = np.where(draw(orders(WIDE)) == 0, -1.0, 1.0), draw(bits((5, WIDE)))
+    links, X = np.where(draw(orders(WIDE)) == 0, -1.0, 1.0), draw(_bits((5, WIDE)))
     return links, float(np.median(X @ (links > 0))), X
 
 
@@ -85,14 +85,14 @@ def passed_on(unit: UnitOnRows) -> NetworkOnRows:
 @st.composite
 def on_every_row(draw: st.DrawFn, links: tuple[float, ...]) -> UnitOnRows:
     """These links and all the rows, each in any order, with a threshold of 1."""
-    X = all_rows(len(links))
+    X = _all_rows(len(links))
     return np.array(links)[draw(orders(len(links)))], 1.0, X[draw(orders(len(X)))]
 
 
 @st.composite
 def extreme_tables(draw: st.DrawFn, *, always: bool) -> tuple[Array, Array]:
     """A function that is `always` true, or else true on just one row. The rows come in any order."""
-    X = all_rows(draw(st.integers(2, 3)))
+    X = _all_rows(draw(st.integers(2, 3)))
     t = np.ones(len(X)) if always else np.eye(len(X))[0]
     return X[draw(orders(len(X)))], t
 
@@ -100,8 +100,8 @@ def extreme_tables(draw: st.DrawFn, *, always: bool) -> tuple[Array, Array]:
 @st.composite
 def tables(draw: st.DrawFn) -> tuple[Array, Array]:
     """Any function of up to four inputs that is true somewhere."""
-    X = all_rows(draw(st.integers(1, 4)))
-    t = draw(bits(len(X)))
+    X = _all_rows(draw(st.integers(1, 4)))
+    t = draw(_bits(len(X)))
     t[-1] = t[-1] or not t.any()
     return X, t
 
@@ -121,13 +121,13 @@ def reaching_the_threshold_is_enough(unit: UnitOnRows) -> Case:
 VETOES = [on_every_row((1.0, 1.0, -1.0)), on_every_row((1.0, 0.0)), wide_veto_units()]
 
 
-@rule.law("fire_with_veto", veto_units(), examples=VETOES, count=49)
+@rule.law("fire_with_veto", _veto_units(), examples=VETOES, count=49)
 def inhibition_is_absolute(unit: UnitOnRows) -> Case:
     """Enough active excitatory inputs fire the unit, unless even one inhibitory input is active."""
     return call("fire_with_veto", *unit).returns(reference.fire_with_veto(*unit))
 
 
-@rule.law("network_output", networks().filter(is_not_xor), examples=[wide_units().map(passed_on)], count=49)
+@rule.law("network_output", _networks().filter(is_not_xor), examples=[wide_units().map(passed_on)], count=49)
 def layers_fire_in_turn(network: NetworkOnRows) -> Case:
     """The output unit fires on the 0/1 outputs of the hidden units."""
     return call("network_output", *network).returns(reference.network_output(*network))
@@ -136,16 +136,16 @@ def layers_fire_in_turn(network: NetworkOnRows) -> Case:
 @rule.law("and_unit", examples=FAN_INS)
 def and_truth_table(n: int) -> Case:
     """The unit fires only when all its n inputs are 1."""
-    return call("and_unit", n).satisfies(unit_has_table, table=all_rows(n).min(axis=1))
+    return call("and_unit", n).satisfies(unit_has_table, table=_all_rows(n).min(axis=1))
 
 
 @rule.law("or_unit", examples=FAN_INS)
 def or_truth_table(n: int) -> Case:
     """The unit fires when at least one of its n inputs is 1."""
-    return call("or_unit", n).satisfies(unit_has_table, table=all_rows(n).max(axis=1))
+    return call("or_unit", n).satisfies(unit_has_table, table=_all_rows(n).max(axis=1))
 
 
-@rule.law("not_unit", examples=[all_rows(1)])
+@rule.law("not_unit", examples=[_all_rows(1)])
 def not_truth_table(rows: Array) -> Case:
     """The unit fires only when its one input is 0."""
     return call("not_unit").satisfies(unit_has_table, table=1 - rows[:, 0])
@@ -160,21 +160,21 @@ PATTERNS = [
 ]
 
 
-@rule.law("pattern_unit", sizes.flatmap(bits), examples=PATTERNS, count=19)
+@rule.law("pattern_unit", sizes.flatmap(_bits), examples=PATTERNS, count=19)
 def detector_fires_on_one_pattern(pattern: Array) -> Case:
     """The unit fires on the given pattern, and on no other."""
-    rows = all_rows(len(pattern))
+    rows = _all_rows(len(pattern))
     table = 1.0 * (rows == pattern).all(axis=1)
     return call("pattern_unit", pattern).satisfies(unit_has_table, table=table)
 
 
-@rule.law("xor_network", examples=[all_rows(2)])
+@rule.law("xor_network", examples=[_all_rows(2)])
 def xor_truth_table(rows: Array) -> Case:
     """The network fires when exactly one of its two inputs is 1."""
     return call("xor_network").satisfies(network_has_table, table=rows.sum(axis=1) % 2)
 
 
-PARITY = (all_rows(3), all_rows(3).sum(axis=1) % 2)
+PARITY = (_all_rows(3), _all_rows(3).sum(axis=1) % 2)
 
 
 @rule.law(

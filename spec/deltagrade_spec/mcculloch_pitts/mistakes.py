@@ -26,11 +26,11 @@ def moving_thresholds(scale: float, shift: float) -> Methods:
     return {name: design(name) for name in (*UNITS, *NETWORKS)}
 
 
-def every_row_detected(model: McCullochPitts, X: Array, t: Array) -> Any:
+def _every_row_detected(model: McCullochPitts, X: Array, t: Array) -> Any:
     return reference.network_for(X, np.ones_like(t))
 
 
-def and_on_top(model: McCullochPitts, X: Array, t: Array) -> Any:
+def _and_on_top(model: McCullochPitts, X: Array, t: Array) -> Any:
     W, thetas, v, _ = reference.network_for(X, t)
     return W, thetas, v, len(v)
 
@@ -105,10 +105,10 @@ rule.mistake(
 rule.mistake(
     "detects-every-row",
     "Your network fires on every row. Only the rows whose target is 1 should be able to fire the output.",
-    network_for=every_row_detected,
+    network_for=_every_row_detected,
 )
 rule.mistake(
     "detectors-under-and",
     "Your output waits for all the detectors, but no two of them ever fire together. One should be enough.",
-    network_for=and_on_top,
+    network_for=_and_on_top,
 )

@@ -10,6 +10,8 @@ Network = tuple[Array, Array, Array, float]
 
 
 class McCullochPitts(Model):
+    """The right answer to each of the roles of McCulloch-Pitts units."""
+
     @role
     def fire(self, w: Array, theta: float, X: Array) -> Array:
         return reference.fire(w, theta, X)

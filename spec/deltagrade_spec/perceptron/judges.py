@@ -42,6 +42,7 @@ def one_epoch_apart(
 
 
 def admits_defeat(reply: Any, *, epochs: int) -> None:
+    """Judges that training on inseparable rows uses every epoch and reports no success."""
     _, passes, converged = as_parts(reply, 3)
     require(not as_array(converged, ()), "reported success, though no line separates these rows")
     made = float(as_array(passes, ()))
@@ -49,6 +50,7 @@ def admits_defeat(reply: Any, *, epochs: int) -> None:
 
 
 def place_among(w: Array, allowed: Array, unfinished: Array) -> int:
+    """Which of the allowed weights `w` is, or a Miss if it is none."""
     for place, end in enumerate(allowed):
         if close(w, end):
             return place
@@ -60,10 +62,12 @@ def place_among(w: Array, allowed: Array, unfinished: Array) -> int:
 
 
 def is_reachable(reply: Any, *, allowed: Array, unfinished: Array) -> None:
+    """Judges that the weights are among the allowed ones."""
     place_among(as_array(reply, allowed.shape[1:]), allowed, unfinished)
 
 
 def varies(reply: Any, *, tries: int, allowed: Array, unfinished: Array) -> None:
+    """Judges that repeated tries reach all the allowed weights, and no others."""
     results = np.unique(as_array(reply, (tries, allowed.shape[1])), axis=0)
     seen = {place_among(w, allowed, unfinished) for w in results}
     if len(seen) < len(allowed):

@@ -24,25 +24,25 @@ TIES = [
 ]
 
 
-def stepping(role: str, row: Row, conventions: Choices, *extra: float) -> Case:
+def _stepping(role: str, row: Row, conventions: Choices, *extra: float) -> Case:
     args = (row.w, row.x, coded(row.t, conventions), row.eta, *extra)
     return call(role, *args).returns(getattr(Perceptron(conventions), role)(*args) + 0.0)
 
 
-def predicting(role: str, sample: Sample, conventions: Choices) -> Case:
+def _predicting(role: str, sample: Sample, conventions: Choices) -> Case:
     return call(role, sample.w, sample.X).returns(Perceptron(conventions).classify(sample.w, sample.X))
 
 
 @rule.law("predict", clear_samples, count=25)
 def class_is_the_side(sample: Sample, conventions: Choices) -> Case:
     """A row's class says on which side of the boundary it lies."""
-    return predicting("predict", sample, conventions)
+    return _predicting("predict", sample, conventions)
 
 
 @rule.law("predict", tied_samples, count=10, alone=False)
 def tie_follows_the_convention(sample: Sample, conventions: Choices) -> Case:
     """A row exactly on the boundary gets the class that the assignment gives to ties."""
-    return predicting("predict", sample, conventions)
+    return _predicting("predict", sample, conventions)
 
 
 @rule.law("signed_distance", samples(max_rows=4), count=25)
@@ -59,19 +59,19 @@ def weights_are_normal_to_the_boundary(sample: Sample) -> Case:
 @rule.law("perceptron_step", rows(WRONG), count=40)
 def mistake_adds_the_row(row: Row, conventions: Choices) -> Case:
     """A misclassified row moves the weights along itself, towards its target."""
-    return stepping("perceptron_step", row, conventions)
+    return _stepping("perceptron_step", row, conventions)
 
 
 @rule.law("perceptron_step", rows(RIGHT), count=20, alone=False)
 def correct_row_changes_nothing(row: Row, conventions: Choices) -> Case:
     """A row that is classified correctly leaves the weights as they are."""
-    return stepping("perceptron_step", row, conventions)
+    return _stepping("perceptron_step", row, conventions)
 
 
 @rule.law("perceptron_step", rows((0.0,)), examples=TIES, count=10, alone=False)
 def tie_teaches_as_it_is_classed(row: Row, conventions: Choices) -> Case:
     """A row exactly on the boundary is a mistake or not as the assignment's rule for ties says."""
-    return stepping("perceptron_step", row, conventions)
+    return _stepping("perceptron_step", row, conventions)
 
 
 @rule.law("binary_step", rows(EITHER), examples=TIES, count=30)
@@ -104,23 +104,23 @@ ZONES = [zone_at(t, share) for t in (1.0, -1.0) for share in (0.5, 1.0, 1.5, -1.
 @rule.law("dead_zone_step", zones(), examples=ZONES, count=20)
 def row_must_clear_the_threshold(drawn: tuple[Row, float], conventions: Choices) -> Case:
     """With a threshold θ, a row teaches unless its net input is beyond θ on the target's side."""
-    return stepping("dead_zone_step", drawn[0], conventions, drawn[1])
+    return _stepping("dead_zone_step", drawn[0], conventions, drawn[1])
 
 
 @rule.law("normalised_step", rows(EITHER), examples=TIES, count=25)
 def normalised_correction_has_fixed_length(row: Row, conventions: Choices) -> Case:
     """A normalised correction points along the row, and its length is η however long the row is."""
-    return stepping("normalised_step", row, conventions)
+    return _stepping("normalised_step", row, conventions)
 
 
 @st.composite
-def layers(draw: st.DrawFn) -> tuple[Sample, float]:
+def _layers(draw: st.DrawFn) -> tuple[Sample, float]:
     n, units = draw(st.integers(1, 5)), draw(st.sampled_from([2, 3, 4, 1]))
     W, x = draw(decimals((units, n + 1), 0.5)), draw(decimals(n, 0.5))
     return Sample(W, x, draw(bipolars(units))), draw(rates)
 
 
-@rule.law("layer_step", layers(), count=30)
+@rule.law("layer_step", _layers(), count=30)
 def layer_is_separate_perceptrons(drawn: tuple[Sample, float], conventions: Choices) -> Case:
     """Each unit of a layer learns from its own target, exactly as it would alone."""
     (W, x, t), eta = drawn
@@ -131,7 +131,7 @@ def layer_is_separate_perceptrons(drawn: tuple[Sample, float], conventions: Choi
 @rule.law("fitted_predict", clear_samples, examples=[tied_samples], count=10)
 def estimator_predicts_with_its_weights(sample: Sample, conventions: Choices) -> Case:
     """The estimator's `predict` classifies with the weights that it holds."""
-    return predicting("fitted_predict", sample, conventions)
+    return _predicting("fitted_predict", sample, conventions)
 
 
 three_of_four = samples_near([0, 1], [[1], [2], [-1], [-2]], [1, 1, 1, -1])

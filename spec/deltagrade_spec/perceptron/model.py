@@ -31,6 +31,8 @@ def step_size(eta: float, conventions: Choices) -> float:
 
 
 class Perceptron(Model):
+    """The right answer to each of the perceptron's roles."""
+
     def under(self, **choices: str) -> Self:
         # A chain, because a copy would count as consulting every convention.
         return type(self)(ChainMap(choices, cast(dict[str, str], self.conventions)))

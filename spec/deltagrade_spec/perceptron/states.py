@@ -25,6 +25,8 @@ exact_rates = st.sampled_from([1.0, 0.5, 0.25, 2.0, 0.125])
 
 
 class Row(NamedTuple):
+    """The arguments of one step."""
+
     w: Array
     x: Array
     t: float
@@ -32,12 +34,15 @@ class Row(NamedTuple):
 
 
 class Run(NamedTuple):
+    """A sample to train on, with a rate and a number of epochs."""
+
     sample: Sample
     eta: float
     epochs: int
 
 
 def in_halves(values: Array) -> Array:
+    """Rounded to halves, whose sums are exact in any order."""
     return np.asarray(np.round(2 * values) / 2 + 0.0)
 
 

@@ -44,7 +44,7 @@ def correcting_if(condition: Callable[[Array], Any]) -> Methods:
     return {"learn": learn, **in_the_zone(lambda t, a, theta: t * a <= theta)}
 
 
-def adds_the_output(model: Perceptron, w: Array, x: Array, t: float, eta: float) -> Array:
+def _adds_the_output(model: Perceptron, w: Array, x: Array, t: float, eta: float) -> Array:
     output = coded(-side_of(t), model.conventions)
     return np.asarray(w + (model.corrected(w, x, t, eta) - w) * side_of(t) * output)
 
@@ -59,7 +59,7 @@ def in_the_zone(condition: Callable[[float, Array, float], Any]) -> Methods:
     return {"dead_zone_step": step}
 
 
-def dividing_by(length: Callable[[Array], Any]) -> Methods:
+def _dividing_by(length: Callable[[Array], Any]) -> Methods:
     return {"normalised_step": lambda m, w, x, t, eta: m.learn(w, x, t, eta / length(x))}
 
 
@@ -92,7 +92,7 @@ rule.mistake(
     "follows-own-output",
     "On a mistake you move towards the class that you predicted, which makes the mistake worse. The "
     "direction comes from the target.",
-    {"learn": adds_the_output},
+    {"learn": _adds_the_output},
     spoiling(lambda change, t: -change),
     spoiling(lambda change, t: -2 * change),
 )
@@ -177,11 +177,11 @@ rule.mistake(
     "divides-by-squared-length",
     "You divide by the squared length of the row, so long rows now count for less than short ones. Dividing "
     "by the length itself makes every correction equally long.",
-    dividing_by(lambda x: 1 + x @ x),
+    _dividing_by(lambda x: 1 + x @ x),
 )
 rule.mistake(
     "length-without-bias-input",
     "Your length leaves out the bias input. The row that is added has a 1 in front, which counts towards "
     "its length and keeps that from ever being zero.",
-    dividing_by(np.linalg.norm),
+    _dividing_by(np.linalg.norm),
 )

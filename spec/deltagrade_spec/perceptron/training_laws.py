@@ -30,16 +30,16 @@ def easy_last_rows(draw: st.DrawFn, epochs: tuple[int, ...]) -> Run:
     return Run(sample, draw(exact_rates), draw(st.sampled_from(epochs)))
 
 
-def table_runs(table: Sample, fewest: int, most: int) -> st.SearchStrategy[Run]:
+def _table_runs(table: Sample, fewest: int, most: int) -> st.SearchStrategy[Run]:
     return st.builds(Run, reordered(table), exact_rates, st.integers(fewest, most))
 
 
-SETTLING_RUNS = [table_runs(AND, 5, 7), easy_last_rows((6, 7, 8))]
+SETTLING_RUNS = [_table_runs(AND, 5, 7), easy_last_rows((6, 7, 8))]
 
 separable = separable_samples().map(lambda sample: sample._replace(w=np.zeros_like(sample.w)))
 
 
-def arguments(run: Run, conventions: Choices) -> tuple[Array, Array, Array, float, int]:
+def _arguments(run: Run, conventions: Choices) -> tuple[Array, Array, Array, float, int]:
     w, X, t = run.sample
     start = w if conventions["start"] == "given" else np.zeros_like(w)
     return start, X, coded(t, conventions), run.eta, run.epochs
@@ -53,22 +53,22 @@ def most_corrections(sample: Sample, conventions: Choices, *, start: float = 0.0
     return int(bound * at_once * (2 if conventions["tie"] == "zero" else 1) + 1e-9)
 
 
-def separating(training: Call, sample: Sample, conventions: Choices, symptom: str | None = None) -> Case:
+def _separating(training: Call, sample: Sample, conventions: Choices, symptom: str | None = None) -> Case:
     at_tie = {"positive": 1.0, "negative": -1.0}.get(conventions["tie"], 0.0)
     return training.satisfies(
         judges.separates, rows=with_bias(sample.X), sides=sample.t, strict=sample.t != at_tie, symptom=symptom
     )
 
 
-def converging(sample: Sample, conventions: Choices, start: float) -> Case:
+def _converging(sample: Sample, conventions: Choices, start: float) -> Case:
     at_once = len(sample.X) if conventions["update"] == "batch" else 1
     # Each pass before the last makes a correction, so the bound on those is a bound on the passes.
     epochs = most_corrections(sample, conventions, start=start, at_once=at_once)
-    return separating(call("train", *arguments(Run(sample, 1.0, epochs), conventions)), sample, conventions)
+    return _separating(call("train", *_arguments(Run(sample, 1.0, epochs), conventions)), sample, conventions)
 
 
-def following_the_rule(run: Run, conventions: Choices) -> Case:
-    w, X, t, eta, epochs = arguments(run, conventions)
+def _following_the_rule(run: Run, conventions: Choices) -> Case:
+    w, X, t, eta, epochs = _arguments(run, conventions)
     probes = run.sample.t[:, None] * with_bias(X)
     moves, edge = step_size(eta, conventions) * probes, float(conventions["dead_zone"])
     # The share of a correction that each row makes when it is exactly at the edge.
@@ -88,18 +88,18 @@ def following_the_rule(run: Run, conventions: Choices) -> Case:
 
 
 @rule.law(
-    "train", runs((1, 2, 3, 0, 4)), examples=[*SETTLING_RUNS, far_starts(), table_runs(AND, 0, 0)], count=30
+    "train", runs((1, 2, 3, 0, 4)), examples=[*SETTLING_RUNS, far_starts(), _table_runs(AND, 0, 0)], count=30
 )
 def training_equals_its_steps(run: Run, conventions: Choices) -> Case:
     """Training takes one step for each row, in order, until a pass is clean or the epochs are used up."""
-    args = arguments(run, conventions)
+    args = _arguments(run, conventions)
     return call("train", *args).returns(Perceptron(conventions).train(*args) + 0.0)
 
 
 @rule.law("train", separable, examples=[reordered(AND)], count=8, alone=False, optional=("eta",))
 def converges_within_novikoffs_bound(sample: Sample, conventions: Choices) -> Case:
     """On separable bipolar data, training from zero gets every row right within (R/γ)² passes."""
-    return converging(sample, conventions, 0.0)
+    return _converging(sample, conventions, 0.0)
 
 
 @rule.law(
@@ -112,26 +112,26 @@ def converges_within_novikoffs_bound(sample: Sample, conventions: Choices) -> Ca
 )
 def converges_from_any_start(sample: Sample, conventions: Choices) -> Case:
     """Wherever training starts, it ends by getting every row of separable data right."""
-    return converging(sample, conventions, LONGEST_HIDDEN_START)
+    return _converging(sample, conventions, LONGEST_HIDDEN_START)
 
 
 @rule.law("train", runs((1, 2)), count=40, optional=("w",))
 def each_epoch_follows_the_rule(run: Run, conventions: Choices) -> Case:
     """Wherever training starts, one more epoch corrects the rows that are wrong, and no others."""
-    return following_the_rule(run, conventions)
+    return _following_the_rule(run, conventions)
 
 
 @rule.law("train", runs((1, 2)), count=40, optional=("w", "eta"))
 def each_epoch_follows_the_rule_at_rate_one(run: Run, conventions: Choices) -> Case:
     """With no learning rate, one more epoch adds or subtracts the rows that are wrong, and no others."""
-    return following_the_rule(run._replace(eta=1.0), conventions)
+    return _following_the_rule(run._replace(eta=1.0), conventions)
 
 
 @rule.law("train_and_report", runs((2, 4, 1, 6)), examples=SETTLING_RUNS, count=20)
 def report_tells_what_happened(run: Run, conventions: Choices) -> Case:
     """The report gives the weights, the number of passes made, and whether the last pass was clean."""
     model = Perceptron(conventions)
-    w, X, t, eta, epochs = arguments(run, conventions)
+    w, X, t, eta, epochs = _arguments(run, conventions)
     # Right weights that no pass has yet confirmed could honestly be reported either way.
     counts = model.passes(w, X, t, eta, epochs + 1)[1]
     epochs += counts[epochs:] == [0]
@@ -139,20 +139,20 @@ def report_tells_what_happened(run: Run, conventions: Choices) -> Case:
     return call("train_and_report", w, X, t, eta, epochs).returns((end + 0.0, passes, converged))
 
 
-XOR_RUNS = [table_runs(XOR, 3, 5), table_runs(XOR._replace(w=np.array([0.5, -1.0, 1.5])), 12, 15)]
+XOR_RUNS = [_table_runs(XOR, 3, 5), _table_runs(XOR._replace(w=np.array([0.5, -1.0, 1.5])), 12, 15)]
 
 
 @rule.law("train_and_report", examples=XOR_RUNS, alone=False, optional=("w", "eta"))
 def stops_honestly_on_xor(run: Run, conventions: Choices) -> Case:
     """On XOR, training stops at the epoch limit and does not claim success."""
-    training = call("train_and_report", *arguments(run, conventions))
+    training = call("train_and_report", *_arguments(run, conventions))
     return training.satisfies(judges.admits_defeat, epochs=run.epochs)
 
 
 def outcomes(run: Run, conventions: Choices) -> dict[str, Array]:
     """Where `run.epochs` corrections in any order can end, and the weights on the way there."""
     model = Perceptron(conventions)
-    w, X, t, eta, updates = arguments(run, conventions)
+    w, X, t, eta, updates = _arguments(run, conventions)
     ends, passed = {tuple(w)}, set()
     for _ in range(updates):
         passed |= ends
@@ -167,15 +167,15 @@ def outcomes(run: Run, conventions: Choices) -> dict[str, Array]:
 @rule.law("train_on_mistakes", runs((1, 2, 3)), count=20)
 def each_update_corrects_a_mistake(run: Run, conventions: Choices) -> Case:
     """Each update is a step on a row that is misclassified at that moment, while there is one."""
-    training = call("train_on_mistakes", *arguments(run, conventions))
+    training = call("train_on_mistakes", *_arguments(run, conventions))
     return training.satisfies(judges.is_reachable, **outcomes(run, conventions))
 
 
 @rule.law("train_on_mistakes", separable, examples=[reordered(AND)], count=5, alone=False)
 def any_order_converges(sample: Sample, conventions: Choices) -> Case:
     """On separable bipolar data, (R/γ)² corrections from zero are enough, in whatever order they come."""
-    args = arguments(Run(sample, 1.0, most_corrections(sample, conventions)), conventions)
-    return separating(call("train_on_mistakes", *args), sample, conventions, "unfinished")
+    args = _arguments(Run(sample, 1.0, most_corrections(sample, conventions)), conventions)
+    return _separating(call("train_on_mistakes", *args), sample, conventions, "unfinished")
 
 
 two_wrong = near([[1.5], [-1.5], [-3.0]], 0.5, 0.25).map(
@@ -195,7 +195,7 @@ def choice_of_mistake_is_random(sample: Sample, conventions: Choices) -> Case:
     )
 
 
-def fitting(role: str, run: Run, conventions: Choices) -> Case:
+def _fitting(role: str, run: Run, conventions: Choices) -> Case:
     args = (run.sample.X, coded(run.sample.t, conventions), run.eta, run.epochs)
     return call(role, *args).returns(Perceptron(conventions).fit(*args) + 0.0)
 
@@ -203,10 +203,10 @@ def fitting(role: str, run: Run, conventions: Choices) -> Case:
 @rule.law("fit", runs(), examples=SETTLING_RUNS, count=12)
 def fitting_trains_from_zero(run: Run, conventions: Choices) -> Case:
     """The estimator's `fit` trains from zero weights, with its own rate and number of epochs."""
-    return fitting("fit", run, conventions)
+    return _fitting("fit", run, conventions)
 
 
 @rule.law("refit", runs((1, 2)), examples=[easy_last_rows((1,))], count=5)
 def refitting_starts_afresh(run: Run, conventions: Choices) -> Case:
     """A second `fit` gives what the first gave."""
-    return fitting("refit", run, conventions)
+    return _fitting("refit", run, conventions)

@@ -13,7 +13,7 @@ from deltagrade_spec.rules import Methods
 right_passes = Perceptron.passes
 
 
-def watching_the_last_row(model: Perceptron, w: Array, X: Array, t: Array, eta: float, epochs: int) -> Any:
+def _watching_the_last_row(model: Perceptron, w: Array, X: Array, t: Array, eta: float, epochs: int) -> Any:
     counts: list[int] = []
     while len(counts) < epochs and counts[-1:] != [0]:
         w, _ = one_pass(w, X[:-1], t[:-1], eta, step=model.learn)
@@ -22,7 +22,7 @@ def watching_the_last_row(model: Perceptron, w: Array, X: Array, t: Array, eta: 
     return w, counts
 
 
-def until_unchanged(model: Perceptron, w: Array, X: Array, t: Array, eta: float, epochs: int) -> Any:
+def _until_unchanged(model: Perceptron, w: Array, X: Array, t: Array, eta: float, epochs: int) -> Any:
     for done in range(1, epochs + 1):
         before, w = w, model.train(w, X, t, eta, 1)
         if np.array_equal(before, w):
@@ -40,7 +40,7 @@ def reporting(report: Callable[[list[int], int], tuple[int, bool]]) -> Methods:
     return {"train_and_report": train_and_report}
 
 
-def always_choosing(place: int) -> Methods:
+def _always_choosing(place: int) -> Methods:
     def wander(model: Perceptron, w: Array, X: Array, t: Array, eta: float, updates: int, rng: Any) -> Array:
         for _ in range(updates):
             w = (model.corrections(w, X, t, eta) or [w])[place]
@@ -49,7 +49,7 @@ def always_choosing(place: int) -> Methods:
     return {"wander": wander}
 
 
-def any_row(model: Perceptron, w: Array, X: Array, t: Array, eta: float, updates: int, rng: Any) -> Array:
+def _any_row(model: Perceptron, w: Array, X: Array, t: Array, eta: float, updates: int, rng: Any) -> Array:
     for row in rng.integers(len(X), size=updates):
         w = model.learn(w, X[row], t[row], eta)
     return w
@@ -65,7 +65,7 @@ rule.mistake(
     "stop-sees-last-row-only",
     "You stop as soon as the last row of a pass is right, though earlier rows were wrong. A pass is clean "
     "only if no row in it was a mistake.",
-    passes=watching_the_last_row,
+    passes=_watching_the_last_row,
 )
 rule.mistake(
     "single-pass",
@@ -85,7 +85,7 @@ rule.mistake(
     "unchanged-taken-for-clean",
     "You report success when a pass ends with the weights that it began with. Its corrections may simply "
     "have cancelled, as they do on XOR. Look for mistakes, not for a change.",
-    train_and_report=until_unchanged,
+    train_and_report=_until_unchanged,
 )
 rule.mistake(
     "clean-pass-not-counted",
@@ -108,15 +108,15 @@ rule.mistake(
     "choice-not-random",
     "You always choose the same misclassified row. Each of them should have a chance, so let the random "
     "generator that you are given decide.",
-    always_choosing(0),
-    always_choosing(-1),
+    _always_choosing(0),
+    _always_choosing(-1),
     symptom="same-choice",
 )
 rule.mistake(
     "too-few-corrections",
     "You finish with fewer corrections than you may make, while rows are still wrong. Choose only among the "
     "rows that are misclassified at that moment, so that every update is a correction.",
-    wander=any_row,
+    wander=_any_row,
     symptom="unfinished",
 )
 rule.mistake(

@@ -18,13 +18,13 @@ def half_the_difference(model: Perceptron, w: Array, x: Array, t: float, eta: fl
     return w
 
 
-def without_stopping(model: Perceptron, w: Array, X: Array, t: Array, eta: float, epochs: int) -> Any:
+def _without_stopping(model: Perceptron, w: Array, X: Array, t: Array, eta: float, epochs: int) -> Any:
     for _ in range(epochs):
         w, _count = reference.one_pass(w, X, t, eta)
     return w.astype(np.float32)[:, None]
 
 
-def judged_by_the_weights(model: Perceptron, w: Array, X: Array, t: Array, eta: float, epochs: int) -> Any:
+def _judged_by_the_weights(model: Perceptron, w: Array, X: Array, t: Array, eta: float, epochs: int) -> Any:
     w, counts = model.passes(w, X, t, eta, epochs)
     return [w.tolist(), len(counts), np.all(model.predict(w, X) == t)]
 
@@ -35,7 +35,7 @@ rule.variant(
     predict=lambda m, w, X: m.classify(w, X).astype(int).tolist(),
     signed_distance=lambda m, w, X: reference.signed_distance(w, X).astype(np.float32),
     binary_step=lambda m, w, x, t, eta: reference.binary_step(w, x, t, eta).astype(np.float32),
-    train=without_stopping,
-    train_and_report=judged_by_the_weights,
+    train=_without_stopping,
+    train_and_report=_judged_by_the_weights,
     wander=lambda m, w, X, t, eta, updates, rng: reference.train_on_mistakes(w, X, t, eta, updates, rng),
 )

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Alarm:
+    """Something in a handout that looks wrong. Its id is what `false_alarms` lists."""
+
     kind: str
     evidence: str
     """The text that raised it. Accepting an alarm does not outlast a change in that text."""

@@ -38,11 +38,11 @@ def _audit_laws(assignment: Assignment, pool: WorkerPool, report: Audit) -> None
     with temporary_hypothesis_home():
         rule = load_rule(assignment.settings.rule, assignment.folder)
         mutation = Mutation(assignment, hidden, public, pool)
-        spare = models.spare_laws(assignment, rule, hidden, mutation.reading)
+        spare = models.spare_laws(assignment, rule, hidden, mutation.choices)
         report.spare_laws = [check.id for check in spare]
         report.assurances += [
             models.idling_earns_nothing(rule, hidden),
-            models.fair_variants_pass(rule, {"hidden": hidden, "public": public}, mutation.reading),
-            models.no_law_is_missed(rule, hidden, spare, mutation.reading),
+            models.fair_variants_pass(rule, {"hidden": hidden, "public": public}, mutation.choices),
+            models.no_law_is_missed(rule, hidden, spare, mutation.choices),
         ]
         mutation.run(rule, report)

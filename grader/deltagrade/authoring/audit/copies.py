@@ -18,6 +18,7 @@ TELLING_SHARE = 0.75
 
 _QUOTED_CODE = re.compile(r"```\w*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 _OPERATIONS = (ast.BinOp, ast.Compare, ast.BoolOp, ast.IfExp, ast.Call, ast.Subscript)
+_COMMUTING = (ast.Add, ast.Mult)
 _CONVERSIONS = frozenset({"float", "int", "bool", "list", "tuple", "array", "asarray", "as_array"})
 
 
@@ -102,11 +103,7 @@ class _Scope:
                 theirs = _plain(self._values[theirs.id])
         if type(ours) is not type(theirs) and isinstance(ours, ast.AST | list):
             return False
-        if (
-            isinstance(ours, ast.BinOp)
-            and isinstance(theirs, ast.BinOp)
-            and isinstance(ours.op, ast.Add | ast.Mult)
-        ):
+        if isinstance(ours, ast.BinOp) and isinstance(theirs, ast.BinOp) and isinstance(ours.op, _COMMUTING):
             swapped, attempt = [theirs.right, theirs.op, theirs.left], dict(names)
             if self._matches([ours.left, ours.op, ours.right], swapped, attempt):
                 names.update(attempt)
@@ -144,11 +141,8 @@ def _plain(node: ast.expr) -> ast.expr:
 
 def _size(formula: ast.expr) -> int:
     """How many operations it has. One with no arithmetic is too plain to know again under other names."""
-    nodes = [
-        node
-        for node in ast.walk(formula)
-        if isinstance(node, _OPERATIONS) and _called(node) not in _CONVERSIONS
-    ]
+    operations = (node for node in ast.walk(formula) if isinstance(node, _OPERATIONS))
+    nodes = [node for node in operations if _called(node) not in _CONVERSIONS]
     has_arithmetic = any(isinstance(_plain(node), ast.BinOp | ast.Compare) for node in nodes)
     return len(nodes) if has_arithmetic else 0
 

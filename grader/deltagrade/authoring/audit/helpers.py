@@ -1,7 +1,7 @@
 """Proving that the solution's helpers work where follow-through marks need them."""
 
 from deltagrade.authoring.audit.report import Assurance
-from deltagrade.authoring.audit.trials import Runner
+from deltagrade.authoring.audit.trials import ProgramLoader
 from deltagrade.core.deck import Deck
 from deltagrade.core.marking.scorer import Scorer
 from deltagrade.sandbox.fork_server import ForkServer
@@ -11,7 +11,7 @@ def helpers_can_stand_in(deck: Deck, program: str, fork_server: ForkServer) -> A
     """`program` is the solution. Each helper runs apart from it, as it does beside a student's notebook."""
     scorer, problems = Scorer(deck), []
     for helper in deck.helpers:
-        answers = Runner(deck).load(fork_server, program).with_helpers([helper])
+        answers = ProgramLoader(deck).load(fork_server, program).with_helpers([helper])
         users = [role.names[0] for role in deck.roles.values() if helper in role.upstream]
         checks = scorer.mark("solution", answers, only=[helper, *users]).checks
         if failed := next((check for check in checks if check.status != "passed"), None):

@@ -30,13 +30,9 @@ def judges_that_solve(public: Deck, fork_server: ForkServer) -> Iterator[Alarm]:
         signatures = {name: step.args for name, step in helpers.items()}
         _, calls = find_players("\n".join(map(ast.unparse, steps)), signatures, deck, fork_server)
         for role, call in calls.items():
-            message = (
-                f"The judge {judge} travels in the self-check, and its `{call}` is a solution for {role}."
-            )
+            fact = f"The judge {judge} travels in the self-check, and its `{call}` is a solution for {role}."
             evidence = ast.unparse(helpers[call.partition("(")[0]])
-            yield Alarm(
-                "judge", evidence, f"{message} Work the values out in the law, and pass them as data."
-            )
+            yield Alarm("judge", evidence, f"{fact} Work the values out in the law, and pass them as data.")
 
 
 def _without_annotations(step: ast.stmt) -> ast.stmt:

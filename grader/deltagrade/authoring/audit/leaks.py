@@ -23,9 +23,7 @@ _MARKER_IN_A_FILE = re.compile(r"BEGIN[ _-]?(SOLUTION|ANSWER|HIDDEN TESTS|MARK S
 def leaks(assignment: Assignment, master: Master, public: Deck) -> Iterator[Alarm]:
     """Whatever looks like an answer in the handout, its files or its self-check."""
     notebooks = {master.path.name: master.cells}
-    given = [
-        Given(f"the question {question.id}", question.prompt, "markdown") for question in public.questions
-    ]
+    given = [Given(f"the question {each.id}", each.prompt, "markdown") for each in public.questions]
     given += [
         Given(f"the judge {name}, which the self-check carries", code, "code")
         for name, code in public.judges.items()
@@ -51,9 +49,8 @@ def leaks(assignment: Assignment, master: Master, public: Deck) -> Iterator[Alar
         Given(f"the handout's copy of {place}", cell.blank, cell.solved.kind) for place, cell, _ in places
     ]
     for place, cell, following in places:
-        yield from _unclear_markers(
-            place, cell, any(after.blank == after.solved.source for after in following)
-        )
+        answer_follows = any(after.blank == after.solved.source for after in following)
+        yield from _unclear_markers(place, cell, answer_follows)
         yield from _copies(place, cell, given)
         for function, step in work_left_out(cell):
             message = f"In {place}, `{function}` has work outside its markers: `{ast.unparse(step)}`. Move the marker."
@@ -67,12 +64,8 @@ def gaps(assignment: Assignment, master: Master) -> Iterator[Alarm]:
         if name.startswith("../"):
             cause = f"is outside {folder}. Move it in, and change the path."
         else:
-            there = [
-                path.relative_to(folder).as_posix()
-                for pattern in ("*", "*/*")
-                for path in folder.glob(pattern)
-            ]
-            nearest = get_close_matches(name, set(there) - {name}, n=1, cutoff=0.8)
+            there = {path.relative_to(folder).as_posix() for path in (*folder.glob("*"), *folder.glob("*/*"))}
+            nearest = get_close_matches(name, there - {name}, n=1, cutoff=0.8)
             cause = f"is not in {folder}." + (f" Did you mean {nearest[0]!r}?" if nearest else "")
         yield Alarm("missing", name, f"The handout needs {name}, which {cause}")
     undefined = _undefined_names(master.cells)
@@ -106,6 +99,5 @@ def _unclear_markers(place: str, cell: MasterCell, answer_follows: bool) -> Iter
 def _copies(place: str, cell: MasterCell, given: list[Given]) -> Iterator[Alarm]:
     for solution in (Solution(cell, region) for region in cell.regions):
         for text in filter(solution.is_in, given):
-            yield Alarm(
-                "copy", solution.text + text.text, f"The solution in {place} can be read in {text.place}."
-            )
+            message = f"The solution in {place} can be read in {text.place}."
+            yield Alarm("copy", solution.text + text.text, message)

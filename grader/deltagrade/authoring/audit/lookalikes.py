@@ -37,6 +37,7 @@ _IN_PROSE = re.compile(r"\S\s+#+ ?SOLUTION\b|^\*\*A:\*\* *\w")
 _LABEL_WITHIN = re.compile(
     r"(?:\*\*|\\text\w\w[ {])(?:your )?(?:solution|answer)(?::\*\*|\*\*:|:\}+\$?)(.*)", re.IGNORECASE
 )
+_IN_DOCSTRING = re.compile(r"""\s*(["']{3}|(Solution|Answer|SOLUTION|ANSWER): )""")
 _IN_CODE = re.compile(
     r"""^\s*(%%?(solution|answer)|if ["']solution["']|#\| *tags:.*(solution|answer))""", re.IGNORECASE
 )
@@ -50,11 +51,7 @@ def lookalikes(blank: str, *, code: bool, answer_follows: bool) -> Iterator[str]
             yield repr(line.strip())
             continue
         # A docstring can hold a marker or a label too.
-        if (
-            code
-            and re.match(r"""\s*(["']{3}|(Solution|Answer|SOLUTION|ANSWER): )""", line)
-            and "#" not in line
-        ):
+        if code and _IN_DOCSTRING.match(line) and "#" not in line:
             if _BOUNDARY.fullmatch(words(line)) or _labels_an_answer(line, [], False, False):
                 yield repr(line.strip())
             continue
@@ -77,11 +74,8 @@ def _has_other_sign(line: str, code: bool) -> bool:
     if code:
         return bool(_IN_CODE.search(line))
     label = _LABEL_WITHIN.search(line)
-    return bool(
-        _IN_MARKUP.search(line)
-        or _IN_PROSE.search(line)
-        or (label and not is_placeholder(label[1], code=False))
-    )
+    is_labelled = label and not is_placeholder(label[1], code=False)
+    return bool(is_labelled or _IN_MARKUP.search(line) or _IN_PROSE.search(line))
 
 
 def _labels_an_answer(line: str, later: list[str], code: bool, answer_follows: bool) -> bool:
@@ -111,9 +105,8 @@ def _nearest_marker(remark: str) -> str | None:
         return None
     said = re.sub(r"^START\b", "BEGIN", re.sub(r"^(END) OF\b", r"\1", said))
     # "# The solution" is an ordinary comment, however near it is in spelling.
-    for nearest in get_close_matches(
-        said, [*styles.NBGRADER_MARKERS, "BEGIN ANSWER", "END ANSWER"], n=1, cutoff=0.8
-    ):
+    markers = [*styles.NBGRADER_MARKERS, "BEGIN ANSWER", "END ANSWER"]
+    for nearest in get_close_matches(said, markers, n=1, cutoff=0.8):
         opening = said.removesuffix(nearest.split(" ", 1)[1]).strip()
         if len(set(opening) & set(nearest.split()[0])) >= 2 and opening not in ("AND", "ONE"):
             return nearest

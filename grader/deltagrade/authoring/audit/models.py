@@ -10,27 +10,27 @@ from deltagrade.assignment.all_laws import draw_all
 from deltagrade.assignment.loading import Assignment
 from deltagrade.assignment.model_marks import ModelScorer
 from deltagrade.authoring.audit.report import Assurance
-from deltagrade.authoring.audit.trials import Reading
+from deltagrade.authoring.audit.trials import Choices
 from deltagrade.core.deck import Check, Deck
 from deltagrade_spec.rules import Rule
 
 
-def fair_variants_pass(rule: Rule, decks: dict[str, Deck], reading: Reading) -> Assurance:
+def fair_variants_pass(rule: Rule, decks: dict[str, Deck], choices: Choices) -> Assurance:
+    """Checks that the rule's model and each of its fair variants get full marks on each deck."""
     problems: dict[tuple[str, str], str] = {}
     for kind, deck in decks.items():
-        scorer = ModelScorer(_fixed(deck, reading))
+        scorer = ModelScorer(_fixed(deck, choices))
         for name, model in {"reference": rule.model, **rule.variants}.items():
             for check in scorer.mark(model).checks:
                 if check.status != "passed":
-                    problem = (
-                        f"The right answer {name!r} fails {check.id} on the {kind} deck: {check.message}"
-                    )
-                    problems.setdefault((name, check.function), problem)
+                    problem = f"The right answer {name!r} fails {check.id} on the {kind} deck"
+                    problems.setdefault((name, check.function), f"{problem}: {check.message}")
     claim = f"The rule's own model and its {len(rule.variants)} fair variants get full marks."
     return Assurance(claim, list(problems.values()))
 
 
 def idling_earns_nothing(rule: Rule, deck: Deck) -> Assurance:
+    """Checks that returning a constant or an argument earns no points."""
     scorer, problems = ModelScorer(deck), dict[str, str]()
     for what, idle in _idlers(deck):
         for check in scorer.mark(rule.model.but(**dict.fromkeys(deck.roles, idle))).checks:
@@ -40,17 +40,17 @@ def idling_earns_nothing(rule: Rule, deck: Deck) -> Assurance:
     return Assurance("Functions that do nothing get zero.", list(problems.values()))
 
 
-def spare_laws(assignment: Assignment, rule: Rule, deck: Deck, reading: Reading) -> list[Check]:
+def spare_laws(assignment: Assignment, rule: Rule, deck: Deck, choices: Choices) -> list[Check]:
     """The laws of the assignment's roles that its calls could run, but that earn nothing."""
     settings, listed = assignment.settings, {check.id for check in deck.checks if check.points}
     roles = [name for name, role in deck.roles.items() if role.names[0] not in settings.unmarked]
     spare = [law for law in rule.laws.values() if law.role in roles and law.id not in listed]
-    return draw_all(rule, spare, settings.roles, reading, str(settings.seed), traces=True)[0].checks
+    return draw_all(rule, spare, settings.roles, choices, str(settings.seed), traces=True)[0].checks
 
 
-def no_law_is_missed(rule: Rule, deck: Deck, spare: list[Check], reading: Reading) -> Assurance:
+def no_law_is_missed(rule: Rule, deck: Deck, spare: list[Check], choices: Choices) -> Assurance:
     """A spare law is missed if it is a function's main law, or catches a mistake that the others do not."""
-    scorer, problems = ModelScorer(_fixed(deck, reading)), dict[tuple[str, str], str]()
+    scorer, problems = ModelScorer(_fixed(deck, choices)), dict[tuple[str, str], str]()
     for check in spare:
         own = {each.id: each for each in deck.checks if each.role == check.role and each.points}
         if check.alone and not any(each.alone for each in own.values()):
@@ -66,8 +66,8 @@ def no_law_is_missed(rule: Rule, deck: Deck, spare: list[Check], reading: Readin
     return Assurance("No law that is left out is needed.", sorted(problems.values()))
 
 
-def _fixed(deck: Deck, reading: Reading) -> Deck:
-    return replace(deck, conventions={name: [choice] for name, choice in reading.items()})
+def _fixed(deck: Deck, choices: Choices) -> Deck:
+    return replace(deck, conventions={name: [choice] for name, choice in choices.items()})
 
 
 def _idlers(deck: Deck) -> Iterator[tuple[str, Callable[..., Any]]]:
@@ -75,7 +75,4 @@ def _idlers(deck: Deck) -> Iterator[tuple[str, Callable[..., Any]]]:
         yield str(constant), lambda model, *args, constant=constant: constant
     yield "zeros", lambda model, *args: np.zeros(np.shape(args[0])) if args else 0
     for place in range(min(3, max(len(role.parameters) for role in deck.roles.values()))):
-        yield (
-            "one of its arguments",
-            lambda model, *args, place=place: args[place] if place < len(args) else 0,
-        )
+        yield "one of its arguments", lambda model, *args, at=place: args[at] if at < len(args) else 0

@@ -9,7 +9,7 @@ from deltagrade.assignment.mutants import Mutant
 from deltagrade.assignment.program import Part, Program
 from deltagrade.authoring.audit.evidence import Evidence
 from deltagrade.authoring.audit.report import Assurance, Audit, Survivor
-from deltagrade.authoring.audit.trials import HANG_SECONDS, Outcome, Reading, Runner, Trial
+from deltagrade.authoring.audit.trials import HANG_SECONDS, Choices, DeckRunner, Outcome, ProgramLoader
 from deltagrade.core.deck import Deck
 from deltagrade.errors import GraderFault
 from deltagrade.sandbox.fork_server import ForkServer
@@ -22,6 +22,8 @@ SHOWN_OF_UNMARKED = 3
 
 @dataclass
 class Graded:
+    """How one mutant did on each deck."""
+
     part: Part
     mutant: Mutant
     hidden: Outcome
@@ -29,66 +31,62 @@ class Graded:
 
 
 class Mutation:
+    """Grades the mutants of an assignment's solution, and adds what it finds to an audit."""
+
     def __init__(self, assignment: Assignment, hidden: Deck, public: Deck, pool: WorkerPool) -> None:
         self._assignment, self._pool = assignment, pool
         # A check that is worth nothing costs a mutant nothing.
         self._hidden, self._public = (
-            Trial(replace(deck, checks=[check for check in deck.checks if check.points]))
+            DeckRunner(replace(deck, checks=[check for check in deck.checks if check.points]))
             for deck in (hidden, public)
         )
         self._program = Program(Master(assignment.master), hidden.functions)
-        self._runner = Runner(with_files(hidden, assignment.files.for_the_master))
-        self.reading: Reading = self._settle()
+        self._loader = ProgramLoader(with_files(hidden, assignment.files.for_the_master))
+        self.choices: Choices = self._settle()
         """The solution's own conventions."""
 
     def run(self, rule: Rule, audit: Audit) -> None:
         exercises = [part for part in self._program.parts if part.is_exercise]
-        graded = self._grade(
-            [(part, mutant) for part in exercises if self._markers(part) for mutant in part.mutants()]
-        )
-        self._runner.hurry(None)
+        mutants = [(part, mutant) for part in exercises if self._affected(part) for mutant in part.mutants()]
+        graded = self._grade(mutants)
+        self._loader.limit_calls(None)
         audit.mutants += len(graded)
         audit.assurances.append(Assurance("The public and the hidden deck agree.", _disagreements(graded)))
         self._judge([each for each in graded if not each.hidden.broken], rule, audit)
-        unmarked = [part for part in exercises if not self._markers(part) and self._should_be_marked(part)]
-        audit.assurances.append(
-            Assurance(
-                "Every function that students write is marked.",
-                [self._unmarked(p, rule, audit) for p in unmarked],
-            )
-        )
+        unmarked = [part for part in exercises if not self._affected(part) and self._should_be_marked(part)]
+        problems = [self._unmarked(part, rule, audit) for part in unmarked]
+        audit.assurances.append(Assurance("Every function that students write is marked.", problems))
 
-    def _settle(self) -> Reading:
+    def _settle(self) -> Choices:
         """Find the least program and the shortest limits with which the solution still passes."""
         for _ in range(2):
             for seconds in (HANG_SECONDS / 2, None):
-                self._runner.hurry(seconds)
-                check_runner = self._runner.start(self._pool.fork_servers[0], self._program.source())
-                outcome = self._hidden.outcome(check_runner, self._hidden.deck.checks)
+                self._loader.limit_calls(seconds)
+                runner = self._loader.start(self._pool.fork_servers[0], self._program.source())
+                outcome = self._hidden.outcome(runner, self._hidden.deck.checks)
                 if not outcome.broken:
-                    self._runner.hurry(seconds and HANG_SECONDS)
-                    return outcome.reading
+                    self._loader.limit_calls(seconds and HANG_SECONDS)
+                    return outcome.choices
             self._program.keep_everything()
         raise GraderFault("The solution passes as a notebook, but not when its cells are run as one program.")
 
-    def _markers(self, part: Part) -> list[str]:
+    def _affected(self, part: Part) -> list[str]:
         """The functions whose marks a slip here should cost: its own, or else those that rest on it."""
         marked = {check.function for check in self._hidden.deck.checks}
         users = [name for name, needs in self._program.needs.items() if part in needs]
         called = [role.names[0] for role in self._hidden.deck.roles.values() if set(role.names) & set(users)]
-        return [name for name in users if name in part.names and name in marked] or [
-            name for name in dict.fromkeys(called) if name in marked
-        ]
+        own = [name for name in users if name in part.names and name in marked]
+        return own or [name for name in dict.fromkeys(called) if name in marked]
 
     def _grade(self, mutants: list[tuple[Part, Mutant]]) -> list[Graded]:
         def grade(fork_server: ForkServer, index: int) -> tuple[int, Graded]:
             part, mutant = mutants[index]
-            functions = self._markers(part)
-            check_runner = self._runner.start(fork_server, self._program.source(part, mutant))
-            hidden = self._hidden.outcome(check_runner, self._hidden.checks(functions), self.reading)
+            functions = self._affected(part)
+            runner = self._loader.start(fork_server, self._program.source(part, mutant))
+            hidden = self._hidden.outcome(runner, self._hidden.checks(functions), self.choices)
             if hidden.halted:  # Waiting for it again would double the cost of the slowest mutants.
                 return index, Graded(part, mutant, hidden, hidden)
-            public = self._public.outcome(check_runner, self._public.checks(functions), self.reading)
+            public = self._public.outcome(runner, self._public.checks(functions), self.choices)
             return index, Graded(part, mutant, hidden, public)
 
         return [graded for _, graded in sorted(self._pool.run(grade, range(len(mutants))))]
@@ -96,24 +94,17 @@ class Mutation:
     def _judge(self, survivors: list[Graded], rule: Rule, audit: Audit) -> None:
         if not survivors:
             return
-        functions = {name for each in survivors for name in self._markers(each.part)}
+        functions = {name for each in survivors for name in self._affected(each.part)}
         roles = {name for name, role in self._hidden.deck.roles.items() if role.names[0] in functions}
-        evidence = Evidence(
-            self._assignment,
-            rule,
-            roles,
-            self.reading,
-            self._runner,
-            self._pool.fork_servers[0],
-            self._program.source(),
-        )
+        server, solution = self._pool.fork_servers[0], self._program.source()
+        evidence = Evidence(self._assignment, rule, roles, self.choices, self._loader, server, solution)
         audit.assurances[0].problems += [
             f"`{check.function}` breaks {check.id} on cases that the decks lack." for check in evidence.broken
         ]
         for each in survivors:
             source, part = self._program.source(each.part, each.mutant), each.part
-            finding = evidence.judge(source, self._markers(part), each.hidden.reading)
-            audit.survivors.append(Survivor(part.names[0], part.cell, each.mutant.diff, *finding))
+            judged = evidence.judge(source, self._affected(part), each.hidden.choices)
+            audit.survivors.append(Survivor(part.names[0], part.cell, each.mutant.diff, *judged))
 
     def _should_be_marked(self, part: Part) -> bool:
         namesakes = [each for each in self._program.parts if each.is_definition and each.names == part.names]

@@ -31,6 +31,7 @@ def both_decks(assignment: Assignment) -> tuple[Deck, Deck]:
 
 
 def quick_audit(assignment: Assignment, fork_server: ForkServer) -> Audit:
+    """Marks the solution and the blank handout, and looks for leaks and missing files."""
     hidden, public = both_decks(assignment)
     master, handout = Master(assignment.master), handout_text(assignment).encode()
     files = {name: path.read_bytes() for name, path in assignment.files.for_the_master.items()}
@@ -58,6 +59,7 @@ def quick_audit(assignment: Assignment, fork_server: ForkServer) -> Audit:
 
 
 def refuse_unless_fit(assignment: Assignment) -> None:
+    """Raises an InputError that lists the problems, if the quick audit finds any."""
     with own_fork_server() as fork_server:
         failed = [each for each in quick_audit(assignment, fork_server).assurances if each.problems]
     if failed:
@@ -69,7 +71,7 @@ def refuse_unless_fit(assignment: Assignment) -> None:
 def _failures(submission: Submission) -> list[str]:
     if submission.status != "graded":
         return [submission.message]
-    firsts = [finding.failures[0] for finding in function_reports(submission) if finding.failures]
+    firsts = [report.failures[0] for report in function_reports(submission) if report.failures]
     advice = f"If the solution is right, check `call` and `[conventions]` in {SETTINGS_FILE}."
     return [*(f"`{c.function}` fails {c.id}: {c.message}" for c in firsts), advice] if firsts else []
 

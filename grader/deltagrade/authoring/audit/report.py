@@ -31,6 +31,8 @@ class Survivor:
 
 @dataclass
 class Audit:
+    """Everything that an audit found about one assignment."""
+
     assignment: str
     assurances: list[Assurance]
     notes: list[str] = field(default_factory=list)
@@ -49,11 +51,13 @@ class Audit:
 
 
 def assurance_as_text(assurance: Assurance) -> str:
+    """The claim, marked `ok` or `FAILED`, above its problems."""
     details = [textwrap.indent(problem, " " * 8) for problem in assurance.problems]
     return "\n".join([f"{'FAILED' if details else 'ok':8}{assurance.claim}", *details])
 
 
 def as_text(audit: Audit) -> str:
+    """The audit as the command prints it."""
     lines = [assurance_as_text(assurance) for assurance in audit.assurances]
     if audit.mutants:
         counts = Counter(survivor.judgement for survivor in audit.survivors)

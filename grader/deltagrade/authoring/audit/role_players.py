@@ -1,11 +1,11 @@
-"""Finding which functions play which roles, by trying them on a few of each role's cases."""
+"""MutantJudgement which functions play which roles, by trying them on a few of each role's cases."""
 
 import ast
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import permutations
 
-from deltagrade.authoring.audit.trials import HANG_SECONDS, Runner, Trial
+from deltagrade.authoring.audit.trials import HANG_SECONDS, DeckRunner, ProgramLoader
 from deltagrade.core.deck import Deck, Role
 from deltagrade.core.marking.binding import BIAS_LAYOUTS, bias_names
 from deltagrade.core.marking.check_runs import CheckRunner
@@ -19,12 +19,12 @@ def find_players(
     source: str, definitions: dict[str, ast.arguments], deck: Deck, fork_server: ForkServer
 ) -> tuple[str, dict[str, str]]:
     """The bias layout under which `source`'s functions play most roles, and the call of each of those roles."""
-    runner = Runner(
+    loader = ProgramLoader(
         replace(deck, roles={name: Role("", [name], {}, []) for name in definitions}, forbidden=[])
     )
-    runner.hurry(HANG_SECONDS)
+    loader.limit_calls(HANG_SECONDS)
     best: tuple[str, dict[str, str]] = ("first", {})
-    answers = runner.load(fork_server, source)
+    answers = loader.load(fork_server, source)
     for bias in BIAS_LAYOUTS:
         calls: dict[str, str] = {}
         for name, role in deck.roles.items():
@@ -35,12 +35,13 @@ def find_players(
                 function = candidate.names[0]
                 if function in halted or any(call.startswith(f"{function}(") for call in calls.values()):
                     continue
-                trial = Trial(_sample(deck, name, candidate, bias))
+                deck_runner = DeckRunner(_sample(deck, name, candidate, bias))
                 try:
-                    outcome = trial.outcome(CheckRunner(answers), trial.deck.checks)
+                    outcome = deck_runner.outcome(CheckRunner(answers), deck_runner.deck.checks)
                 except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
                     continue  # An instructor's judge may not expect what an unrelated function returns.
-                halted |= {function} if outcome.halted else set()
+                if outcome.halted:
+                    halted.add(function)
                 if not outcome.broken:
                     calls[name] = candidate.code
                     break
@@ -54,11 +55,8 @@ def _candidates(role: Role, bias: str, definitions: dict[str, ast.arguments]) ->
     biases = bias_names(role.parameters) if bias == "separate" else {}
     arguments = [each for name in role.parameters for each in (name, biases.get(name)) if each]
     for function, signature in sorted(definitions.items(), key=lambda item: item[0] != role.names[0]):
-        if (
-            len(signature.args) - len(signature.defaults)
-            <= len(arguments)
-            <= min(len(signature.args), MOST_ARGUMENTS)
-        ):
+        required = len(signature.args) - len(signature.defaults)
+        if required <= len(arguments) <= min(len(signature.args), MOST_ARGUMENTS):
             for order in permutations(arguments):
                 yield replace(role, code=f"{function}({', '.join(order)})", names=[function])
 
@@ -67,13 +65,6 @@ def _sample(deck: Deck, name: str, role: Role, bias: str) -> Deck:
     """The role's first law that needs real work, on a few cases spread from simplest to hardest."""
     own = [check for check in deck.checks if check.role == name]
     check = next((check for check in own if check.alone), own[0])
-    case_sets = [
-        replace(case_set, cases=case_set.cases[:: max(1, len(case_set.cases) // CASES)])
-        for case_set in check.case_sets
-    ]
-    return replace(
-        deck,
-        roles=deck.roles | {name: role},
-        checks=[replace(check, case_sets=case_sets)],
-        conventions=deck.conventions | {"bias": [bias]},
-    )
+    few = [replace(each, cases=each.cases[:: max(1, len(each.cases) // CASES)]) for each in check.case_sets]
+    roles, conventions = deck.roles | {name: role}, deck.conventions | {"bias": [bias]}
+    return replace(deck, roles=roles, checks=[replace(check, case_sets=few)], conventions=conventions)

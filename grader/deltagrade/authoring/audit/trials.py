@@ -1,9 +1,8 @@
 """Running a version of the solution in the sandbox, and trying it on a deck as briefly as will do."""
 
 import base64
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from itertools import product
 
 from deltagrade.core.deck import Check, Deck
 from deltagrade.core.marking.answers import MissingPackage
@@ -13,14 +12,14 @@ from deltagrade.sandbox.fork_server import ForkServer
 from deltagrade.sandbox.notebook import NeedsRealPlots, SandboxedNotebook
 from deltagrade.sandbox.protocol import Load
 
-Reading = dict[str, str]
+Choices = dict[str, str]
 """One choice for each convention."""
 
 # Many mutants never end. These limits are used only if the solution itself keeps within half of them.
 HANG_SECONDS = 0.2
 
 
-class Runner:
+class ProgramLoader:
     """Starts programs as the hidden deck's notebooks are started."""
 
     def __init__(self, deck: Deck) -> None:
@@ -29,7 +28,7 @@ class Runner:
         self._helpers = deck.helpers
         self._full = self.limits = deck.limits
 
-    def hurry(self, seconds: float | None) -> None:
+    def limit_calls(self, seconds: float | None) -> None:
         """Allow each call so long, or as long as the assignment does."""
         self.limits = replace(self._full, call_seconds=seconds or self._full.call_seconds)
 
@@ -44,40 +43,38 @@ class Runner:
 
 @dataclass(frozen=True)
 class Outcome:
-    reading: Reading
+    """Whether a program passed some checks, and under which conventions."""
+
+    choices: Choices
     broken: Check | None = None
-    """A check that fails under the first reading, if no reading passes."""
+    """A check that fails under the first choice of conventions, if none passes."""
     halted: bool = False
 
 
-class Trial:
+class DeckRunner:
+    """Runs a deck's checks only as far as the first failure, under each allowed choice of conventions."""
+
     def __init__(self, deck: Deck) -> None:
         self.deck, self.case_cache = deck, CaseCache(deck)
 
     def checks(self, functions: Collection[str]) -> list[Check]:
         return [check for check in self.deck.checks if check.function in functions]
 
-    def readings(self) -> Iterator[Reading]:
-        for choices in product(*self.deck.conventions.values()):
-            yield dict(zip(self.deck.conventions, choices, strict=True))
-
-    def outcome(
-        self, check_runner: CheckRunner, checks: list[Check], first: Reading | None = None
-    ) -> Outcome:
+    def outcome(self, runner: CheckRunner, checks: list[Check], first: Choices | None = None) -> Outcome:
         failures = []
-        for reading in [*filter(None, [first]), *self.readings()]:
-            outcome = self._under(reading, check_runner, checks)
+        for choices in [*filter(None, [first]), *self.deck.convention_choices()]:
+            outcome = self._under(choices, runner, checks)
             if not outcome.broken:
                 return outcome
             failures.append(outcome)
         return failures[0]
 
-    def _under(self, reading: Reading, check_runner: CheckRunner, checks: list[Check]) -> Outcome:
+    def _under(self, choices: Choices, runner: CheckRunner, checks: list[Check]) -> Outcome:
         for check in checks:
             try:
-                check_run = check_runner.run_check(check, self.case_cache.load(check, reading))
+                run = runner.run_check(check, self.case_cache.load(check, choices))
             except (MissingPackage, NeedsRealPlots):  # Both come of a call that raised.
-                return Outcome(reading, check)
-            if not check_run.passed:
-                return Outcome(reading, check, halted=check_run.halt is not None)
-        return Outcome(reading)
+                return Outcome(choices, check)
+            if not run.passed:
+                return Outcome(choices, check, halted=run.halt is not None)
+        return Outcome(choices)

@@ -63,7 +63,7 @@ def _body_in(source: str, first_line: int) -> list[ast.stmt]:
     for node in ast.walk(tree):
         if not isinstance(node, ast.FunctionDef):
             continue
-        if first_line in [n.lineno for n in (node, *node.decorator_list)]:
+        if first_line in (node.lineno, *(each.lineno for each in node.decorator_list)):
             return node.body if ast.get_docstring(node) is None else node.body[1:]
     return []
 

@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Callable, Collection, Sequence
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -81,8 +80,7 @@ class Scorer:
     ) -> tuple[dict[str, str], CheckRuns]:
         """The one set of allowed conventions under which the most is right."""
         best: tuple[float, dict[str, str], CheckRuns] = (-1.0, {}, {})
-        for choices in product(*self.deck.conventions.values()):
-            conventions = dict(zip(self.deck.conventions, choices, strict=True))
+        for conventions in self.deck.convention_choices():
             check_runs = self._run(checks, conventions, runner)
             earning = _earning(checks, check_runs)
             score = sum(check.points for check in checks if check.id in earning)

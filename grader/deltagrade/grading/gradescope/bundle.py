@@ -32,7 +32,7 @@ def write_autograder(
     visibility: Visibility = "visible",
     minutes: float = 10,
 ) -> Deck:
-    """Returns the deck that the zip carries."""
+    """Writes an assignment's autograder for Gradescope as the zip `out`, and returns the deck in it."""
     out = Path(out)
     if not 1 <= minutes <= MOST_MINUTES:
         raise InputError(f"--minutes is Gradescope's timeout, from 1 to {MOST_MINUTES}, not {minutes:g}.")

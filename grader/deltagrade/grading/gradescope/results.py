@@ -9,6 +9,7 @@ from deltagrade.terminal import printable
 
 
 def as_results(submission: Submission, visibility: Visibility) -> dict[str, Any]:
+    """The content of results.json. A fault or a hold gets no score, so that it is never taken for a mark."""
     results: dict[str, Any] = {"output_format": "text", "stdout_visibility": "hidden"}
     if submission.status == "grader-fault":
         # Any score would be posted as a mark. Without one, Gradescope reports a failed autograder.

@@ -46,6 +46,7 @@ _TIE_UNSETTLED = Hold("tie", "Time ran out before all the likely notebooks were 
 
 
 def run(root: Path) -> None:
+    """Marks the work in `root`/submission, and writes Gradescope's results.json."""
     began = time.monotonic()
     settings = AutograderSettings(**json.loads((root / "source" / SETTINGS_FILE).read_bytes()))
     deck, mechanism, deadline = _deck(root), None, began + 60 * settings.minutes * SHARE_OF_TIMEOUT
