@@ -6,6 +6,8 @@ from datetime import datetime
 from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
+from dateutil import parser
+
 from deltagrade.errors import InputError
 from deltagrade.lms.adapters import adapters
 from deltagrade.lms.people import Person, PersonColumns
@@ -49,8 +51,6 @@ def zone_named(name: str) -> str:
 
 def parse_moment(text: str, zone: str | None = None, *, day_first: bool | None = None) -> datetime:
     """Reads a typed time, which has a zone only if the text states one. A date alone is that day's end."""
-    from dateutil import parser  # Slow to load, and grading alone never needs it.
-
     if numeric := _NUMERIC_DATE.search(text):
         first, second = int(numeric[1]), int(numeric[3])
         if day_first is None and numeric[2] != "." and first != second and max(first, second) <= 12:

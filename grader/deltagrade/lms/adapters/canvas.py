@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 
 from deltagrade.lms.adapters import Adapter
-from deltagrade.lms.attachments import suffix_for
 from deltagrade.lms.names import Label
 from deltagrade.lms.people import PersonColumns
 from deltagrade.lms.sheets import Column, RowIndex, Sheet, StudentRow
@@ -99,6 +98,8 @@ class Canvas(Adapter):
         return index.with_key(student, prefer_exact=True) if index.sheet.lms == self.name else []
 
     def feedback_name(self, name: str, label: Label) -> str | None:
+        from deltagrade.lms.attachments import suffix_for  # Grading does not wait for this to load.
+
         if not label.student.isdecimal() or not (suffix := suffix_for(label.file)):
             return None
         # Canvas takes the first two numbers for the ids, and a group may be called `3`.

@@ -9,7 +9,6 @@ from deltagrade.lms.names import Label
 from deltagrade.lms.people import Person, PersonColumns, group_key, name_words
 from deltagrade.lms.sheets import NUMBER, Column, RowIndex, Sheet, StudentRow
 from deltagrade.lms.tables import Row, Table
-from deltagrade.lms.times import parse_moment, times_in_columns
 
 _LABEL = re.compile(r"(.*?)(?:_([0-9]+|))?_assignsubmission_([a-z]+)(?:_(.*))?", re.DOTALL)
 _FOLDER = re.compile(r".*?_[0-9]+_assignsubmission_", re.DOTALL)
@@ -105,6 +104,8 @@ class Moodle(Adapter):
 
     def deadlines_in(self, table: Table, zone: str | None) -> list[tuple[Person, datetime]]:
         """They come from overrides and from extensions."""
+        from deltagrade.lms.times import parse_moment, times_in_columns  # Grading does not wait for it.
+
         headed = (each for each in table.possible_headers() if each[0].column(self.time_heading) is not None)
         header, rows = next(headed, (None, []))
         if header is None:
