@@ -43,7 +43,7 @@ def unmarked(deck, jobs, **options):
 
 def speed(size: int) -> None:
     work, planted = made_up_class(size, size // 100, seed=FIRST_SEED)
-    with tempfile.TemporaryDirectory() as folder, patch("deltagrade.grading.jobs.mark_all", unmarked):
+    with tempfile.TemporaryDirectory() as folder, patch("deltagrade.grading.local.mark_all", unmarked):
         results = grade("adaline", hand_in(Path(folder, "work"), work), Path(folder, "results")).results
         command = [sys.executable, "-m", "deltagrade", "similar", str(results), "--json"]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as run:

@@ -19,7 +19,6 @@ from typing import Any, BinaryIO, Self
 
 import psutil
 
-import deltagrade
 from deltagrade.errors import GraderFault
 from deltagrade.sandbox import guest
 from deltagrade.sandbox.grants import readable_paths
@@ -38,12 +37,13 @@ NATIVE_MECHANISM = "seatbelt" if sys.platform == "darwin" else "landlock"
 _START = f"""
 import importlib.util, sys
 sys.path += sys.argv[2:]
-spec = importlib.util.spec_from_file_location("{deltagrade.__name__}", sys.argv[1])
+spec = importlib.util.spec_from_file_location("deltagrade", sys.argv[1])
 sys.modules[spec.name] = package = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(package)
 from {guest.__name__}.forking import main
 main()
 """
+_PACKAGE_FILE = str(Path(__file__).parents[1] / "__init__.py")
 _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # All that an interpreter may need of the instructor's environment in order to start.
 _INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH")
@@ -248,7 +248,7 @@ class ForkServer:
             **{"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "MPLBACKEND": "agg", "MALLOC_ARENA_MAX": "2"},
         }
         self._interpreter = subprocess.Popen(
-            [self.python.executable, "-s", "-P", "-c", _START, deltagrade.__file__, *path],
+            [self.python.executable, "-s", "-P", "-c", _START, _PACKAGE_FILE, *path],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
