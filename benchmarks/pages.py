@@ -68,10 +68,15 @@ def request_time(url, path, form=None):
 
 def time_review(results):
     times = {}
-    with serving(results) as (url, _, desk):
-        for student in desk.book.students()[:15]:
-            handle = desk.handle(student.id)
-            form = {"work": student.work, "version": desk.version(student), "points": 3, "comment": "Good."}
+    with serving(results) as (url, _, session):
+        for student in session.book.students()[:15]:
+            handle = session.handle(student.id)
+            form = {
+                "work": student.work,
+                "version": session.version(student),
+                "points": 3,
+                "comment": "Good.",
+            }
             for name, *request in [
                 ("class list", ""),
                 ("a student", f"students/{handle}"),

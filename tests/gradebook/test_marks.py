@@ -2,6 +2,7 @@ import csv
 import json
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime
 
 import pytest
@@ -13,6 +14,7 @@ from deltagrade.gradebook import Gradebook, file_name, final_mark, final_marks, 
 from deltagrade.gradebook.database import FILE, one_run_at_a_time
 from deltagrade.gradebook.lateness import LatePolicy
 from deltagrade.gradebook.partners import share_marks
+from deltagrade.gradebook.receiving import record
 from deltagrade.lms.groups import groups_in
 from deltagrade.lms.tables import parse_table
 from support.downloads import fill, put, worth
@@ -248,3 +250,11 @@ def test_a_restored_check_follows_the_assignment_again(results):
         run("reweight", results, "step", points, "--apply")
     with Gradebook.open(results) as book:
         assert (book.standing(""), book.worth()["step"]) == ({}, 60)
+
+
+def test_a_message_with_a_lone_surrogate_is_stored(results):
+    with Gradebook.open(results) as book:
+        kept = book.submission("2")
+        odd = replace(kept, message="η\ud800", notes=["\udfff"])
+        record(book, odd, book.student("2").work, book.outline().fingerprint, confined=True)
+        assert book.submission("2") == replace(kept, message="η?", notes=["?"])

@@ -153,7 +153,7 @@ def test_a_mark_in_conflict_is_held_until_it_is_settled_or_overridden(results):
     assert mark().total == agreed
     give(shares[1], 3)
     [conflict] = merge(results, shares).conflicts
-    assert (mark().total, mark().held) == (None, "conflict: Markers disagree (why-linear).")
+    assert (mark().total, mark().held) == (None, "conflict: Two marks disagree (why-linear).")
     with Gradebook.open(results) as book:
         book.override("s01", 50, reason="Agreed")
         assert mark().total == 50

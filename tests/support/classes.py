@@ -7,7 +7,7 @@ import random
 import re
 
 from deltagrade.reporting.similarity.pairing import Pairing
-from deltagrade.reporting.similarity.rarity import Text
+from deltagrade.reporting.similarity.rarity import OwnCode
 from deltagrade.reporting.similarity.tokens import pieces
 from support.marking import deck_of, notebook
 
@@ -190,8 +190,8 @@ def made_up_class(size, copies_of_each_kind=0, *, seed=0, terse=False):
 
 def listed_pairs(work):
     """What stands out on the code alone, without grading it."""
-    handout, ids = Text.of(pieces(deck_of("adaline").handout)), list(work)
-    pairing = Pairing([Text.of(pieces(cells), handout) for cells in work.values()], [set()] * len(work))
+    handout, ids = OwnCode.of(pieces(deck_of("adaline").handout)), list(work)
+    pairing = Pairing([OwnCode.of(pieces(cells), handout) for cells in work.values()], [set()] * len(work))
     pairs = len(work) * (len(work) - 1) / 2
     return {frozenset((ids[a], ids[b])) for a, b in pairing.candidates() if pairing.match(a, b, pairs)}
 

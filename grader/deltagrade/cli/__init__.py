@@ -40,6 +40,8 @@ COMMANDS = (
 
 
 class Commands(click.Group):
+    """Imports a command's module only when that command is needed."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*COMMANDS]  # Here `list` can be the module of that command.
 
@@ -57,6 +59,7 @@ def app() -> None:
 
 
 def main() -> None:
+    """Runs the command line, turning errors into a message and an exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A legacy locale cannot print η.

@@ -3,7 +3,6 @@ from pathlib import Path
 import click
 
 from deltagrade.cli.common import as_typed, list_some, results_argument
-from deltagrade.cli.summary import list_holds
 from deltagrade.errors import InputError, suggestion
 from deltagrade.terminal import say
 
@@ -19,6 +18,7 @@ def command(results: Path, students: tuple[str, ...], kind: str, everyone: bool,
 
     An acceptance is for the present work and cause. New work or a new cause is held again.
     """
+    from deltagrade.cli.summary import list_holds
     from deltagrade.gradebook import Gradebook, accepting, final_marks, write_outputs
     from deltagrade.gradebook.adjusting import student_meant
     from deltagrade.gradebook.holds import by_kind

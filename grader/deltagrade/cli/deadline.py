@@ -1,10 +1,8 @@
 from pathlib import Path
-from typing import Literal
 
 import click
 
 from deltagrade.cli.common import PATH, list_some, results_argument
-from deltagrade.cli.summary import list_holds
 from deltagrade.errors import InputError
 from deltagrade.terminal import say
 
@@ -17,7 +15,7 @@ from deltagrade.terminal import say
 @click.option("--per", type=click.Choice(["day", "hour"]), help="Default: day.")
 @click.option("--of", type=click.Choice(["maximum", "earned"]), help="Default: maximum.")
 @click.option("--cap", type=float, help="The most that is deducted, in percent.")
-@click.option("--grace", type=float, help="Minutes late that cost nothing.")
+@click.option("--grace", "grace_minutes", type=float, help="Minutes late that cost nothing.")
 @click.option("--times", type=PATH, help="A CSV file of when students submitted.")
 @click.option("--extensions", type=PATH, help="A CSV file of students' own deadlines.")
 @click.option("--clear", is_flag=True, help="Remove the deadline.")
@@ -25,18 +23,15 @@ def command(
     results: Path,
     due: str | None,
     zone: str | None,
-    percent: float | None,
-    per: Literal["day", "hour"] | None,
-    of: Literal["maximum", "earned"] | None,
-    cap: float | None,
-    grace: float | None,
     times: Path | None,
     extensions: Path | None,
     clear: bool,
+    **penalty: float | str | None,
 ) -> None:
     """Show or change the deadline and the late policy. Nothing is graded again."""
     from msgspec.structs import asdict
 
+    from deltagrade.cli.summary import list_holds
     from deltagrade.export.destinations import remember_input
     from deltagrade.export.worksheet import grant_extensions
     from deltagrade.gradebook import Gradebook, adjusting, final_marks, write_outputs
@@ -51,8 +46,7 @@ def command(
             before = list(final_marks(book))
             policy = None if clear else adjusting.late_policy(book)
             terms = asdict(policy) if policy else {}
-            given = {"percent": percent, "per": per, "of": of, "cap": cap, "grace_minutes": grace}
-            terms |= {name: value for name, value in given.items() if value is not None}
+            terms |= {name: value for name, value in penalty.items() if value is not None}
             if zone:
                 terms["zone"] = zone_named(zone)
             if due:
@@ -72,10 +66,10 @@ def command(
                 remember_input(book, extensions)
         marks = write_outputs(book)
     say(policy.in_words() if policy else "There is no deadline.", style="bold")
-    list_some("Marks that change", adjusting.changes(before, marks))
+    list_some("Marks that change", adjusting.describe_changes(before, marks))
     late = [f"{m.student.label}: {line.label}" for m in marks for line in m.lines if line.kind == "lateness"]
     list_some("Late", late)
-    unknown = [mark.student.label for mark in marks if mark.late is Lateness.TIME_UNKNOWN and not mark.holds]
+    unknown = [mark.student.label for mark in marks if mark.late_without_penalty]
     list_some("Late at an unknown time, with nothing deducted", unknown)
     list_holds([mark for mark in marks if mark.late is Lateness.TIME_UNKNOWN], results)
     untimed = sum(not mark.submitted and not adapter_for(mark.student.lms).flags_late for mark in marks)

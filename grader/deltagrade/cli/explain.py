@@ -8,7 +8,7 @@ from deltagrade.terminal import say
 
 if TYPE_CHECKING:
     from deltagrade.core.results import Submission
-    from deltagrade.gradebook import Entry, Mark
+    from deltagrade.gradebook import Entry
 
 
 @click.command()
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 @click.option("--no-sandbox", is_flag=True, help="Replay it unconfined.")
 def command(results: Path, student: str, replay: bool, no_sandbox: bool) -> None:
     """Show how one student's mark came about, and replay it for an appeal."""
+    from deltagrade.cli.summary import show_mark
     from deltagrade.gradebook import Gradebook, final_mark
     from deltagrade.gradebook.adjusting import student_meant
 
@@ -33,23 +34,6 @@ def command(results: Path, student: str, replay: bool, no_sandbox: bool) -> None
         from deltagrade.grading import run
 
         _compare(kept, run.replay(results, student, sandbox=not no_sandbox))
-
-
-def show_mark(mark: "Mark") -> None:
-    from deltagrade.gradebook.marks import number
-
-    outcome = "held" if mark.holds else f"{number(mark.total)}/{number(mark.out_of)}"
-    say(f"{mark.student.label}: {outcome}", style="bold")
-    if mark.student.source:
-        say(f"  from {mark.student.source}")
-    for line in mark.lines:
-        say(f"  {number(line.points):>8}  {line.label}{line.note and f' ({line.note})'}")
-    for hold in mark.holds:
-        say(f"Held ({hold.kind}): {hold.cause} {hold.remedy}", style="yellow")
-    for hold in mark.accepted:
-        say(f"Accepted ({hold.kind}): {hold.cause}")
-    if mark.stale and not mark.holds:
-        say("The work changed after it was marked by hand.", style="yellow")
 
 
 def _in_words(entry: "Entry") -> str:

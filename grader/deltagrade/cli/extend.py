@@ -30,5 +30,5 @@ def command(results: Path, student: str, until: str | None, withdraw: bool) -> N
         else:
             book.withdraw(adjusting.roster(book).find(person) or student, "extension")
             say(f"{student} has no extension now.", style="bold")
-        list_some("Marks that change", adjusting.changes(before, write_outputs(book)))
+        list_some("Marks that change", adjusting.describe_changes(before, write_outputs(book)))
     list_some("Please check", warnings)

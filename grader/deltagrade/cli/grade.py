@@ -1,12 +1,11 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from typing import Any
 
 import click
 
 from deltagrade.cli.common import PATH
-from deltagrade.cli.summary import summarise
 from deltagrade.terminal import console
 
 
@@ -25,43 +24,22 @@ from deltagrade.terminal import console
     "--same-person", is_flag=True, help="Let these files replace like-named ones from other places."
 )
 @click.option("--no-sandbox", is_flag=True, help="Run students' code unconfined, with all your rights.")
-def command(
-    assignment: str,
-    paths: tuple[Path, ...],
-    out: Path,
-    jobs: int | None,
-    groups: Path | None,
-    cluster: str | None,
-    python: Path | None,
-    redraw: bool,
-    same_person: bool,
-    no_sandbox: bool,
-) -> None:
+def command(no_sandbox: bool, **arguments: Any) -> None:
     """Grade a class. Run it again to add late or changed work.
 
     PATHS are LMS downloads, folders, zips or notebooks.
     """
+    from deltagrade.cli.summary import summarise
     from deltagrade.grading.run import grade
 
     with progress_bar() as progress:
-        report = grade(
-            assignment,
-            paths,
-            out,
-            jobs=jobs,
-            sandbox=not no_sandbox,
-            cluster=cluster,
-            groups=groups,
-            python=python,
-            redraw=redraw,
-            same_person=same_person,
-            progress=progress,
-        )
+        report = grade(**arguments, sandbox=not no_sandbox, progress=progress)
     summarise(report)
 
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    """Yields a function that shows progress, or None if there is no terminal to show it on."""
     if not sys.stderr.isatty():
         yield None
         return

@@ -13,9 +13,8 @@ def command(as_json: bool) -> None:
 
     shipped = [load_assignment(shipped_folder() / name) for name in shipped_names()]
     if as_json:
-        print(
-            json.dumps([{"name": a.name, "title": a.title, "summary": a.settings.summary} for a in shipped])
-        )
+        rows = [{"name": a.name, "title": a.title, "summary": a.settings.summary} for a in shipped]
+        print(json.dumps(rows))
     else:
         for assignment in shipped:
             say(f"{assignment.name:22}{assignment.settings.summary}")

@@ -27,15 +27,12 @@ def command(results: Path, shares: tuple[Path, ...]) -> None:
         "Marked on work that has changed since": merged.stale,
         "Not taken in, because they are set in the results themselves": merged.declined,
     }.items():
-        list_some(
-            heading, [f"{e.student or 'Everyone'}, {topic(e)}: {decision(e)} by {e.author}" for e in entries]
-        )
+        lines = [f"{e.student or 'Everyone'}, {topic(e)}: {decision(e)} by {e.author}" for e in entries]
+        list_some(heading, lines)
     conflicts = [
         f"{standing.student}, {topic(standing)}: "
         + " against ".join(f"{decision(entry)} by {entry.author}" for entry in (standing, *rivals))
         for standing, rivals in merged.conflicts
     ]
-    list_some(
-        "Conflicts. Where the points differ, the mark is held until you choose in `deltagrade review`",
-        conflicts,
-    )
+    heading = "Conflicts. Where the points differ, the mark is held until you choose in `deltagrade review`"
+    list_some(heading, conflicts)

@@ -3,7 +3,6 @@ from pathlib import Path
 import click
 
 from deltagrade.cli.common import results_argument, student_argument
-from deltagrade.cli.explain import show_mark
 from deltagrade.errors import InputError
 
 
@@ -21,6 +20,7 @@ def command(
 
     POINTS is the total before lateness, or with --check, that check's.
     """
+    from deltagrade.cli.summary import show_mark
     from deltagrade.gradebook import Gradebook, final_mark, write_outputs
     from deltagrade.gradebook.adjusting import student_meant
 

@@ -18,7 +18,7 @@ def command(assignment: str, out: Path) -> None:
     loaded = load_assignment(assignment)
     say(f"Wrote {release(loaded, out)}")
     if handed_out := loaded.files.handed_out:
-        say(f"Hand these out with it: {_tops(handed_out)}.")
+        say(f"Hand these out with it: {_top_level_names(handed_out)}.")
     if private := loaded.files.private:
         say(f"Kept back, as only the solution or hidden tests use them: {', '.join(private)}.")
     if loaded.settings.public_solution:
@@ -29,5 +29,5 @@ def command(assignment: str, out: Path) -> None:
         )
 
 
-def _tops(names: Iterable[str]) -> str:
+def _top_level_names(names: Iterable[str]) -> str:
     return ", ".join(dict.fromkeys("".join(name.partition("/")[:2]) for name in names))

@@ -27,8 +27,7 @@ def command(results: Path, check: str, points: float, reason: str, apply: bool) 
     list_some("Marks that changed" if apply else "Marks that would change", changed)
     if not changed:
         say("Nobody's share of the maximum changes.")
-    say(
-        f"\n{check} is now worth {points:g}."
-        if apply
-        else "\nThis is a preview. Add --apply to make the change."
-    )
+    if apply:
+        say(f"\n{check} is now worth {points:g}.")
+    else:
+        say("\nThis is a preview. Add --apply to make the change.")

@@ -15,11 +15,10 @@ from deltagrade.terminal import say
 def command(
     results: Path, to: tuple[str, ...], out: Path, question: tuple[str, ...], hide_names: bool
 ) -> None:
-    """Deal the class out to assistants, who mark on their own machines."""
+    """Divide the class among assistants, who mark on their own machines."""
     from deltagrade.gradebook.sharing import write_shares
 
-    for folder, size in write_shares(
-        results, out, to, questions=question or (), hide_names=hide_names
-    ).items():
+    sizes = write_shares(results, out, to, questions=question, hide_names=hide_names)
+    for folder, size in sizes.items():
         say(f"{folder}: {size:,} to mark")
     say("Each assistant runs `deltagrade review` on their folder and sends it back for `deltagrade merge`.")

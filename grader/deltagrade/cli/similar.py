@@ -39,7 +39,7 @@ def command(
     # An option takes one value, so in `--earlier A B` the rest arrive as arguments.
     if more and not earlier:
         raise InputError("Give one results folder, and put earlier terms' after --earlier.")
-    comparison = similar(results, [*(earlier or ()), *(more or ())])
+    comparison = similar(results, [*earlier, *more])
     page = write_page(comparison, results)
     if as_json:
         print(json.dumps(asdict(comparison)))

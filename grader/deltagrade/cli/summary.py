@@ -1,4 +1,4 @@
-"""What `grade` prints when it has finished."""
+"""Printing marks and holds. Commands import this only when they run, since it loads the gradebook."""
 
 import shlex
 from collections import defaultdict
@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from deltagrade.cli.common import MOST_LISTED, list_some
+from deltagrade.gradebook import Gradebook, Mark
+from deltagrade.gradebook.holds import by_kind, common_remedy
+from deltagrade.gradebook.marks import number
 from deltagrade.terminal import say
 
 if TYPE_CHECKING:
-    from deltagrade.gradebook import Mark
     from deltagrade.grading.run import Report
 
 _MOST_NAMED = 5
@@ -18,21 +20,15 @@ _MOST_NAMED = 5
 
 def summarise(report: "Report") -> None:
     """Prints how the class did, and all that needs the instructor."""
-    from deltagrade.gradebook import Gradebook
-    from deltagrade.gradebook.lateness import Lateness
-    from deltagrade.gradebook.marks import number
-
     with Gradebook.open(report.results) as book:
-        checks, flagged = book.outline().checks, book.flagged()
-        ignored = book.ignored_files()
-    marks = report.marks
+        outline, flagged, ignored = book.outline(), book.flagged(), book.ignored_files()
+    marks, checks, full = report.marks, outline.checks, outline.max_score
     students = [mark.student for mark in marks]
     scores = sorted(student.score for student in students if student.score is not None)
-    full = sum(check.points for check in checks)
     say(f"{len(scores):,} of {len(marks):,} graded; {report.marked:,} marked in this run.", style="bold")
     if scores:
         perfect = sum(score >= full for score in scores)
-        median = (scores[len(scores) // 2] + scores[~(len(scores) // 2)]) / 2
+        median = (scores[len(scores) // 2] + scores[(len(scores) - 1) // 2]) / 2
         say(
             f"Automatic marks out of {number(full)}: mean {number(sum(scores) / len(scores))}, median "
             f"{number(median)}, lowest {number(scores[0])}; {perfect:,} with full marks.\n"
@@ -42,10 +38,9 @@ def summarise(report: "Report") -> None:
         say("\n".join(f"  {id:<{width}}  {count / len(scores):4.0%} passed" for id, count in passes.items()))
 
     grades = "grades.csv"
-    list_some(
-        "Flagged", [f"{each}: {' '.join(flags)}" for each, flags in flagged.items()], rest="results.json"
-    )
-    late = [mark.student.label for mark in marks if mark.late is Lateness.TIME_UNKNOWN and not mark.holds]
+    flags = [f"{student}: {' '.join(found)}" for student, found in flagged.items()]
+    list_some("Flagged", flags, rest="results.json")
+    late = [mark.student.label for mark in marks if mark.late_without_penalty]
     list_some("Late at an unknown time, with nothing deducted", late, rest=grades)
     stale = [mark.student.label for mark in marks if mark.stale and not mark.holds]
     list_some("Work that changed after it was marked by hand", stale, rest=grades)
@@ -57,10 +52,24 @@ def summarise(report: "Report") -> None:
     say(f"\nThe marks are in {report.results / grades} and {report.results / 'results.json'}.")
 
 
-def list_holds(marks: Sequence["Mark"], results: Path) -> None:
-    """Each kind of hold with its causes and its remedy, in a few lines however large the class."""
-    from deltagrade.gradebook.holds import by_kind, common_remedy
+def show_mark(mark: Mark) -> None:
+    """Prints one student's mark line by line, with its holds."""
+    outcome = "held" if mark.holds else f"{number(mark.total)}/{number(mark.out_of)}"
+    say(f"{mark.student.label}: {outcome}", style="bold")
+    if mark.student.source:
+        say(f"  from {mark.student.source}")
+    for line in mark.lines:
+        say(f"  {number(line.points):>8}  {line.label}" + (f" ({line.note})" if line.note else ""))
+    for hold in mark.holds:
+        say(f"Held ({hold.kind}): {hold.cause} {hold.remedy}", style="yellow")
+    for hold in mark.accepted:
+        say(f"Accepted ({hold.kind}): {hold.cause}")
+    if mark.stale and not mark.holds:
+        say("The work changed after it was marked by hand.", style="yellow")
 
+
+def list_holds(marks: Sequence[Mark], results: Path) -> None:
+    """Each kind of hold with its causes and its remedy, in a few lines however large the class."""
     kinds = by_kind(marks)
     for kind, group in kinds.items():
         remedy, alike = common_remedy(group), defaultdict(list)

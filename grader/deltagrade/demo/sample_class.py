@@ -12,11 +12,14 @@ from pathlib import Path
 from deltagrade.assignment.handout import handout_text
 from deltagrade.assignment.loading import load_assignment, shipped_folder
 
+ASSIGNMENT = shipped_folder() / "adaline"
 _GAP = re.compile(r"(def (\w+)\(.*?)    # YOUR CODE HERE\n    raise NotImplementedError\(\)", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class SampleStudent:
+    """A made-up student, with a body for each function of the handout."""
+
     id: str
     bodies: dict[str, str]
     wrong: str | None
@@ -28,20 +31,20 @@ class SampleStudent:
 
 
 def students(count: int, seed: int = 0) -> Iterator[SampleStudent]:
+    """A class that is the same for the same seed."""
     answers = tomllib.loads(Path(__file__).with_name("answers.toml").read_text(encoding="utf-8"))
-    chance = random.Random(seed)
+    chance, digits = random.Random(seed), max(2, len(str(count)))
     for number in range(count):
         bodies = {function: chance.choice(styles) for function, styles in answers["right"].items()}
         slip = answers["wrong"][number // 3 % len(answers["wrong"])] if number % 3 == 1 else None
         if slip:
             bodies[slip["function"]] = slip["body"]
-        yield SampleStudent(
-            f"s{number + 1:0{max(2, len(str(count)))}}", bodies, slip["function"] if slip else None
-        )
+        yield SampleStudent(f"s{number + 1:0{digits}}", bodies, slip["function"] if slip else None)
 
 
 def write_class(folder: Path, count: int, seed: int = 0) -> list[SampleStudent]:
-    handout = json.loads(handout_text(load_assignment(shipped_folder() / "adaline")))
+    """Writes a notebook for each of `count` students, and returns the students."""
+    handout = json.loads(handout_text(load_assignment(ASSIGNMENT)))
     folder.mkdir(parents=True, exist_ok=True)
     written = list(students(count, seed))
     for student in written:

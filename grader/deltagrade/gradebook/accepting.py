@@ -1,7 +1,6 @@
 """Letting held marks count as they stand, and taking that back."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from hashlib import sha256
 
 from deltagrade.errors import InputError
@@ -54,27 +53,12 @@ def keep_earlier_marks(book: Gradebook) -> None:
         if not book.setting(PREDATES_HOLDS, bool):  # Another process was first.
             return
         given = [mark for mark in final_marks(book) if {hold.kind for hold in mark.holds} <= new_kinds]
-        book.add_entries([_by_the_upgrade(book, held) for mark in given for held in held_for(mark)])
+        for held in (held for mark in given for held in held_for(mark)):
+            owner, kind, grounds = _owner(book, held), held.kind, held.mark.grounds[held.kind]
+            # The same in the results and in their shares, so that merging finds nothing new.
+            id = sha256(repr((owner, kind, held.mark.student.work, grounds)).encode()).hexdigest()[:32]
+            book.enter(owner, "acceptance", kind, text=held.cause, grounds=grounds, author=UPGRADE, id=id)
         book.set_setting(PREDATES_HOLDS, None)
-
-
-def _by_the_upgrade(book: Gradebook, held: Held) -> Entry:
-    owner, work, grounds = _owner(book, held), held.mark.student.work, held.mark.grounds[held.kind]
-    return Entry(
-        # The same in the results and in their shares, so that merging finds nothing new.
-        id=sha256(repr((owner, held.kind, work, grounds)).encode()).hexdigest()[:32],
-        student=owner,
-        kind="acceptance",
-        item=held.kind,
-        points=None,
-        out_of=None,
-        text=held.cause,
-        author=UPGRADE,
-        at=datetime.now(UTC),
-        work=work,
-        withdrawn=False,
-        grounds=grounds,
-    )
 
 
 def _owner(book: Gradebook, held: Held) -> str:

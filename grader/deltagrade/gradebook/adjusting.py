@@ -14,10 +14,12 @@ from deltagrade.lms.people import Person, Roster
 
 
 def late_policy(book: Gradebook) -> LatePolicy | None:
+    """The deadline and its penalty, if one is set."""
     return book.setting("deadline", LatePolicy)
 
 
 def set_late_policy(book: Gradebook, policy: LatePolicy | None) -> None:
+    """Checks and keeps the policy. None removes the deadline."""
     if policy and not (0 <= policy.percent <= 100 and 0 <= policy.cap <= 100):
         raise InputError("--percent and --cap must be between 0 and 100.")
     if policy and not 0 <= policy.grace_minutes <= 10**6:
@@ -26,6 +28,7 @@ def set_late_policy(book: Gradebook, policy: LatePolicy | None) -> None:
 
 
 def roster(book: Gradebook) -> Roster:
+    """The class, for finding a student by id or name."""
     return Roster(((student.id, student.name) for student in book.students()), partner_names(book))
 
 
@@ -65,7 +68,7 @@ def enter_moments(
     return warnings
 
 
-def changes(before: Iterable[Mark], after: Iterable[Mark]) -> list[str]:
+def describe_changes(before: Iterable[Mark], after: Iterable[Mark]) -> list[str]:
     """Whose share of the maximum differs, and how. A held mark is compared as far as it has got."""
 
     def points(mark: Mark) -> float:
@@ -93,7 +96,7 @@ def reweight(
         raise InputError(f"{item} was marked out of 0. Give it points in assignment.toml, and grade again.")
     if not sum((worth | {item: points}).values()):
         raise InputError(f"Without {item}, the assignment would be worth nothing.")
-    changed = changes(final_marks(book), final_marks(book, weights={item: points}))
+    changed = describe_changes(final_marks(book), final_marks(book, weights={item: points}))
     if apply:  # Once restored, it follows assignment.toml again.
         restored = points == book.outline().points[item]
         book.enter("", "weight", item, points, text=reason, withdrawn=restored)

@@ -4,7 +4,8 @@ from functools import cached_property
 
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.locating import answer_cells, asking_cell
-from deltagrade.notebook.reading import Unreadable, raw_cells, read_cells
+from deltagrade.gradebook.records import Outline
+from deltagrade.notebook.reading import Unreadable, read_cells
 
 # By deck, earlier work and present work. Review asks again for every page.
 _UNCHANGED: dict[tuple[str, str, str], set[str]] = {}
@@ -13,8 +14,8 @@ _UNCHANGED: dict[tuple[str, str, str], set[str]] = {}
 class Answers:
     """Compares the answers in a gradebook's kept work."""
 
-    def __init__(self, book: Gradebook) -> None:
-        self.book, self.outline = book, book.outline()
+    def __init__(self, book: Gradebook, outline: Outline) -> None:
+        self.book, self.outline = book, outline
 
     def unchanged(self, earlier: str, present: str) -> set[str]:
         """The questions whose answer is found in both works, with the same text and saved outputs."""
@@ -34,7 +35,7 @@ class Answers:
         work, questions = self.book.work_by_digest(digest), self.outline.questions
         try:
             cells = read_cells(work.notebook, work.name)
-            saved = [] if work.name.lower().endswith(".py") else raw_cells(work.notebook, work.name)
+            saved = work.saved_cells()
         except Unreadable:
             return {}
         shown = {place: _shown(raw) for place, raw in enumerate(saved)}

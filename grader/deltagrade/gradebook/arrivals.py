@@ -10,6 +10,8 @@ from deltagrade.lms.files import readable_name
 
 
 class Arrival(NamedTuple):
+    """One sending of a piece of work."""
+
     work: str
     signature: str
     """Empty in results of schema 1, which kept none."""
@@ -37,13 +39,13 @@ def place_of(path: str) -> str:
 
 
 def arrivals_of(book: Gradebook, student: str) -> list[Arrival]:
-    """Oldest first."""
+    """All that a student has sent, oldest first."""
     query = "SELECT work, signature, place, submitted, late FROM arrivals WHERE student = ? ORDER BY rowid"
     return [Arrival(*row) for row in book._sql(query, student)]
 
 
 def add_arrival(book: Gradebook, student: str, arrival: Arrival) -> None:
-    """Remembers it for good."""
+    """Adds to the record of what a student has sent."""
     book._sql("INSERT INTO arrivals VALUES (?, ?, ?, ?, ?, ?)", student, *arrival)
 
 

@@ -52,6 +52,7 @@ class Gradebook:
     @classmethod
     @contextmanager
     def open(cls, folder: Path | str, *, create: bool = False) -> Iterator["Gradebook"]:
+        """Opens a results folder, upgrading one from an earlier release. `create` allows a new one."""
         folder = Path(folder)
         connection = database.connect(folder, create=create)
         try:
@@ -129,7 +130,7 @@ class Gradebook:
         return map(_SUBMISSION.decode, self.submissions_as_json())
 
     def submissions_as_json(self) -> Iterator[bytes]:
-        """In order of id, a few in memory at a time."""
+        """Everyone's automatic marks as JSON, in order of id, with few in memory at a time."""
         query = f"{_DETAILS} WHERE p.id > :last ORDER BY p.id LIMIT 200"
         last, fingerprint = "", self.outline().fingerprint
         while rows := self._sql(query, last=last, fingerprint=fingerprint):
@@ -137,17 +138,15 @@ class Gradebook:
             last = rows[-1][0]
 
     def work(self, student: str) -> Work:
+        """The notebook and files that count for a student."""
         return self.work_by_digest(self.student(student).work)
 
     def work_by_digest(self, digest: str) -> Work:
         """Any work that was ever graded, such as the one that an entry was about."""
-        [(name, notebook, files)] = self._sql(
-            "SELECT name, notebook, files FROM works WHERE digest=?", digest
-        )
-        digests = msgspec.json.decode(files, type=dict[str, str])
-        return Work(
-            name, self.content(notebook), {path: self.content(d) for path, d in digests.items()}, digest
-        )
+        [(name, notebook, json)] = self._sql("SELECT name, notebook, files FROM works WHERE digest=?", digest)
+        digests = msgspec.json.decode(json, type=dict[str, str])
+        files = {path: self.content(each) for path, each in digests.items()}
+        return Work(name, self.content(notebook), files, digest)
 
     def flagged(self) -> dict[str, list[str]]:
         """The students whose code reached for what is off limits, and what it did."""
@@ -156,12 +155,8 @@ class Gradebook:
 
     def ignored_files(self) -> list[str]:
         """The files that were passed over and that someone may miss, with the reasons."""
-        rows = self._sql(
-            """SELECT path, reason FROM files
-            WHERE student = '' AND reason NOT IN (?, ?, ?, ?) ORDER BY path""",
-            *ROUTINE,
-        )
-        return [f"{path}: {reason}" for path, reason in rows]
+        rows = self._sql("SELECT path, reason FROM files WHERE student = '' ORDER BY path")
+        return [f"{path}: {reason}" for path, reason in rows if reason not in ROUTINE]
 
     def paths_sent(self, student: str) -> list[str]:
         """The paths of a student's files in the downloads: the graded one first, and then the latest."""
@@ -191,6 +186,7 @@ class Gradebook:
         return sorted(once.values(), key=lambda entry: entry.at)
 
     def standing(self, student: str) -> Standing:
+        """The entries in force for a student, or for the whole class if the id is empty."""
         return in_force(self.history(student))[student]
 
     def worth(self) -> dict[str, float]:
@@ -204,6 +200,7 @@ class Gradebook:
     def mark_question(
         self, student: str, question: str, points: float, *, comment: str = "", author: str | None = None
     ) -> Entry:
+        """Records the points and comment for a manually marked question."""
         self.outline().require_question(question)
         out_of = self.worth()[question]
         return self.enter(student, "manual", question, points, out_of, text=comment, author=author)
@@ -232,8 +229,10 @@ class Gradebook:
         return self.enter(student, "confirmation", text=proposal, author=author)
 
     def withdraw(self, student: str, kind: Kind, item: str = "", *, author: str | None = None) -> Entry:
+        """Takes back an entry that is in force. The history keeps both."""
         if (kind, item) not in self.standing(student):
-            raise InputError(f"{student or 'The class'} has no {kind}{item and f' for {item}'} to withdraw.")
+            what = f"{kind} for {item}" if item else kind
+            raise InputError(f"{student or 'The class'} has no {what} to withdraw.")
         return self.enter(student, kind, item, author=author, withdrawn=True)
 
     def enter(
@@ -248,14 +247,16 @@ class Gradebook:
         author: str | None = None,
         withdrawn: bool = False,
         grounds: str = "",
+        id: str = "",
     ) -> Entry:
+        """Records a decision about the student's present work. `Entry` describes the arguments."""
         if points is not None and out_of is not None and not 0 <= points <= out_of + 1e-9:
             raise InputError(f"{points:g} is not a mark between 0 and {out_of:g}.")
         with self.transaction():
             # An extension may come before the work does.
             work = "" if kind in ("weight", "extension") else self.student(student).work
             entry = Entry(
-                id=os.urandom(16).hex(),
+                id=id or os.urandom(16).hex(),
                 student=student,
                 kind=kind,
                 item=item,
@@ -287,10 +288,8 @@ class Gradebook:
 
     def _as_json(self, student: str, submitter: str, json: bytes | None) -> bytes:
         if json is None:
-            max_score = sum(check.points for check in self.outline().checks)
-            return msgspec.json.encode(
-                Submission(student, "grader-fault", None, max_score, [], NOT_YET_MARKED)
-            )
+            waiting = Submission(student, "grader-fault", None, self.outline().max_score, [], NOT_YET_MARKED)
+            return msgspec.json.encode(waiting)
         if student == submitter:
             return json
         shared = _SUBMISSION.decode(json)
@@ -299,6 +298,7 @@ class Gradebook:
 
 
 def in_force(history: Iterable[Entry]) -> defaultdict[str, Standing]:
+    """By student, the last entry of each kind and item, unless it was withdrawn."""
     standing: defaultdict[str, Standing] = defaultdict(dict)
     for entry in history:
         if entry.withdrawn:
@@ -309,11 +309,12 @@ def in_force(history: Iterable[Entry]) -> defaultdict[str, Standing]:
 
 
 def as_text(text: str) -> str:
-    """Without lone surrogates, which neither SQLite nor JSON can store."""
+    """The text without lone surrogates, which neither SQLite nor JSON can store."""
     return text.encode(errors="replace").decode()
 
 
 def login() -> str:
+    """The user's login name, which is the default author of an entry."""
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # A container's user may have no name.

@@ -30,7 +30,7 @@ def best_of(results: Mapping[str, Submission]) -> str:
 def prefer(book: Gradebook, student: str, work: str) -> None:
     """Makes one of a student's candidates the work that counts."""
     for candidate, source in book._sql("SELECT work, source FROM candidates WHERE student = ?", student):
-        fate = ("graded", "") if candidate == work else ("superseded", "marked too, and did no better")
-        book._sql("UPDATE files SET outcome = ?, reason = ? WHERE path = ?", *fate, source)
+        outcome = ("graded", "") if candidate == work else ("superseded", "marked too, and did no better")
+        book._sql("UPDATE files SET outcome = ?, reason = ? WHERE path = ?", *outcome, source)
         if candidate == work:
             book._sql("UPDATE submissions SET work = ?, source = ? WHERE student = ?", work, source, student)

@@ -22,6 +22,8 @@ class Change(NamedTuple):
 
 @dataclass
 class Changes:
+    """The marks that rose and fell in a grading run."""
+
     rose: list[Change] = field(default_factory=list)
     fell: list[Change] = field(default_factory=list)
 

@@ -17,13 +17,15 @@ Subject = tuple[str, Kind, str]
 
 
 class Conflict(NamedTuple):
+    """The entry in force on a subject, and those that disagree with it."""
+
     standing: Entry
     rivals: list[Entry]
 
     @property
     def bears_on_the_mark(self) -> bool:
-        """Two markers may differ only in their words."""
-        sides = {verdict(entry) for entry in (self.standing, *self.rivals)}
+        """Whether the points differ, and not only the comments."""
+        sides = {effect_of(entry) for entry in (self.standing, *self.rivals)}
         return self.standing.kind != "comment" and len(sides) > 1
 
 
@@ -35,16 +37,18 @@ class _Kept(Struct):
     rivals: list[str]
 
 
-def verdict(entry: Entry) -> tuple[bool, float]:
+def effect_of(entry: Entry) -> tuple[bool, float]:
+    """What an entry does to the mark: whether it is a withdrawal, and its share of the points."""
     return entry.withdrawn, round((entry.points or 0) / (entry.out_of or 1), 9)
 
 
 def subject_of(entry: Entry) -> Subject:
+    """What an entry is about. A later entry on the same subject replaces it."""
     return entry.student, entry.kind, entry.item
 
 
 def latest(history: Iterable[Entry]) -> dict[Subject, Entry]:
-    """Withdrawals included."""
+    """The last entry on each subject, even if it is a withdrawal."""
     return {subject_of(entry): entry for entry in history}
 
 
@@ -54,6 +58,7 @@ def restated(entry: Entry) -> Entry:
 
 
 def open_conflicts(book: Gradebook) -> list[Conflict]:
+    """The conflicts that no later entry has settled."""
     conflicts = []
     for dispute in book.setting("conflicts", list[_Kept]) or []:
         entries = {entry.id: entry for entry in book.history(dispute.student)}
@@ -63,6 +68,7 @@ def open_conflicts(book: Gradebook) -> list[Conflict]:
 
 
 def keep_open(book: Gradebook, conflicts: Iterable[Conflict]) -> None:
+    """Stores these as the open conflicts."""
     kept = [_Kept(ours.student, ours.id, [rival.id for rival in rivals]) for ours, rivals in conflicts]
     book.set_setting("conflicts", kept)
 
@@ -73,7 +79,6 @@ def settle(book: Gradebook, chosen: str, author: str) -> None:
         for standing, rivals in open_conflicts(book):
             for entry in (standing, *rivals):
                 if entry.id == chosen:
-                    choice = replace(restated(entry), author=author, at=datetime.now(UTC))
-                    book.add_entries([choice])
+                    book.add_entries([replace(restated(entry), author=author, at=datetime.now(UTC))])
                     return
     raise InputError("This conflict has been settled meanwhile. Reload the page.")

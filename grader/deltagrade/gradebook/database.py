@@ -66,6 +66,7 @@ SCHEMA_VERSION = max(_MIGRATIONS)
 
 
 def refuse_foreign_folder(folder: Path) -> None:
+    """Raises InputError unless the folder is new, is empty or holds a usable gradebook."""
     if not folder.exists():
         return
     if not folder.is_dir():
@@ -90,6 +91,7 @@ def _refuse_emptied(folder: Path) -> None:
 
 
 def connect(folder: Path, *, create: bool) -> sqlite3.Connection:
+    """Opens the folder's database at the latest schema, or raises InputError."""
     path = folder / FILE
     if create:
         refuse_foreign_folder(folder)
@@ -147,9 +149,8 @@ def _make_private(folder: Path) -> None:
 def _migrate(database: sqlite3.Connection) -> None:
     database.execute("BEGIN IMMEDIATE")
     with database:
-        (version,) = database.execute(
-            "PRAGMA user_version"
-        ).fetchone()  # Another process may have been first.
+        # Read again, because another process may have been first.
+        (version,) = database.execute("PRAGMA user_version").fetchone()
         for step in range(version + 1, SCHEMA_VERSION + 1):
             for statement in _MIGRATIONS[step]:
                 database.execute(statement)
@@ -158,7 +159,7 @@ def _migrate(database: sqlite3.Connection) -> None:
 
 @contextmanager
 def one_run_at_a_time(folder: Path) -> Iterator[None]:
-    """SQLite's own lock works on every platform, and ends with the process that held it."""
+    """Locks the folder. SQLite's lock ends with its process on every platform, and costs no import."""
     if not (folder / _LOCK).exists():
         (folder / _LOCK).touch(mode=0o600)
     with closing(sqlite3.connect(folder / _LOCK, timeout=2, isolation_level=None)) as lock:

@@ -44,28 +44,24 @@ def unmarked(questions: Sequence[str]) -> Hold:
 
 
 def conflict(items: Iterable[str]) -> Hold:
-    """For checks and questions on which markers differ. An empty item is the total."""
-    cause = f"Markers disagree ({', '.join(sorted(item or 'the total' for item in items))})."
+    """For checks and questions that were marked twice, differently. An empty item is the total."""
+    cause = f"Two marks disagree ({', '.join(sorted(item or 'the total' for item in items))})."
     return Hold(CONFLICT, cause, "Choose under Settle conflicts in `deltagrade review`.")
 
 
 def old_override(settings: Sequence[str], earned: str) -> Hold:
     """For overrides of earlier work. `earned` is the present work's automatic score, if it has one."""
     now = f"earns {earned} automatically" if earned else "has no automatic score"
-    return Hold(
-        OLD_OVERRIDE,
-        f"An override was made on earlier work ({', '.join(settings)}). The new work {now}.",
-        "Accept to keep the override, or change or withdraw it with `deltagrade override`.",
-    )
+    cause = f"An override was made on earlier work ({', '.join(settings)}). The new work {now}."
+    remedy = "Accept to keep the override, or change or withdraw it with `deltagrade override`."
+    return Hold(OLD_OVERRIDE, cause, remedy)
 
 
 def changed_answer(questions: Sequence[str]) -> Hold:
     """For manual marks on answers that are not known to be the present ones."""
-    return Hold(
-        CHANGED_ANSWER,
-        f"New work may have changed an answer that was already marked ({', '.join(questions)}).",
-        "Mark it again in `deltagrade review`, or accept to keep the earlier points.",
-    )
+    cause = f"New work may have changed an answer that was already marked ({', '.join(questions)})."
+    remedy = "Mark it again in `deltagrade review`, or accept to keep the earlier points."
+    return Hold(CHANGED_ANSWER, cause, remedy)
 
 
 class Held(NamedTuple):
@@ -78,6 +74,7 @@ class Held(NamedTuple):
 
     @property
     def acceptable(self) -> bool:
+        """Whether the mark may be accepted as it stands."""
         return self.kind in self.mark.grounds
 
 
@@ -93,7 +90,7 @@ def held_for(mark: "Mark") -> list[Held]:
 
 
 def by_kind(marks: Iterable["Mark"]) -> dict[str, list[Held]]:
-    """The rarest kind first, so that a class waiting to be marked does not bury it."""
+    """The marks' holds by kind, rarest first, so that many unmarked answers do not bury the rest."""
     kinds = defaultdict(list)
     for mark in marks:
         for held in held_for(mark):

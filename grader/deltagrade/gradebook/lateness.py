@@ -12,7 +12,7 @@ _LENGTHS = {"day": timedelta(days=1), "hour": timedelta(hours=1)}
 
 
 class Lateness(StrEnum):
-    """The values are those of the `late` column in grades.csv."""
+    """Whether work was late. The values are those of the `late` column in grades.csv."""
 
     NOT_LATE = ""
     LATE = "late"
@@ -20,6 +20,8 @@ class Lateness(StrEnum):
 
 
 class LatePolicy(Struct, frozen=True):
+    """A deadline, and the penalty for missing it."""
+
     due: datetime
     zone: str
     """Also the zone of every time that comes without one."""
@@ -36,7 +38,7 @@ class LatePolicy(Struct, frozen=True):
         return bool(self.percent and self.cap)
 
     def instant(self, moment: datetime) -> datetime:
-        """In UTC, because Python subtracts two times of one zone by the clock face."""
+        """The moment in UTC, because Python subtracts two times of one zone by the clock face."""
         return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self.zone)).astimezone(UTC)
 
     def shown(self, moment: datetime) -> str:
@@ -44,6 +46,7 @@ class LatePolicy(Struct, frozen=True):
         return f"{local:%Y-%m-%d %H:%M %Z}"
 
     def periods_late(self, submitted: datetime, due: datetime) -> int:
+        """How many days or hours have begun since `due`; 0 within the grace period."""
         # A deadline of 23:59 includes 23:59:30, as it does on the student's clock.
         delay = self.instant(submitted).replace(second=0, microsecond=0) - self.instant(due)
         if delay <= timedelta(minutes=self.grace_minutes):
@@ -54,13 +57,11 @@ class LatePolicy(Struct, frozen=True):
             delay = (start + delay).astimezone(zone) - start.astimezone(zone)
         return max(1, -(-delay // _LENGTHS[self.per]))
 
-    def percent_off(self, periods: int) -> float:
-        return min(self.cap, periods * self.percent)
+    def penalty_in_words(self, percent: float) -> str:
+        return f"{percent:g}% of the {'maximum' if self.of == 'maximum' else 'mark'}"
 
     def in_words(self) -> str:
-        rule = (
-            f"{self.percent:g}% of the {'maximum' if self.of == 'maximum' else 'mark'} per {self.per} begun"
-        )
+        rule = f"{self.penalty_in_words(self.percent)} per {self.per} begun"
         rule += f", at most {self.cap:g}%" if self.cap < 100 else ""
         rule += f", after {self.grace_minutes:g} minutes' grace" if self.grace_minutes else ""
         loss = rule if self.percent else "nothing"

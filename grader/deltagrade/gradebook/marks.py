@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from deltagrade.core.results import Hold
@@ -18,18 +18,22 @@ from deltagrade.gradebook.records import Entry, Scale, Standing, Student
 
 
 class Line(NamedTuple):
+    """One step in the sum that leads to a final mark."""
+
     kind: Literal["automatic", "weight", "override", "manual", "lateness", "scale"]
     label: str
     points: float
     """What the line adds, so that the lines sum to the total. For `scale`, the exported mark itself."""
     note: str = ""
-    """The marker's comment or reason."""
+    """The comment or reason that was entered with it."""
     item: str = ""
     """For `manual`, the question."""
 
 
 @dataclass
 class Mark:
+    """A student's final mark, the lines that add up to it, and whatever holds it back."""
+
     student: Student
     out_of: float
     total: float | None = None
@@ -61,7 +65,13 @@ class Mark:
         """The total that the lines come to, held or not."""
         return rounded(max(0, sum(line.points for line in self.lines if line.kind != "scale")))
 
+    @property
+    def late_without_penalty(self) -> bool:
+        """Whether the mark is final with nothing deducted, because the late work's time is unknown."""
+        return self.late is Lateness.TIME_UNKNOWN and not self.holds
+
     def scaled(self, points: float) -> float | None:
+        """The total if the maximum were `points`, or None while it is held."""
         if self.total is None:
             return None
         return rounded(self.total * points / self.out_of) if self.out_of else 0.0
@@ -79,27 +89,30 @@ def rounded(points: float) -> float:
 
 @lru_cache(maxsize=4096)  # A class has few distinct marks, and each is printed many times.
 def number(points: float | None) -> str:
+    """Points as they are printed: at most two decimals, and empty for None."""
     return "" if points is None else f"{rounded(points) + 0.0:.2f}".rstrip("0").rstrip(".")
 
 
 def final_mark(book: Gradebook, student: str) -> Mark:
+    """One student's mark, from the automatic score and the entries in force."""
     record = book.student(student)
-    return _Rules(book).mark(record, book.standing(record.submitter), book.standing(student))
+    return _MarkCalculator(book).mark(record, book.standing(record.submitter), book.standing(student))
 
 
 def final_marks(book: Gradebook, *, weights: Mapping[str, float] | None = None) -> Iterator[Mark]:
     """Everyone's, in order of id. `weights` tries out other points for some checks without keeping them."""
-    rules = _Rules(book, weights)
+    calculate = _MarkCalculator(book, weights).mark
     standing = in_force(book.history())
-    return (rules.mark(each, standing[each.submitter], standing[each.id]) for each in book.students())
+    return (calculate(each, standing[each.submitter], standing[each.id]) for each in book.students())
 
 
-class _Rules:
+class _MarkCalculator:
     def __init__(self, book: Gradebook, weights: Mapping[str, float] | None = None) -> None:
-        self.book, self.outline = book, book.outline()
+        self.outline = book.outline()
+        self.answers = Answers(book, self.outline)
         self.worth = book.worth() | dict(weights or {})
         self.out_of = sum(self.worth.values())
-        self.automatic = f"Automatic checks, out of {number(sum(c.points for c in self.outline.checks))}"
+        self.automatic = f"Automatic checks, out of {number(self.outline.max_score)}"
         self.reweighted = [check for check in self.outline.checks if self.worth[check.id] != check.points]
         self.reasons = {item: entry.text for (_, item), entry in book.standing("").items()}
         self.policy = book.setting("deadline", LatePolicy)
@@ -109,10 +122,6 @@ class _Rules:
             # What is dropped cannot change a mark.
             if conflict.bears_on_the_mark and self.worth.get(conflict.standing.item, 1):
                 self.disputed[conflict.standing.student].append(conflict.standing.item)
-
-    @cached_property
-    def answers(self) -> Answers:
-        return Answers(self.book)
 
     def mark(self, student: Student, of_submitter: Standing, own: Standing) -> Mark:
         entries = own if student.submitter == student.id else _with_partner(student, of_submitter, own)
@@ -140,9 +149,8 @@ class _Rules:
             mark.total = mark.so_far
         if self.scale and (exported := mark.scaled(self.scale.points)) is not None:
             mark.exported = exported
-            label = (
-                f"{number(mark.total)} out of {number(self.out_of)}, scaled to {number(self.scale.points)}"
-            )
+            total = f"{number(mark.total)} out of {number(self.out_of)}"
+            label = f"{total}, scaled to {number(self.scale.points)}"
             mark.lines.append(Line("scale", label, exported, self.scale.column))
         return mark
 
@@ -190,29 +198,23 @@ class _Rules:
             earned[check.id] = before * worth / check.points if check.points else 0
             label = f"{check.id} now counts {number(worth)}, not {number(check.points)}"
             label = label if worth else f"{check.id} is dropped"
-            mark.lines.append(
-                Line("weight", label, earned[check.id] - before, self.reasons.get(check.id, ""))
-            )
+            reason = self.reasons.get(check.id, "")
+            mark.lines.append(Line("weight", label, earned[check.id] - before, reason))
         for (kind, item), entry in entries.items():
             if kind == "override" and item in self.worth:
                 points = _in_proportion(entry, self.worth[item])
                 label = f"{item} set to {number(points)} out of {number(self.worth[item])}"
                 mark.lines.append(Line("override", label, points - earned.get(item, 0), entry.text))
-        confirmation = entries.get(("confirmation", ""))
-        confirmed = confirmation and (confirmation.work, confirmation.text) == (
-            student.work,
-            student.proposal,
-        )
+        last = entries.get(("confirmation", ""))
+        confirmed = last and last.work == student.work and last.text == student.proposal
         mark.unconfirmed = bool(student.proposal) and not confirmed
 
     def add_manual(self, mark: Mark, entries: Standing) -> None:
         for question in self.outline.questions:
             worth, entry = self.worth[question.id], entries.get(("manual", question.id))
             if entry and entry.points is not None:
-                label = f"{question.id}, out of {number(worth)}"
-                mark.lines.append(
-                    Line("manual", label, _in_proportion(entry, worth), entry.text, question.id)
-                )
+                label, points = f"{question.id}, out of {number(worth)}", _in_proportion(entry, worth)
+                mark.lines.append(Line("manual", label, points, entry.text, question.id))
 
     def add_lateness(self, mark: Mark, entries: Standing, partners: list[Standing]) -> None:
         student, policy = mark.student, self.policy
@@ -234,10 +236,12 @@ class _Rules:
             mark.late = Lateness.TIME_UNKNOWN
         elif periods:
             mark.late = Lateness.LATE
-            earned, percent = sum(line.points for line in mark.lines), policy.percent_off(periods)
+            earned = sum(line.points for line in mark.lines)
+            percent = min(policy.cap, periods * policy.percent)
             penalty = min(earned, percent / 100 * (self.out_of if policy.of == "maximum" else earned))
-            label = f"{periods} {policy.per}{'s' if periods > 1 else ''} late: {percent:g}% of the "
-            label += "maximum" if policy.of == "maximum" else "mark"
+            label = (
+                f"{periods} {policy.per}{'s' if periods > 1 else ''} late: {policy.penalty_in_words(percent)}"
+            )
             note = f"Submitted {policy.shown(submitted)}; due {policy.shown(due)}."
             mark.lines.append(Line("lateness", label, 0.0 - penalty, note))
 

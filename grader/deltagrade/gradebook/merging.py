@@ -11,31 +11,23 @@ from typing import NamedTuple
 import msgspec
 
 from deltagrade.errors import InputError
-from deltagrade.gradebook import Entry, Gradebook, write_outputs
-from deltagrade.gradebook.conflicts import (
-    Conflict,
-    Subject,
-    keep_open,
-    latest,
-    open_conflicts,
-    restated,
-    subject_of,
-    verdict,
-)
+from deltagrade.gradebook import Entry, Gradebook, conflicts, write_outputs
+from deltagrade.gradebook.conflicts import Conflict, Subject
 from deltagrade.gradebook.database import FILE
-from deltagrade.gradebook.review_state import State, changing, state_of
+from deltagrade.gradebook.records import MARKING_KINDS
+from deltagrade.gradebook.review_state import ReviewState, changing, state_of
 
-_MARKING = ("manual", "override", "comment", "confirmation", "acceptance")
 
-
-class Returned(NamedTuple):
+class _ReturnedShare(NamedTuple):
     path: Path
-    state: State
+    state: ReviewState
     history: list[Entry]
 
 
 @dataclass
 class Merged:
+    """What a merge took in, and what needs the instructor."""
+
     taken: Counter[str] = field(default_factory=Counter)
     """How many new entries each person made."""
     overrides: list[Entry] = field(default_factory=list)
@@ -53,21 +45,21 @@ def merge(results: Path, shares: Sequence[Path]) -> Merged:
         returned = [_read(path) for path in shares]
         before = {entry.id for entry in book.history()}
         with changing(book) as state:
-            conflicts = {subject_of(each.standing): each for each in open_conflicts(book)}
+            disputed = {conflicts.subject_of(each.standing): each for each in conflicts.open_conflicts(book)}
             for share in returned:
                 if share.state.identity != state.identity:
                     raise InputError(f"{share.path} is not a share that was made from {results}.")
-                _take(book, share, conflicts, merged)
+                _take(book, share, disputed, merged)
                 kept = {(remark.question, remark.text) for remark in state.remarks}
                 state.remarks += [new for new in share.state.remarks if (new.question, new.text) not in kept]
-            keep_open(book, conflicts.values())
-        merged.conflicts = list(conflicts.values())
+            conflicts.keep_open(book, disputed.values())
+        merged.conflicts = list(disputed.values())
         marks = write_outputs(book)
         merged.stale = list({e.id: e for mark in marks for e in mark.stale if e.id not in before}.values())
     return merged
 
 
-def _read(path: Path) -> Returned:
+def _read(path: Path) -> _ReturnedShare:
     """A share's folder, or just its database under whatever name it came back."""
     if not path.exists():
         raise InputError(f"There is no {path}.")
@@ -79,31 +71,31 @@ def _read(path: Path) -> Returned:
             shutil.copyfile(path, Path(scratch, FILE))
         try:
             with Gradebook.open(scratch if path.is_file() else path) as share:
-                return Returned(path, state_of(share), share.history())
+                return _ReturnedShare(path, state_of(share), share.history())
         except (InputError, msgspec.DecodeError) as error:
             cause = str(error).replace(str(Path(scratch, FILE)), "it").replace(scratch, "it")
             raise InputError(f"{path} cannot be merged: {cause}") from None
 
 
-def _take(book: Gradebook, share: Returned, conflicts: dict[Subject, Conflict], merged: Merged) -> None:
+def _take(book: Gradebook, share: _ReturnedShare, disputed: dict[Subject, Conflict], merged: Merged) -> None:
     history = book.history()
-    here, there, standing = {e.id for e in history}, {e.id for e in share.history}, latest(history)
+    here, there, standing = {e.id for e in history}, {e.id for e in share.history}, conflicts.latest(history)
     people = book.file_stems()
     new: defaultdict[Subject, list[Entry]] = defaultdict(list)
     for entry in share.history:
         if entry.id in here:
             continue
-        if entry.kind not in _MARKING:
+        if entry.kind not in MARKING_KINDS:
             merged.declined.append(entry)
             continue
         if entry.student not in people or not 0 <= (entry.points or 0) <= (entry.out_of or 0) + 1e-9:
             raise InputError(f"{share.path} is damaged: it holds an impossible mark for {entry.student}.")
-        new[subject_of(entry)].append(entry)
+        new[conflicts.subject_of(entry)].append(entry)
         merged.taken[entry.author] += 1
     for subject, entries in new.items():
         book.add_entries(entries)
         ours, theirs = standing.get(subject), entries[-1]
-        earlier = conflicts.pop(subject, None)
+        earlier = disputed.pop(subject, None)
         if ours is None or ours.id in there:  # They saw what stands here, so theirs is a correction.
             if theirs.kind == "override":
                 merged.overrides.append(theirs)
@@ -111,12 +103,12 @@ def _take(book: Gradebook, share: Returned, conflicts: dict[Subject, Conflict], 
         rivals = [rival for rival in earlier.rivals if rival.id not in there] if earlier else []
         if _differ(ours, theirs):
             rivals.append(theirs)
-        book.add_entries([kept := restated(ours)])
+        book.add_entries([kept := conflicts.restated(ours)])
         if rivals:
-            conflicts[subject] = Conflict(kept, rivals)
+            disputed[subject] = Conflict(kept, rivals)
 
 
 def _differ(ours: Entry, theirs: Entry) -> bool:
     if ours.kind == "acceptance":  # One of other work, or for another cause, says nothing against ours.
         return ours.work == theirs.work and ours.withdrawn != theirs.withdrawn
-    return (verdict(theirs), theirs.text) != (verdict(ours), ours.text)
+    return (conflicts.effect_of(theirs), theirs.text) != (conflicts.effect_of(ours), ours.text)

@@ -50,13 +50,11 @@ def identify(
         book.set_setting("namesakes", state)
     if not (original := state.originals.get(sender.student, "")):
         return []
-    return [
-        Hold(
-            "namesake",
-            f"{choice.path} is named like the earlier work of {original}, but lies in another place.",
-            "If they are one person, grade that path again with --same-person. If they are two, accept the mark.",
-        )
-    ]
+    cause = f"{choice.path} is named like the earlier work of {original}, but lies in another place."
+    remedy = (
+        "If they are one person, grade that path again with --same-person. If they are two, accept the mark."
+    )
+    return [Hold("namesake", cause, remedy)]
 
 
 def _may_be_another(

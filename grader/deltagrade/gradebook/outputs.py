@@ -26,17 +26,16 @@ def write_outputs(book: Gradebook) -> list[Mark]:
                 left_by_a_kill.unlink()
         marks = list(final_marks(book))
         _write_results(book, confined=all(mark.student.confined for mark in marks))
-        checks = book.outline().checks
-        ids, max_score = [check.id for check in checks], number(sum(check.points for check in checks))
+        ids, max_score = [check.id for check in book.outline().checks], number(book.outline().max_score)
         rows = (_row(mark, ids, max_score) for mark in marks)
-        _write_csv(book.folder / "grades.csv", [*_COLUMNS, *_MORE_COLUMNS, *map(inert, ids)], rows)
+        _write_csv(book.folder / "grades.csv", [*_COLUMNS, *_MORE_COLUMNS, *map(_as_cell, ids)], rows)
         files = book._connection.execute("SELECT path, student, outcome, reason FROM files ORDER BY path")
-        rows = ([inert(cell) for cell in row] for row in files)
+        rows = ([_as_cell(cell) for cell in row] for row in files)
         _write_csv(book.folder / "files.csv", ["file", "student", "outcome", "reason"], rows)
     return marks
 
 
-def inert(text: str) -> str:
+def _as_cell(text: str) -> str:
     """Text that a spreadsheet will not take for a formula."""
     return f"'{text}" if text.lstrip()[:1] in ("=", "+", "-", "@") or text[:1] in ("\t", "\r") else text
 
@@ -65,11 +64,11 @@ def _row(mark: Mark, checks: Sequence[str], max_score: str) -> list[str]:
     if mark.holds:
         notes.append(" ".join(f"{held.kind}: {held.cause} {held.remedy}" for held in held_for(mark)))
     return [
-        *(inert(student.id), inert(student.name), student.status, number(student.score), max_score),
+        *(_as_cell(student.id), _as_cell(student.name), student.status, number(student.score), max_score),
         *(number(mark.points_for("manual")), number(mark.points_for("weight", "override"))),
         *(number(-mark.points_for("lateness")), number(mark.total), number(mark.out_of)),
         *(mark.submitted.isoformat(" ", "seconds") if mark.submitted else "", mark.late),
-        inert("; ".join(notes)),
+        _as_cell("; ".join(notes)),
         *map(number, map(student.scores.get, checks)),
     ]
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from datetime import datetime
+from typing import NamedTuple
 
 import msgspec
 
@@ -14,38 +15,44 @@ from deltagrade.lms.groups import Group
 from deltagrade.lms.membership import Filed, membership
 from deltagrade.lms.recognising import KINDS
 
+_SENT = """SELECT student,
+    coalesce((SELECT nullif(max(signature), '') FROM arrivals WHERE student = s.student AND work = s.work), work),
+    coalesce(attempt_order, 0), holds, flagged_late, coalesce(submitted, '') FROM submissions s WHERE source != ''"""
+
+
+class _Sent(NamedTuple):
+    signature: str
+    order: float
+    holds: bytes
+    late: bool
+    submitted: str
+
 
 def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:
     """Applies `groups`, or else the ones kept from before, to the work now here. Returns warnings."""
     if groups is None and (groups := book.setting("groups", list[Group])) is None:
         return []
     with book.transaction():
-        query = """SELECT student, name,
-            coalesce((SELECT nullif(max(signature), '') FROM arrivals a
-                WHERE a.student = s.student AND a.work = s.work), work),
-            attempt_order, source != '', holds, flagged_late, submitted FROM submissions s"""
-        sent = {row[0]: row[1:] for row in book._sql(query)}
+        sent = {id: _Sent(*rest) for id, *rest in book._sql(_SENT)}
         filed = {id: Filed(*known) for id, *known in book._sql("SELECT student, name, lms FROM submissions")}
         members = membership(groups, filed)
-        teams = members.teams
-        places = Counter(member for team in teams for member in team)
+        places = Counter(member for team in members.teams for member in team)
         warnings = members.warnings + [
             f"{each} is in several groups, and shares no mark." for each in places if places[each] > 1
         ]
-        teams = [[member for member in team if places[member] == 1] for team in teams]
+        teams = [[member for member in team if places[member] == 1] for team in members.teams]
         book._sql("UPDATE people SET submitter = NULL WHERE submitter IS NOT NULL")
         for team in teams:
-            works = {member: sent[member][1:3] for member in team if member in sent and sent[member][3]}
-            works = {member: works[member] for member in works if _is_real(sent[member][4])} or works
+            works = {member: sent[member] for member in team if member in sent}
+            works = {member: work for member, work in works.items() if _is_real(work.holds)} or works
             if not works:
                 if len(team) > 1:
                     warnings.append(f"No work was found for the partners {', '.join(team)}.")
                 continue
-            if len({work for work, _ in works.values()}) == 1:
-                first = {m: (sent[m][5], sent[m][6] or "", works[m][1] or 0) for m in works}
-                submitter = min(first, key=first.__getitem__)
-            elif all(order for _, order in works.values()):
-                submitter = max(works, key=lambda member: works[member][1])
+            if len({work.signature for work in works.values()}) == 1:
+                submitter = min(works, key=lambda m: (works[m].late, works[m].submitted, works[m].order))
+            elif all(work.order for work in works.values()):
+                submitter = max(works, key=lambda member: works[member].order)
             else:
                 warnings.append(
                     f"The partners {', '.join(works)} sent different work, and nothing tells which is the "

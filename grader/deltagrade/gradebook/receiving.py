@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from hashlib import sha256
+from json import dumps, loads
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,15 +12,8 @@ import msgspec
 
 from deltagrade.core.results import Hold, Submission
 from deltagrade.errors import InputError
-from deltagrade.gradebook.arrivals import (
-    Arrival,
-    Received,
-    add_arrival,
-    arrivals_of,
-    first_time,
-    place_of,
-    same_work,
-)
+from deltagrade.gradebook import arrivals
+from deltagrade.gradebook.arrivals import Arrival, Received, add_arrival, arrivals_of, place_of, same_work
 from deltagrade.gradebook.book import Gradebook, as_text
 from deltagrade.gradebook.candidates import prefer
 from deltagrade.gradebook.file_names import file_name
@@ -37,6 +31,7 @@ if TYPE_CHECKING:
 
 
 def keep_deck(book: Gradebook, deck: "Deck", *, redrawn: bool = False) -> None:
+    """Stores the deck and its outline. With `redrawn`, a deck that differs makes all work due again."""
     checks = [Check(check.id, check.function, check.claim, check.points) for check in deck.checks]
     questions = [Question(question.id, question.prompt, question.points) for question in deck.questions]
     with book.transaction():
@@ -48,6 +43,7 @@ def keep_deck(book: Gradebook, deck: "Deck", *, redrawn: bool = False) -> None:
 
 
 def received(book: Gradebook, student: str | None = None) -> dict[str, Received]:
+    """What earlier runs stored of one student, or of everyone, by id."""
     query = "SELECT student, name, lms, stamp, attempt_order, work, source FROM submissions"
     rows = book._sql(query) if student is None else book._sql(f"{query} WHERE student = ?", student)
     return {row[0]: Received(*row[1:]) for row in rows}
@@ -72,7 +68,7 @@ def plain_sources(results: Path) -> dict[str, str]:
 
 
 def refuse_clashing_ids(senders: Iterable[Sender], known: dict[str, Received]) -> None:
-    """An id from one LMS or kind of numbering says nothing about the same id from another."""
+    """Raises InputError if an id is already another person's, from another LMS or numbering."""
     for sender in senders:
         before = known.get(sender.student)
         if not before or not before.lms or not sender.lms:
@@ -111,7 +107,9 @@ def receive(
     unchanged = bool(before and same and is_present(book, student, choice, same, before))
     replaces = before and before.source and not unchanged
     if before and replaces and (reason := reason_to_keep(book, sender, choice, before, same, handout)):
-        _account(book, student, [FileOutcome(fate.path, "superseded", reason) for fate in choice.outcomes])
+        _record_outcomes(
+            book, student, [FileOutcome(file.path, "superseded", reason) for file in choice.outcomes]
+        )
         if choice.path and not any((each.submitted, each.late) == (time, choice.late) for each in same):
             # It may be sent again, and then dates from this time.
             add_arrival(book, student, arrival._replace(work=_keep_work(book, choice, choice.files)))
@@ -137,7 +135,7 @@ def receive(
             """REPLACE INTO submissions VALUES (
             ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT marking FROM submissions WHERE student = ?1), ?)""",
             *(student, sender.name, sender.lms, stamp, choice.path, work),
-            *(*first_time([*same, arrival]), order, msgspec.json.encode(holds)),
+            *(*arrivals.first_time([*same, arrival]), order, msgspec.json.encode(holds)),
         )
     if (arrival := arrival._replace(work=work)) not in same:
         add_arrival(book, student, arrival)
@@ -147,11 +145,10 @@ def receive(
             WHERE student = ? AND outcome IN ('graded', 'given')""",
             student,
         )
-    _account(book, student, choice.outcomes)
+    _record_outcomes(book, student, choice.outcomes)
     _keep_candidates(book, student, choice, work, unchanged=unchanged)
     if choice.problem:
-        max_score = sum(check.points for check in book.outline().checks)
-        unreadable = Submission(student, "unreadable", None, max_score, message=choice.problem)
+        unreadable = Submission(student, "unreadable", None, book.outline().max_score, message=choice.problem)
         record(book, unreadable, work, book.outline().fingerprint, confined=True)
     return remark
 
@@ -204,6 +201,7 @@ def _repair(book: Gradebook, student: str, choice: Choice, before: Received, hol
 
 
 def enrol(book: Gradebook, student: str) -> None:
+    """Adds a student who is new, and settles the stem of their files."""
     if not book._sql("SELECT 1 FROM people WHERE id = ?", student):
         alike = [name for (name,) in book._sql("SELECT file FROM people WHERE folded = ?", folded(student))]
         file = file_name(student, alike)
@@ -211,13 +209,14 @@ def enrol(book: Gradebook, student: str) -> None:
 
 
 def account_for_strays(book: Gradebook, strays: Iterable[FileOutcome]) -> None:
+    """Records what became of the files that are no student's."""
     with book.transaction():
         known = set(book._sql("SELECT path, outcome, reason FROM files WHERE student = ''"))
-        _account(book, "", [fate for fate in strays if fate not in known])
+        _record_outcomes(book, "", [file for file in strays if file not in known])
 
 
-def _account(book: Gradebook, student: str, fates: Iterable[FileOutcome]) -> None:
-    rows = ((as_text(fate.path), student, fate.outcome, as_text(fate.reason)) for fate in fates)
+def _record_outcomes(book: Gradebook, student: str, files: Iterable[FileOutcome]) -> None:
+    rows = ((as_text(file.path), student, file.outcome, as_text(file.reason)) for file in files)
     book._connection.executemany("REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
 
 
@@ -232,44 +231,32 @@ def due_for_marking(book: Gradebook, *, confined: bool) -> dict[str, str]:
             fingerprint,
             sha256().hexdigest(),
         )
-        return dict(
-            book._sql(
-                """SELECT s.student, s.work FROM submissions s
-                LEFT JOIN markings m ON m.id = s.marking AND m.work = s.work AND m.fingerprint = ?
-                WHERE m.id IS NULL OR m.status = 'grader-fault' OR m.confined < ? ORDER BY s.student""",
-                fingerprint,
-                confined,
-            )
-        )
+        due = """SELECT s.student, s.work FROM submissions s
+            LEFT JOIN markings m ON m.id = s.marking AND m.work = s.work AND m.fingerprint = ?
+            WHERE m.id IS NULL OR m.status = 'grader-fault' OR m.confined < ? ORDER BY s.student"""
+        return dict(book._sql(due, fingerprint, confined))
 
 
 def record(book: Gradebook, submission: Submission, work: str, fingerprint: str, *, confined: bool) -> None:
+    """Stores an automatic marking of `work`, and makes it the student's present one."""
     try:
         json = msgspec.json.encode(submission)
     except UnicodeEncodeError:  # A student's message can hold anything.
-        submission = msgspec.convert(_storable(asdict(submission)), Submission)
+        storable = as_text(dumps(asdict(submission), ensure_ascii=False))
+        submission = msgspec.convert(loads(storable), Submission)
         json = msgspec.json.encode(submission)
     scores = msgspec.json.encode({check.id: check.score for check in submission.checks})
     proposal = sha256(submission.evidence.encode() + scores).hexdigest()[:32] if submission.proposal else ""
     with book.transaction():
-        marking = book._connection.execute(
+        book._sql(
             "INSERT INTO markings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *(submission.student, work, fingerprint, datetime.now(UTC).isoformat(), confined),
-                *(submission.status, submission.score, scores, submission.message, proposal),
-                *(bool(submission.flags), msgspec.json.encode(submission.holds)),
-            ),
-        ).lastrowid
+            *(submission.student, work, fingerprint, datetime.now(UTC).isoformat(), confined),
+            *(submission.status, submission.score, scores, submission.message, proposal),
+            *(bool(submission.flags), msgspec.json.encode(submission.holds)),
+        )
+        [(marking,)] = book._sql("SELECT last_insert_rowid()")
         book._sql("INSERT INTO details VALUES (?, ?)", marking, json)
         book._sql("UPDATE submissions SET marking = ? WHERE student = ?", marking, submission.student)
-
-
-def _storable(value: object) -> object:
-    if isinstance(value, dict):
-        return {_storable(key): _storable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_storable(item) for item in value]
-    return as_text(value) if isinstance(value, str) else value
 
 
 def _keep(book: Gradebook, data: bytes) -> str:

@@ -1,15 +1,18 @@
 """What a gradebook holds, as plain values."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from deltagrade.core.results import Hold, SubmissionStatus
 from deltagrade.errors import InputError, suggestion
+from deltagrade.notebook.reading import raw_cells
 
 
 class Check(Struct, frozen=True):
+    """An automatic check, without its cases."""
+
     id: str
     function: str
     claim: str
@@ -17,6 +20,8 @@ class Check(Struct, frozen=True):
 
 
 class Question(Struct, frozen=True):
+    """A question that a person marks."""
+
     id: str
     prompt: str
     points: float
@@ -34,6 +39,11 @@ class Outline(Struct, frozen=True):
     def points(self) -> dict[str, float]:
         return {item.id: item.points for item in self.checks} | {q.id: q.points for q in self.questions}
 
+    @property
+    def max_score(self) -> float:
+        """The most that the automatic checks can give, before any reweighting."""
+        return sum(check.points for check in self.checks)
+
     def require_question(self, question: str) -> None:
         if question not in (known := [each.id for each in self.questions]):
             hint = suggestion(question, known) if known else "This assignment has none."
@@ -41,15 +51,21 @@ class Outline(Struct, frozen=True):
 
 
 class Work(Struct, frozen=True):
-    """What was graded."""
+    """A notebook and the files that came with it, as they were graded."""
 
     name: str
     notebook: bytes
     files: dict[str, bytes]
     digest: str
 
+    def saved_cells(self) -> list[dict[str, Any]]:
+        """The cells as they were saved, with their outputs. A script has none. Raises Unreadable."""
+        return [] if self.name.lower().endswith(".py") else raw_cells(self.notebook, self.name)
+
 
 class Student(Struct, frozen=True):
+    """A student, the work that counts for them, and its automatic marks in brief."""
+
     id: str
     name: str
     """As the LMS gave it; may be empty."""
@@ -82,6 +98,7 @@ class Student(Struct, frozen=True):
 
 
 Kind = Literal["manual", "override", "comment", "confirmation", "acceptance", "extension", "time", "weight"]
+MARKING_KINDS = ("manual", "override", "comment", "confirmation", "acceptance")
 
 
 class Entry(Struct, frozen=True):

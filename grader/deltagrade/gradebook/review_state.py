@@ -10,7 +10,7 @@ from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook
 
 FORMAT = 1
-_KEY = "review"
+SETTING = "review"
 
 
 class Remark(Struct, frozen=True):
@@ -23,11 +23,15 @@ class Remark(Struct, frozen=True):
 
 
 class Share(Struct):
+    """Whose share this is, and the questions that it is limited to, if any."""
+
     assistant: str
     questions: list[str]
 
 
-class State(Struct):
+class ReviewState(Struct):
+    """The review site's settings and reusable comments."""
+
     identity: str = ""
     """Random, and the same in a class's results and in every share of them."""
     hide_names: bool = False
@@ -36,18 +40,19 @@ class State(Struct):
     format: int = FORMAT
 
 
-def state_of(book: Gradebook) -> State:
-    state = book.setting(_KEY, State) or State()
+def state_of(book: Gradebook) -> ReviewState:
+    """The stored state, or raises InputError if a newer release wrote it."""
+    state = book.setting(SETTING, ReviewState) or ReviewState()
     if state.format > FORMAT:
         raise InputError(f"{book.folder} was reviewed with a newer deltagrade. Upgrade to open it.")
     return state
 
 
 @contextmanager
-def changing(book: Gradebook) -> Iterator[State]:
+def changing(book: Gradebook) -> Iterator[ReviewState]:
     """The state, saved in one transaction with whatever else is written meanwhile."""
     with book.transaction():
         state = state_of(book)
         state.identity = state.identity or secrets.token_hex(16)
         yield state
-        book.set_setting(_KEY, state)
+        book.set_setting(SETTING, state)

@@ -10,7 +10,7 @@ from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook, Student, file_name
 from deltagrade.gradebook.book import as_text, in_force
 from deltagrade.gradebook.database import FILE
-from deltagrade.gradebook.review_state import Share, State, changing
+from deltagrade.gradebook.review_state import SETTING, ReviewState, Share, changing
 from deltagrade.overwriting import folded
 
 # Only the present work of the chosen students. Of settings, only what marks depend on.
@@ -33,7 +33,7 @@ def write_shares(
     questions: Sequence[str] = (),
     hide_names: bool = False,
 ) -> dict[Path, int]:
-    """Deals the class out evenly, and returns each share's folder with how many notebooks it holds."""
+    """Divides the class evenly, and returns each share's folder with how many notebooks it holds."""
     names = [as_text(name.strip()) for name in assistants]
     if not names or not all(names) or len(set(map(folded, names))) < len(names):
         raise InputError("Give each assistant a name of their own: --to NAME --to NAME.")
@@ -48,16 +48,16 @@ def write_shares(
         if len(students) < len(names):
             raise InputError(f"There are {len(students)} notebooks to share among {len(names)} assistants.")
         with changing(book) as state:
-            common = State(state.identity, hide_names or state.hide_names, state.remarks)
+            common = ReviewState(state.identity, hide_names or state.hide_names, state.remarks)
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     sizes = {}
     for place, (name, folder) in enumerate(zip(names, folders, strict=True)):
-        dealt = students[place :: len(names)]
+        chosen = students[place :: len(names)]
         with TemporaryDirectory(dir=out, prefix=".") as scratch:
             whole = Path(scratch, "share")
-            _copy(results, whole, dealt, common, Share(name, list(questions)))
+            _copy(results, whole, chosen, msgspec.structs.replace(common, share=Share(name, list(questions))))
             whole.rename(folder)
-        sizes[folder] = len(dealt)
+        sizes[folder] = len(chosen)
     return sizes
 
 
@@ -67,14 +67,13 @@ def _most_work_first(book: Gradebook, questions: Sequence[str]) -> list[Student]
     return sorted(readable, key=lambda each: sum(("manual", q) in standing[each.id] for q in questions))
 
 
-def _copy(results: Path, folder: Path, students: list[Student], common: State, part: Share) -> None:
+def _copy(results: Path, folder: Path, students: list[Student], state: ReviewState) -> None:
     with Gradebook.open(folder, create=True) as share:
         # With no write-ahead log, the one file is the whole share at every moment, so it can be sent alone.
         share._sql("PRAGMA journal_mode = DELETE")
         share._sql("ATTACH ? AS class", str(results / FILE))
-        with changing(share) as state:
-            state.identity, state.hide_names = common.identity, common.hide_names
-            state.remarks, state.share = common.remarks, part
+        with share.transaction():
+            share.set_setting(SETTING, state)
             share._sql("CREATE TEMP TABLE chosen (id TEXT PRIMARY KEY)")
             share._connection.executemany("INSERT INTO chosen VALUES (?)", [(each.id,) for each in students])
             for table, condition in _COPIES.items():

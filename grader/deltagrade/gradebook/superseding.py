@@ -49,9 +49,8 @@ def is_present(book: Gradebook, student: str, choice: Choice, same: list[Arrival
     tied = {work for (work,) in book._sql("SELECT work FROM candidates WHERE student = ?", student)}
     if not tied or not choice.rivals:
         return not choice.rivals and not tied and any(each.work == before.work for each in same)
-    return choice.signature == next(
-        each.signature for each in reversed(arrivals_of(book, student)) if each.work in tied
-    )
+    signatures = [each.signature for each in arrivals_of(book, student) if each.work in tied]
+    return choice.signature == signatures[-1]
 
 
 def outputs_matter(book: Gradebook, student: str, choice: Choice, before: Received) -> bool:

@@ -56,7 +56,7 @@ def test_another_host_name_is_refused(site):
 def test_changes_come_only_from_the_page_itself(site):
     for headers in ({}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}):
         assert ask(site.url, "names", {"hide": "yes"}, **headers).status == 403
-    assert not site.desk.state.hide_names
+    assert not site.session.state.hide_names
     assert ask(site.url, "names", {"hide": "no"}, Origin=origin(site.url)).status == 200
 
 
@@ -72,10 +72,10 @@ def test_the_address_given_to_the_browser_works_once(site):
 
 @pytest.mark.parametrize("points", ["", "nan", "inf", "-1", "5.01", "1e0", "four", "1,2,3"])
 def test_points_that_are_no_mark_are_refused(site, points):
-    path = f"questions/1/{site.desk.handle('s01')}"
+    path = f"questions/1/{site.session.handle('s01')}"
     form = form_at(site.url, path) | {"points": points, "comment": ""}
     assert ask(site.url, path, form, Origin=origin(site.url)).status == 400
-    assert site.desk.book.history() == []
+    assert site.session.book.history() == []
 
 
 def test_a_long_class_is_shown_a_page_at_a_time(site, monkeypatch):
@@ -87,7 +87,7 @@ def test_a_long_class_is_shown_a_page_at_a_time(site, monkeypatch):
 def test_a_port_in_use_gets_a_message(site):
     with (
         pytest.raises(InputError, match="Leave --port out"),
-        serving(site.desk.book.folder, port=urlsplit(site.url).port),
+        serving(site.session.book.folder, port=urlsplit(site.url).port),
     ):
         pass
 

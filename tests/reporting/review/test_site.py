@@ -40,7 +40,7 @@ def page(browser, site):
 
 
 def visit(page, site, student, place="students"):
-    page.goto(f"{site.url}{place}/{site.desk.handle(student)}")
+    page.goto(f"{site.url}{place}/{site.session.handle(student)}")
 
 
 def press(page, key):
@@ -76,14 +76,14 @@ def test_a_question_is_marked_by_keyboard_with_a_reusable_comment(page, site, re
     press(page, "Enter")
     press(page, "k")
     assert page.input_value("[name=points]") == "3.5"
-    entries = [(e.student, e.item, e.points, e.text, e.author) for e in site.desk.book.history()]
+    entries = [(e.student, e.item, e.points, e.text, e.author) for e in site.session.book.history()]
     assert entries == [
         (s, "why-linear", 3.5, "Say what the gradient is.", "marker-1") for s in ("s01", "s02")
     ]
     page.get_by_label("Stop offering").click()
     expect(page.locator(".remark")).to_have_count(0)
-    assert site.desk.state.remarks == []
-    site.desk.tidy()
+    assert site.session.state.remarks == []
+    site.session.refresh_outputs()
     with (results / "grades.csv").open(encoding="utf-8") as sheet:
         assert next(csv.DictReader(sheet))["manual"] == "3.5"
 
@@ -93,12 +93,12 @@ def test_a_refusal_keeps_what_was_typed_and_nobody_is_overwritten_unawares(page,
     write(page, "6\tA long comment")
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("between 0 and 5")
-    site.desk.book.mark_question("s01", "why-linear", 1, author="marker-2")
+    site.session.book.mark_question("s01", "why-linear", 1, author="marker-2")
     page.fill("[name=points]", "5")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("marker-2, why-linear, 1/5")
     press(page, "Enter")
-    assert [(e.points, e.text) for e in site.desk.book.history()] == [(1, ""), (5, "A long comment")]
+    assert [(e.points, e.text) for e in site.session.book.history()] == [(1, ""), (5, "A long comment")]
 
 
 def test_an_override_needs_a_reason_and_leaves_a_history(page, site):
@@ -109,9 +109,9 @@ def test_an_override_needs_a_reason_and_leaves_a_history(page, site):
     expect(page.get_by_role("alert")).to_contain_text("needs a reason")
     page.fill("[name=reason]", "Appeal upheld")
     press(page, "Enter")
-    assert final_mark(site.desk.book, "s07").total == 90
+    assert final_mark(site.session.book, "s07").total == 90
     click(page, "Withdraw")
-    assert final_mark(site.desk.book, "s07").total is None
+    assert final_mark(site.session.book, "s07").total is None
     page.fill("#comment textarea", "See the hint.")
     click(page, "Save the comment")
     comment, withdrawal, override = page.locator(".history li").all_inner_texts()
@@ -120,7 +120,7 @@ def test_an_override_needs_a_reason_and_leaves_a_history(page, site):
 
 
 def test_marks_on_earlier_work_are_flagged_until_upheld(page, site, results):
-    site.desk.book.mark_question("s01", "why-linear", 4)
+    site.session.book.mark_question("s01", "why-linear", 4)
     visit(page, site, "s01", "questions/2")
     resubmit(results, "s01", written("A new answer."))
     write(page, "3\n")
@@ -131,19 +131,19 @@ def test_marks_on_earlier_work_are_flagged_until_upheld(page, site, results):
     page.click(".roll a")
     expect(page.locator(".history")).to_contain_text("made on earlier work")
     click(page, "It still holds")
-    mark = final_mark(site.desk.book, "s01")
+    mark = final_mark(site.session.book, "s01")
     assert (mark.stale, mark.points_for("manual")) == ([], 4)
 
 
 def test_names_can_be_found_and_hidden(page, site, results):
     resubmit(results, "s01", written("By Námesake, id s01."))
-    site.desk.book._sql("UPDATE submissions SET name = 'Some Námesake' WHERE student = 's01'")
+    site.session.book._sql("UPDATE submissions SET name = 'Some Námesake' WHERE student = 's01'")
     page.goto(site.url)
     write(page, "/namesake")
     press(page, "Enter")
     assert page.locator(".roll a").all_inner_texts() == ["s01 (Some Námesake)"]
     click(page, "Hide names")
-    handle = site.desk.handle
+    handle = site.session.handle
     for path in (
         "",
         f"students/{handle('s05')}",
@@ -181,7 +181,7 @@ def test_a_saved_svg_cannot_run_when_opened_by_itself(page, site):
 
 def test_proposals_are_confirmed_singly_and_in_bulk(page, site, results):
     def confirmed():
-        return {entry.student for entry in site.desk.book.history() if entry.kind == "confirmation"}
+        return {entry.student for entry in site.session.book.history() if entry.kind == "confirmation"}
 
     for student in ("s01", "s02", "s03", "s04"):
         amend(results, student, proposal=True, evidence=f"correct\nentry point <fit_{student}>")
@@ -226,18 +226,18 @@ def test_an_assistant_marks_a_share_and_a_conflict_is_settled(browser, page, sit
     expect(page.locator(".conflict tr").last).to_contain_text("ta-1")
     click(page, "Take this")
     assert "There are none" in page.inner_text("main")
-    assert final_mark(site.desk.book, "s01").points_for("manual") == 9
+    assert final_mark(site.session.book, "s01").points_for("manual") == 9
 
 
 def test_holds_are_accepted_singly_and_in_bulk_and_taken_back(page, site, results):
     def totals():
-        return [final_mark(site.desk.book, student).total for student in ("s02", "s03", "s04")]
+        return [final_mark(site.session.book, student).total for student in ("s02", "s03", "s04")]
 
     def hold(student, cause):
         amend(results, student, holds=[Hold("module", cause, "Ask for the file.")])
 
     for question in QUESTIONS:
-        reweight(site.desk.book, question.id, 0, apply=True)
+        reweight(site.session.book, question.id, 0, apply=True)
     scores = totals()
     for student in ("s02", "s03", "s04"):
         hold(student, f"<b>{student}_tools.py</b> is missing.")
@@ -264,6 +264,6 @@ def test_holds_are_accepted_singly_and_in_bulk_and_taken_back(page, site, result
     page.keyboard.press("a")
     press(page, "y")
     assert totals() == scores
-    assert site.desk.book.history()[-1].author == "marker-1"
+    assert site.session.book.history()[-1].author == "marker-1"
     visit(page, site, "s03")
     assert "s03" not in page.content()

@@ -10,7 +10,7 @@ from deltagrade.errors import InputError
 from deltagrade.grading.run import grade
 from deltagrade.reporting.similarity.comparing import similar
 from deltagrade.reporting.similarity.pairing import Pairing
-from deltagrade.reporting.similarity.rarity import Text
+from deltagrade.reporting.similarity.rarity import OwnCode
 from deltagrade.reporting.similarity.tokens import pieces
 from support.classes import disguised, hand_in, honest, listed_pairs, made_up_class
 from support.marking import deck_of
@@ -30,7 +30,7 @@ OWN_WAY = """def train(w, X, t, eta, epochs):
 
 
 def runs(*cells):
-    return Text.of(pieces(cells)).runs[0]
+    return OwnCode.of(pieces(cells)).runs[0]
 
 
 def wrong(cells, error, batch):
@@ -130,7 +130,7 @@ def test_names_layout_and_comments_do_not_matter_but_structure_does():
     "junk", ["", "'''", '"\\' * 10**5, "(" * 10**6, "1" * 10**5, "٣.²", "def \n" * 10**3], ids=range(7)
 )
 def test_any_text_can_be_compared(junk):
-    texts = [Text.of(pieces([junk])) for _ in range(2)]
+    texts = [OwnCode.of(pieces([junk])) for _ in range(2)]
     pairing = Pairing(texts, [set(), set()])
     assert pairing.candidates() <= {(0, 1)}
     assert pairing.match(0, 1, 1) is None

@@ -9,13 +9,12 @@ from deltagrade.core.marking.function_reports import function_reports
 from deltagrade.core.results import Submission
 from deltagrade.gradebook import Mark, Student
 from deltagrade.gradebook.holds import by_kind, common_remedy
-from deltagrade.gradebook.lateness import Lateness
 
 BANDS = 10
 _MOST_GROUPS = 20
 
 
-class Link(NamedTuple):
+class _Link(NamedTuple):
     label: str
     file: str
     id: str
@@ -23,44 +22,42 @@ class Link(NamedTuple):
 
 
 @dataclass
-class Misconception:
+class _Misconception:
     name: str
     explanations: Counter[str] = field(default_factory=Counter)
     """They vary where they quote a value, such as a constant factor."""
     functions: set[str] = field(default_factory=set)
-    students: dict[str, Link] = field(default_factory=dict)
+    students: dict[str, _Link] = field(default_factory=dict)
 
 
-class Group(NamedTuple):
+class FailingAlike(NamedTuple):
+    """Students whose function gives the same wrong values, for a reason that the catalogue lacks."""
+
     function: str
-    students: list[Link]
-
-
-class HeldAlike(NamedTuple):
-    kind: str
-    remedy: str
-    """Empty if it differs between the students, whose notes then hold it."""
-    students: list[Link]
+    students: list[_Link]
 
 
 @dataclass
 class Overview:
-    everyone: list[Link] = field(default_factory=list)
+    """The figures and lists that the class page shows."""
+
+    everyone: list[_Link] = field(default_factory=list)
     graded: int = 0
     provisional: int = 0
     """How many of `totals` are of marks that are still held."""
     totals: list[float] = field(default_factory=list)
     out_of: float = 0
     passes: Counter[str] = field(default_factory=Counter)
-    flagged: list[Link] = field(default_factory=list)
+    flagged: list[_Link] = field(default_factory=list)
     held: list[Mark] = field(default_factory=list)
-    stale: list[Link] = field(default_factory=list)
-    late: list[Link] = field(default_factory=list)
+    stale: list[_Link] = field(default_factory=list)
+    late: list[_Link] = field(default_factory=list)
     unconfined: int = 0
-    _named: dict[str, Misconception] = field(default_factory=dict)
-    _alike: defaultdict[tuple[str, str], list[Link]] = field(default_factory=lambda: defaultdict(list))
+    _named: dict[str, _Misconception] = field(default_factory=dict)
+    _alike: defaultdict[tuple[str, str], list[_Link]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, mark: Mark, submission: Submission, outcome: str) -> None:
+        """Counts one student in. `outcome` is what stands beside their name."""
         student = mark.student
         link = _link(student, outcome)
         self.everyone.append(link)
@@ -72,7 +69,7 @@ class Overview:
             self.held.append(mark)
         elif mark.stale:
             self.stale.append(_link(student, ", ".join(entry.item or entry.kind for entry in mark.stale)))
-        if mark.late is Lateness.TIME_UNKNOWN and not mark.holds:
+        if mark.late_without_penalty:
             self.late.append(_link(student, ""))
         if mark.total is not None:
             self.totals.append(mark.total)
@@ -84,37 +81,40 @@ class Overview:
             self.passes.update(check.id for check in submission.checks if check.status == "passed")
             self._add_failures(link, submission, own=student.submitter == student.id)
 
-    def _add_failures(self, link: Link, submission: Submission, *, own: bool) -> None:
-        for finding in function_reports(submission):
-            failures = finding.failures
+    def _add_failures(self, link: _Link, submission: Submission, *, own: bool) -> None:
+        for report in function_reports(submission):
+            failures = report.failures
             for check in failures:
                 if check.mistake:
-                    named = self._named.setdefault(check.mistake, Misconception(check.mistake))
+                    named = self._named.setdefault(check.mistake, _Misconception(check.mistake))
                     named.explanations[check.hint.partition("\n")[0]] += 1
                     named.functions.add(check.function)
                     named.students[link.id] = link
             behaviour = " ".join(f"{check.id}:{check.behaviour}" for check in failures if check.behaviour)
             # Partners share one notebook, so that they fail alike says nothing.
             if behaviour and own and not any(check.mistake for check in failures):
-                self._alike[finding.function, behaviour].append(link)
+                self._alike[report.function, behaviour].append(link)
 
     @property
-    def holds(self) -> list[HeldAlike]:
+    def holds(self) -> list[tuple[str, str, list[_Link]]]:
+        """Each kind of hold, its remedy and its students. Remedies that differ go in the students' notes."""
         kinds = []
         for kind, group in by_kind(self.held).items():
             remedy = common_remedy(group)
             links = [_link(h.mark.student, h.cause if remedy else f"{h.cause} {h.remedy}") for h in group]
-            kinds.append(HeldAlike(kind, remedy, links))
+            kinds.append((kind, remedy, links))
         return kinds
 
     @property
-    def misconceptions(self) -> list[Misconception]:
+    def misconceptions(self) -> list[_Misconception]:
         return sorted(self._named.values(), key=lambda named: (-len(named.students), named.name))
 
     @property
-    def groups(self) -> list[Group]:
-        """Students whose function gives the same wrong values, for a reason that the catalogue lacks."""
-        alike = [Group(function, links) for (function, _), links in self._alike.items() if len(links) > 1]
+    def groups(self) -> list[FailingAlike]:
+        """The largest groups of students who fail alike."""
+        alike = [
+            FailingAlike(function, links) for (function, _), links in self._alike.items() if len(links) > 1
+        ]
         return sorted(alike, key=lambda group: -len(group.students))[:_MOST_GROUPS]
 
     @property
@@ -128,5 +128,5 @@ class Overview:
         return {"mean": mean(self.totals), "median": median(self.totals), "lowest": min(self.totals)}
 
 
-def _link(student: Student, note: str) -> Link:
-    return Link(student.label, student.file, student.id, note)
+def _link(student: Student, note: str) -> _Link:
+    return _Link(student.label, student.file, student.id, note)

@@ -10,9 +10,8 @@ from deltagrade.core.results import Submission
 from deltagrade.gradebook import Gradebook, Mark, final_marks
 from deltagrade.gradebook.file_names import page_of
 from deltagrade.gradebook.marks import number
-from deltagrade.overwriting import replacing
-from deltagrade.reporting.feedback.overview import Group, Overview
-from deltagrade.reporting.feedback.rendering import encoded, environment
+from deltagrade.reporting.feedback.overview import FailingAlike, Overview
+from deltagrade.reporting.feedback.rendering import environment, save_page
 from deltagrade.reporting.feedback.student import answers, cards
 
 
@@ -24,7 +23,9 @@ def write_feedback(results: Path | str) -> Path:
         folder.mkdir(mode=0o700, exist_ok=True)
         for mark in final_marks(book):
             submission = book.submission(mark.student.id)
-            _write(page_of(book.folder, mark.student.file), student_page(jinja, book, deck, mark, submission))
+            save_page(
+                page_of(book.folder, mark.student.file), student_page(jinja, book, deck, mark, submission)
+            )
             overview.add(mark, submission, "held" if mark.held else number(mark.total))
         # Someone who was taken out of a group must not keep the group's page.
         for file in set(book.file_stems().values()) - {link.file for link in overview.everyone}:
@@ -33,7 +34,7 @@ def write_feedback(results: Path | str) -> Path:
         page = jinja.get_template("class.html").render(
             deck=deck, overview=overview, groups=groups, worth=worth
         )
-        _write(book.folder / "class.html", page)
+        save_page(book.folder / "class.html", page)
         return book.folder / "class.html"
 
 
@@ -51,11 +52,6 @@ def student_page(jinja: Environment, book: Gradebook, deck: Deck, mark: Mark, su
     )
 
 
-def _sample(book: Gradebook, group: Group) -> FunctionReport | None:
+def _sample(book: Gradebook, group: FailingAlike) -> FunctionReport | None:
     found = function_reports(book.submission(group.students[0].id))
     return next((each for each in found if each.function == group.function and each.failures), None)
-
-
-def _write(path: Path, page: str) -> None:
-    with replacing(path, durable=False) as stream:
-        stream.write(encoded(page))

@@ -32,6 +32,7 @@ class Window(NamedTuple):
         return cls((min(xs) + max(xs) - span) / 2, (min(ys) + max(ys) - span) / 2, span)
 
     def place(self, point: Point) -> Point:
+        """A point of the plane in the SVG's coordinates."""
         x, y = (point[0] - self.left) / self.span, (point[1] - self.bottom) / self.span
         return round(x * SIDE, 1), round((1 - y) * SIDE, 1)
 
@@ -51,7 +52,7 @@ class Window(NamedTuple):
         return (inside[0], inside[-1]) if len(set(inside)) > 1 else None
 
 
-class Arrow(NamedTuple):
+class _Arrow(NamedTuple):
     tip: Point
     angle: float | None
     """None if nothing moved."""
@@ -64,22 +65,22 @@ class Move:
     kind: ClassVar = "move"
     window: Window
     start: Point
-    yours: Arrow
-    due: Arrow
+    yours: _Arrow
+    due: _Arrow
 
 
-class Bar(NamedTuple):
+class _Bar(NamedTuple):
     label: str
     yours: float
     due: float
 
 
 @dataclass
-class Changes:
+class WeightChanges:
     """Any number of weights: how far each one moves."""
 
     kind: ClassVar = "changes"
-    bars: list[Bar]
+    bars: list[_Bar]
     reach: float
     from_zero: bool
 
@@ -95,7 +96,7 @@ class Boundaries:
     due: list[tuple[Point, Point]]
 
 
-Picture = Move | Changes | Boundaries
+Picture = Move | WeightChanges | Boundaries
 
 
 def picture(example: Example, role: Role) -> Picture | None:
@@ -123,29 +124,27 @@ def _move(start: Point, got: Point, due: Point) -> Move | None:
         return None
     x, y = window.place(start)
 
-    def arrow(end: Point) -> Arrow:
+    def arrow(end: Point) -> _Arrow:
         tip = window.place(end)
-        return Arrow(tip, None if tip == (x, y) else round(degrees(atan2(tip[1] - y, tip[0] - x))))
+        return _Arrow(tip, None if tip == (x, y) else round(degrees(atan2(tip[1] - y, tip[0] - x))))
 
     return Move(window, (x, y), arrow(got), arrow(due))
 
 
-def _changes(start: Rows, got: Rows, due: Rows) -> Changes | None:
-    bars = [
-        Bar(
-            (f"row {unit}, " if len(due) > 1 else "") + (f"w{place}" if place else "bias"),
-            got[unit][place] - (base := start[unit][place] if start else 0),
-            weight - base,
-        )
-        for unit, row in enumerate(due)
-        for place, weight in enumerate(row)
-    ]
+def _changes(start: Rows, got: Rows, due: Rows) -> WeightChanges | None:
+    bars = []
+    for unit, row in enumerate(due):
+        prefix = f"row {unit}, " if len(due) > 1 else ""
+        for place, weight in enumerate(row):
+            base = start[unit][place] if start else 0
+            name = f"w{place}" if place else "bias"
+            bars.append(_Bar(prefix + name, got[unit][place] - base, weight - base))
     if len(bars) > _MOST_BARS:
         bars = [bar for bar in bars if bar.yours or bar.due]
     reach = max((max(abs(bar.yours), abs(bar.due)) for bar in bars), default=0)
     if len(bars) > _MOST_BARS or all(abs(bar.yours - bar.due) <= _VISIBLE * reach for bar in bars):
         return None
-    return Changes(bars, reach, not start)
+    return WeightChanges(bars, reach, not start)
 
 
 def _boundaries(inputs: Rows, got: Rows, due: Rows) -> Boundaries | None:

@@ -1,7 +1,8 @@
 """Jinja, set up so that whatever people wrote stays text."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
+from pathlib import Path
 from urllib.parse import quote
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
@@ -11,6 +12,7 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from deltagrade.gradebook.marks import number
+from deltagrade.overwriting import replacing
 from deltagrade.terminal import printable
 
 _LONGEST_COLOURED = 6000
@@ -18,23 +20,30 @@ _LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
 
 
 def environment(*packages: str) -> Environment:
-    """With the templates of `packages`, and the ones here."""
+    """A Jinja environment with the templates of `packages` and of this one."""
+    loaders = [PackageLoader(package) for package in (*packages, "deltagrade.reporting.feedback")]
     jinja = Environment(
-        loader=ChoiceLoader(
-            [PackageLoader(package) for package in (*packages, "deltagrade.reporting.feedback")]
-        ),
+        loader=ChoiceLoader(loaders),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )
+    segment = partial(quote, safe="")
     jinja.filters |= {"number": number, "prose": prose, "python": python, "segment": segment}
     return jinja
 
 
 def encoded(page: str) -> bytes:
+    """A page as UTF-8, without control characters."""
     return printable(page.replace("\r\n", "\n")).encode()
+
+
+def save_page(path: Path, page: str) -> None:
+    """Writes a page whole or not at all. It can be made again, so this does not wait for the disk."""
+    with replacing(path, durable=False) as stream:
+        stream.write(encoded(page))
 
 
 def prose(text: str) -> Markup:
@@ -43,11 +52,8 @@ def prose(text: str) -> Markup:
 
 
 def python(code: str) -> Markup:
+    """Code as coloured HTML, or as plain text if it is very long."""
     return _coloured(code) if len(code) <= _LONGEST_COLOURED else escape(code)
-
-
-def segment(text: str) -> str:
-    return quote(text, safe="")
 
 
 @lru_cache(maxsize=256)  # A class shares its counterexamples and the handout's cells.

@@ -15,7 +15,7 @@ from deltagrade.reporting.feedback.pictures import Picture, picture
 class Card:
     """One function's part of a page."""
 
-    finding: FunctionReport
+    report: FunctionReport
     shown: CheckResult | None = None
     """The failure to explain. None if there is none, or if it may be another function's fault."""
     code: str = ""
@@ -23,36 +23,39 @@ class Card:
 
     @property
     def state(self) -> str:
-        if not self.finding.failures:
-            return "carried" if self.finding.fix_first else "passed"
+        if not self.report.failures:
+            return "carried" if self.report.fix_first else "passed"
         return "failed" if self.shown else "waiting"
 
 
 def cards(book: Gradebook, deck: Deck, mark: Mark, submission: Submission) -> list[Card]:
-    """Root failures first."""
-    found = [Card(finding) for finding in function_reports(submission)]
-    failed = [card for card in found if card.finding.failures]
+    """A card for each function, with those that fail in themselves first."""
+    found = [Card(report) for report in function_reports(submission)]
+    failed = [card for card in found if card.report.failures]
     if not failed:
         return found
     work = book.work_by_digest(mark.student.work)
     sources, judged = sources_of(work), submission.entry_point
     for card in failed:
-        card.code = loop_cell(work, judged) or definition(sources, judged or card.finding.function)
-        if not card.finding.fix_first:
-            card.shown = card.finding.failures[0]
+        card.code = loop_cell(work, judged) or definition(sources, judged or card.report.function)
+        if not card.report.fix_first:
+            card.shown = card.report.failures[0]
             if (example := card.shown.example) and example.role in deck.roles:
                 card.picture = picture(example, deck.roles[example.role])
     return found
 
 
 class Answer(NamedTuple):
+    """A manually marked question, as a student's page shows it."""
+
     question: Question
     worth: float
     line: Line | None
-    """The marker's points and comment, once there are any."""
+    """None until it is marked."""
 
 
 def answers(book: Gradebook, deck: Deck, mark: Mark) -> list[Answer]:
+    """Every question, with this student's points and comment where there are any."""
     worth = book.worth() if deck.questions else {}
     lines = {line.item: line for line in mark.lines if line.kind == "manual"}
     return [Answer(question, worth[question.id], lines.get(question.id)) for question in deck.questions]

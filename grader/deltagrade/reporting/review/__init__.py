@@ -1,1 +1,1 @@
-"""Marking by hand: the local page, and shares for assistants."""
+"""The local site on which people mark answers, override marks and settle holds."""

@@ -11,9 +11,9 @@ from deltagrade.errors import InputError
 from deltagrade.gradebook import Student, accepting, final_marks
 from deltagrade.gradebook.conflicts import settle
 from deltagrade.gradebook.holds import held_for
-from deltagrade.gradebook.records import Kind
+from deltagrade.gradebook.records import MARKING_KINDS, Kind
 from deltagrade.gradebook.review_state import Remark, changing
-from deltagrade.reporting.review.views import current_desk, next_due, question_numbered
+from deltagrade.reporting.review.views import next_due, question_numbered, session
 from deltagrade.reporting.review.wording import decision, topic
 
 LONGEST_COMMENT = 20_000
@@ -33,27 +33,28 @@ class Outdated(InputError):
 
 @contextmanager
 def _deciding_on(handle: str) -> Iterator[Student]:
-    desk = current_desk()
-    with desk.deciding():
-        student = desk.student(handle)
+    with session.deciding():
+        student = session.student(handle)
         if request.form["work"] != student.work:
             raise Outdated("Not saved: this student has handed in other work. Copy your text, and reload.")
-        if request.form["version"] != (version := desk.version(student)):
-            last = [
-                f" Last: {e.author}, {topic(e)}, {decision(e)}." for e in desk.book.history(student.id)[-1:]
-            ]
-            message = f"Not saved: this student's marks changed since you opened the page.{''.join(last)}"
+        if request.form["version"] != (version := session.version(student)):
+            message = "Not saved: this student's marks changed since you opened the page."
+            for last in session.book.history(student.id)[-1:]:
+                message += f" Last: {last.author}, {topic(last)}, {decision(last)}."
             raise Outdated(f"{message} Save again to go ahead.", version)
         yield student
 
 
 @actions.post("/questions/<int:number>/<handle>")
 def mark(number: int, handle: str) -> dict[str, str]:
-    desk, question, points, text = current_desk(), question_numbered(number), _points(), _text("comment")
+    """Saves the points and comment for one answer, and goes on to the next."""
+    question, points, text = question_numbered(number), _points(), _text("comment")
     with _deciding_on(handle) as student:
-        entry = desk.book.mark_question(student.id, question.id, points, comment=text, author=desk.author)
+        entry = session.book.mark_question(
+            student.id, question.id, points, comment=text, author=session.author
+        )
         if text and "keep" in request.form:
-            with changing(desk.book) as state:
+            with changing(session.book) as state:
                 if not any((each.question, each.text) == (question.id, text) for each in state.remarks):
                     state.remarks.append(Remark(question.id, text, points, entry.out_of or 0))
     return {"go": next_due(number, after=student)}
@@ -61,89 +62,96 @@ def mark(number: int, handle: str) -> dict[str, str]:
 
 @actions.post("/questions/<int:number>/forget")
 def forget_remark(number: int) -> dict[str, str]:
+    """Stops offering a reusable comment."""
     unwanted = question_numbered(number).id, _text("text")
-    with changing(current_desk().book) as state:
+    with changing(session.book) as state:
         state.remarks = [each for each in state.remarks if (each.question, each.text) != unwanted]
     return RELOAD
 
 
 @actions.post("/students/<handle>/override")
 def override(handle: str) -> dict[str, str]:
-    desk, points = current_desk(), _points()
+    """Sets the total, or the points for one check."""
+    points = _points()
     with _deciding_on(handle) as student:
         check = request.form["check"]
-        desk.book.override(student.id, points, reason=_text("reason"), check=check, author=desk.author)
+        session.book.override(student.id, points, reason=_text("reason"), check=check, author=session.author)
     return RELOAD
 
 
 @actions.post("/students/<handle>/comment")
 def comment(handle: str) -> dict[str, str]:
-    desk = current_desk()
+    """Saves the comment on the whole work, or withdraws it if it is empty."""
     with _deciding_on(handle) as student:
         if text := _text("comment"):
-            desk.book.comment(student.id, text, author=desk.author)
+            session.book.comment(student.id, text, author=session.author)
         else:
-            desk.book.withdraw(student.id, "comment", author=desk.author)
+            session.book.withdraw(student.id, "comment", author=session.author)
     return RELOAD
 
 
 @actions.post("/students/<handle>/<any(withdraw, uphold):verb>")
 def revisit(handle: str, verb: str) -> dict[str, str]:
     """Takes an entry back, or says that it holds for the present work too."""
-    desk, kind, item = current_desk(), cast(Kind, request.form["kind"]), request.form["item"]
-    if kind not in ("manual", "override", "comment", "confirmation", "acceptance"):
+    kind, item = cast(Kind, request.form["kind"]), request.form["item"]
+    if kind not in MARKING_KINDS:
         abort(400)
     with _deciding_on(handle) as student:
+        book = session.book
+        old = book.standing(student.id).get((kind, item))
         if verb == "withdraw":
-            desk.book.withdraw(student.id, kind, item, author=desk.author)
-        elif kind not in ("confirmation", "acceptance") and (
-            old := desk.book.standing(student.id).get((kind, item))
-        ):
-            desk.book.enter(student.id, kind, item, old.points, old.out_of, text=old.text, author=desk.author)
+            book.withdraw(student.id, kind, item, author=session.author)
+        elif old and kind not in ("confirmation", "acceptance"):
+            book.enter(student.id, kind, item, old.points, old.out_of, text=old.text, author=session.author)
     return RELOAD
 
 
 @actions.post("/proposals")
 def confirm() -> dict[str, str]:
-    """All that were chosen, or none if any is not what the page showed."""
-    desk, chosen = current_desk(), set(request.form.getlist("proposal"))
+    """Confirms the ticked proposals, or none if any has changed since the page was shown."""
+    chosen = set(request.form.getlist("proposal"))
     if not chosen:
         raise InputError("Tick the proposals to confirm.")
-    with desk.deciding():
-        own = (each for each in desk.book.students() if each.submitter == each.id)
-        present = {desk.proposal_key(each): each.id for each in own}
+    with session.deciding():
+        own = (each for each in session.book.students() if each.submitter == each.id)
+        present = {session.proposal_key(each): each.id for each in own}
         if not chosen <= present.keys():
             raise Outdated("Nothing was confirmed: some of this work has been graded again. Reload the page.")
         for key in chosen:
-            desk.book.confirm(present[key], author=desk.author)
+            session.book.confirm(present[key], author=session.author)
     return RELOAD
 
 
 @actions.post("/holds")
 def accept() -> dict[str, str]:
-    """All that were chosen, or none if any is not what the page showed."""
-    desk, chosen = current_desk(), set(request.form.getlist("hold"))
+    """Accepts the ticked holds, or none if any has changed since the page was shown."""
+    chosen = set(request.form.getlist("hold"))
     if not chosen:
         raise InputError("Tick the holds to accept.")
-    with desk.deciding():
-        present = {desk.hold_key(held): held for mark in final_marks(desk.book) for held in held_for(mark)}
+    with session.deciding():
+        present = {
+            session.hold_key(held): held for mark in final_marks(session.book) for held in held_for(mark)
+        }
         if not chosen <= present.keys():
             raise Outdated("Nothing was accepted: some of these marks have changed. Reload the page.")
-        accepting.accept(desk.book, [present[key] for key in present if key in chosen], author=desk.author)
+        accepting.accept(
+            session.book, [present[key] for key in present if key in chosen], author=session.author
+        )
     return RELOAD
 
 
 @actions.post("/conflicts")
 def settle_conflict() -> dict[str, str]:
-    desk = current_desk()
-    with desk.deciding():
-        settle(desk.book, request.form["entry"], desk.author)
+    """Puts the chosen side of a conflict in force."""
+    with session.deciding():
+        settle(session.book, request.form["entry"], session.author)
     return RELOAD
 
 
 @actions.post("/names")
 def hide_names() -> dict[str, str]:
-    with changing(current_desk().book) as state:
+    """Turns the hiding of students' names on or off."""
+    with changing(session.book) as state:
         state.hide_names = request.form["hide"] == "yes"
     return RELOAD
 

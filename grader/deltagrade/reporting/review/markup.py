@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -38,32 +39,25 @@ _LONGEST_FORMULA = 3000
 
 
 def markdown(source: str, image: Callable[[str], str | None] = lambda address: None) -> Markup:
-    return harmless(_as_html(source), image)
+    """Markdown as HTML that is safe to show. `image` is as for `sanitised`."""
+    return sanitised(_as_html(source), image)
 
 
-def harmless(html: str, image: Callable[[str], str | None] = lambda address: None) -> Markup:
-    """`image` gives the data of a picture that was handed in. Any other picture is left unloaded."""
+def sanitised(html: str, image: Callable[[str], str | None] = lambda address: None) -> Markup:
+    """Safe HTML. `image` gives the data of a picture that was handed in; any other is left unloaded."""
 
     def checked(element: str, attribute: str, value: str) -> str | None:
         return image(value) if attribute == "src" and not _EMBEDDED.match(value) else value
 
-    return Markup(
-        nh3.clean(
-            html,
-            tags=_TAGS,
-            attributes=_ATTRIBUTES,
-            attribute_filter=checked,
-            url_schemes={"data", "attachment"},
-        )
-    )
+    schemes = {"data", "attachment"}
+    clean = nh3.clean(html, tags=_TAGS, attributes=_ATTRIBUTES, attribute_filter=checked, url_schemes=schemes)
+    return Markup(clean)
 
 
 def _formula(latex: str, options: dict[str, Any]) -> str:
     if len(latex) <= _LONGEST_FORMULA and not _MACRO.search(latex):
-        try:
+        with suppress(Exception):  # The converter has a dozen errors with no common base.
             return convert(latex, display="block" if options["display_mode"] else "inline")
-        except Exception:  # The converter has a dozen errors with no common base.
-            pass
     return f"<code>{escape(latex)}</code>"
 
 

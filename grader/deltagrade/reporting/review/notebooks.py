@@ -11,9 +11,9 @@ from urllib.parse import unquote
 from markupsafe import Markup
 
 from deltagrade.gradebook import Work
-from deltagrade.notebook.reading import Cell, raw_cells, read_cells
+from deltagrade.notebook.reading import Cell, read_cells
 from deltagrade.reporting.feedback.rendering import python
-from deltagrade.reporting.review.markup import harmless, markdown
+from deltagrade.reporting.review.markup import markdown, sanitised
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _DRAWING = "image/svg+xml"
@@ -27,15 +27,17 @@ _PLAIN, _PICTURE = Markup("<pre>{}</pre>"), Markup('<img src="{}" alt="A saved p
 
 @dataclass
 class ShownCell:
+    """A cell with its source and outputs as HTML."""
+
     cell: Cell
     html: Markup
     outputs: list[Markup] = field(default_factory=list)
 
 
 def shown_cells(work: Work, drawing_url: Callable[[int, int], str]) -> list[ShownCell]:
-    """Raises Unreadable. `drawing_url` says where the SVG in a cell's output is served."""
+    """Each cell as HTML, or raises Unreadable. `drawing_url` says where an output's SVG is served."""
     cells = read_cells(work.notebook, work.name)
-    saved = _saved(work) or [{} for _ in cells]
+    saved = work.saved_cells() or [{} for _ in cells]
     allowance = _FORMATTED_IN_ALL
 
     def affordable(text: str) -> bool:
@@ -67,11 +69,7 @@ def shown_cells(work: Work, drawing_url: Callable[[int, int], str]) -> list[Show
 
 def drawing(work: Work, cell: int, output: int) -> str:
     """The SVG in one output. Raises IndexError."""
-    return _text(_data(_outputs(_saved(work)[cell])[output]).get(_DRAWING))
-
-
-def _saved(work: Work) -> list[dict[str, Any]]:
-    return [] if work.name.lower().endswith(".py") else raw_cells(work.notebook, work.name)
+    return _text(_data(_outputs(work.saved_cells()[cell])[output]).get(_DRAWING))
 
 
 def _outputs(raw: dict[str, Any]) -> list[dict[str, Any]]:
@@ -104,7 +102,7 @@ def _output(output: dict[str, Any], affordable: Callable[[str], bool]) -> Markup
     data = _data(output)
     if address := _picture(data):
         return _PICTURE.format(address)
-    for kind, render in (("text/markdown", markdown), ("text/latex", markdown), ("text/html", harmless)):
+    for kind, render in (("text/markdown", markdown), ("text/latex", markdown), ("text/html", sanitised)):
         if (source := _text(data.get(kind))) and affordable(source):
             html = render(source)
             if html.striptags() or "<img src" in html:

@@ -19,8 +19,8 @@ from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook
 from deltagrade.reporting.feedback.rendering import environment
 from deltagrade.reporting.review.actions import Outdated, actions
-from deltagrade.reporting.review.desk import ReviewSession
 from deltagrade.reporting.review.markup import markdown
+from deltagrade.reporting.review.session import ReviewSession
 from deltagrade.reporting.review.views import views
 from deltagrade.reporting.review.wording import decision, topic
 
@@ -40,44 +40,46 @@ _HEADERS = {
 
 
 class Site(NamedTuple):
+    """A running review site."""
+
     url: str
     launch_url: str
     """Leads to `url`, once. A browser's command line can be read by the machine's other users."""
-    desk: ReviewSession
+    session: ReviewSession
 
 
 @contextmanager
 def serving(results: Path, *, port: int = 0, author: str | None = None) -> Iterator[Site]:
+    """Serves the review site for a results folder, in a thread, until the block ends."""
     token, ticket = secrets.token_hex(16), secrets.token_hex(16)
     logging.getLogger("werkzeug").setLevel(logging.CRITICAL)  # Its lines would hold the token.
     with Gradebook.open(results) as book, _listening(port) as listener:
-        desk, port = ReviewSession(book, author), listener.getsockname()[1]
-        app = _application(desk, token, ticket)
+        session, port = ReviewSession(book, author), listener.getsockname()[1]
+        app = _application(session, token, ticket)
         server = make_server(LOOPBACK, port, app, threaded=True, fd=listener.fileno())
         threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
         try:
-            yield Site(f"http://{LOOPBACK}:{port}/{token}/", f"http://{LOOPBACK}:{port}/{ticket}/", desk)
+            yield Site(f"http://{LOOPBACK}:{port}/{token}/", f"http://{LOOPBACK}:{port}/{ticket}/", session)
         finally:
             server.shutdown()
-            desk.tidy()
+            session.refresh_outputs()
 
 
 def _listening(port: int) -> socket.socket:
     try:
         return socket.create_server((LOOPBACK, port))
     except (OSError, OverflowError) as error:
-        raise InputError(
-            f"Port {port} cannot be used ({error}). Leave --port out to get a free one."
-        ) from None
+        message = f"Port {port} cannot be used ({error}). Leave --port out to get a free one."
+        raise InputError(message) from None
 
 
-def _application(desk: ReviewSession, token: str, ticket: str) -> Flask:
+def _application(session: ReviewSession, token: str, ticket: str) -> Flask:
     """The token is part of every address. A cookie would also be sent to this machine's other ports."""
     app = Flask(__name__, static_url_path=f"/{token}/static")
     app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=2**20)
     templates = environment("deltagrade.reporting.review")
     templates.filters |= {"topic": topic, "decision": decision, "markdown": markdown}
-    app.extensions |= {"desk": desk, "templates": templates}
+    app.extensions |= {"session": session, "templates": templates}
     app.register_blueprint(views, url_prefix=f"/{token}")
     app.register_blueprint(actions, url_prefix=f"/{token}")
     unused = threading.Lock()
@@ -96,9 +98,8 @@ def _application(desk: ReviewSession, token: str, ticket: str) -> Flask:
 
     @app.get(f"/{token}/page.css")
     def shared_style() -> Response:
-        return Response(
-            (files("deltagrade.reporting.feedback") / "templates/page.css").read_bytes(), mimetype="text/css"
-        )
+        style = files("deltagrade.reporting.feedback") / "templates/page.css"
+        return Response(style.read_bytes(), mimetype="text/css")
 
     @app.after_request
     def protect(response: Response) -> Response:

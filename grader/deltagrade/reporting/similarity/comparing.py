@@ -13,13 +13,15 @@ from deltagrade.notebook.reading import Unreadable, read_cells
 from deltagrade.reporting.similarity import tokens
 from deltagrade.reporting.similarity.evidence import Passage, passages
 from deltagrade.reporting.similarity.pairing import Behaviour, Match, Pairing
-from deltagrade.reporting.similarity.rarity import Text, among
+from deltagrade.reporting.similarity.rarity import OwnCode, among
 
 MOST_WITH_PASSAGES = 200
 
 
 @dataclass(frozen=True)
 class Author:
+    """Whose code is compared: a student of this term or an earlier one, or the solution."""
+
     student: str
     """Empty for the solution."""
     name: str = ""
@@ -30,11 +32,14 @@ class Author:
     def label(self) -> str:
         if not self.student:
             return "the solution"
-        return self.student + (self.name and f" ({self.name})") + (self.term and f" in {self.term}")
+        label = f"{self.student} ({self.name})" if self.name else self.student
+        return f"{label} in {self.term}" if self.term else label
 
 
 @dataclass(frozen=True)
 class Pair:
+    """Two authors whose code is unusually alike, with the evidence."""
+
     first: Author
     second: Author
     evidence: float
@@ -48,15 +53,17 @@ class Pair:
     @property
     def summary(self) -> str:
         parts = [f"{self.share:.0%} of the distinctive code is shared"]
-        parts += [f"{self.comments} rare comment{'s' * (self.comments > 1)} in common"] * bool(self.comments)
-        parts += [f"the same rare wrong results from {', '.join(self.same_failures)}"] * bool(
-            self.same_failures
-        )
+        if self.comments:
+            parts.append(f"{self.comments} rare {'comments' if self.comments > 1 else 'comment'} in common")
+        if self.same_failures:
+            parts.append(f"the same rare wrong results from {', '.join(self.same_failures)}")
         return "; ".join(parts)
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """The outcome of `similar`."""
+
     assignment: str
     compared: int
     like_solution: int
@@ -82,15 +89,15 @@ class _Class:
         self._books, self._solution = books, decks[0].solution
         given = [cell for deck in decks for cell in deck.handout]
         self._given = {source for cell in given for source in tokens.split(cell)}
-        handout = Text.of([piece for cell in given for piece in tokens.pieces([cell])])
-        self._authors, self._texts = [Author("")], [Text.of(self._pieces(Author("")), handout)]
+        handout = OwnCode.of([piece for cell in given for piece in tokens.pieces([cell])])
+        self._authors, self._texts = [Author("")], [OwnCode.of(self._pieces(Author("")), handout)]
         behaviours: list[set[Behaviour]] = [set()]
         for term, book in books.items():
             failures = {each.student: _behaviours(each) for each in book.submissions()}
             for student in book.students():
                 if student.submitter == student.id and student.source:
                     author = Author(student.id, student.name, term)
-                    text = Text.of(self._pieces(author), handout)
+                    text = OwnCode.of(self._pieces(author), handout)
                     if text.piece.size:  # Untouched handouts would make the class look larger than it is.
                         self._authors.append(author)
                         self._texts.append(text)
@@ -99,14 +106,12 @@ class _Class:
         self._present = [at for at, author in enumerate(self._authors) if author.student and not author.term]
 
     def compare(self) -> Comparison:
-        matches = sorted(
-            filter(None, self._matches()), key=lambda m: (-round(m.evidence, 3), m.first, m.second)
-        )
+        matches = [match for match in self._matches() if match]
+        matches.sort(key=lambda match: (-round(match.evidence, 3), match.first, match.second))
         pairs = [self._pair(match, rank < MOST_WITH_PASSAGES) for rank, match in enumerate(matches)]
         solution = self._texts[0].runs[0]
-        alike = sum(
-            bool(len(solution) and among(solution, self._texts[at].runs[0]).all()) for at in self._present
-        )
+        having_all = [at for at in self._present if among(solution, self._texts[at].runs[0]).all()]
+        alike = len(having_all) if len(solution) else 0
         return Comparison(self._books[""].outline().assignment, len(self._present), alike, pairs)
 
     def _matches(self) -> Iterator[Match | None]:
@@ -124,9 +129,8 @@ class _Class:
     def _pair(self, match: Match, shown: bool) -> Pair:
         first, second = self._authors[match.first], self._authors[match.second]
         functions = sorted(function for function, _, _ in match.behaviours)
-        pair = Pair(
-            first, second, round(match.evidence, 1), round(match.share, 2), len(match.comments), functions
-        )
+        evidence, share = round(match.evidence, 1), round(match.share, 2)
+        pair = Pair(first, second, evidence, share, len(match.comments), functions)
         if shown:
             strengths, _ = self._pairing.shared(match.first, match.second)
             texts = self._texts[match.first], self._texts[match.second]

@@ -5,10 +5,9 @@ from pathlib import Path
 from rich.table import Table
 from rich.text import Text
 
-from deltagrade.overwriting import replacing
-from deltagrade.reporting.feedback.rendering import encoded, environment
+from deltagrade.reporting.feedback.rendering import environment, save_page
 from deltagrade.reporting.similarity.comparing import MOST_WITH_PASSAGES, Comparison, Pair
-from deltagrade.reporting.similarity.evidence import Line
+from deltagrade.reporting.similarity.evidence import PassageLine
 from deltagrade.terminal import console, printable, say
 
 PAGE = "similar.html"
@@ -18,16 +17,17 @@ CAUTION = "Similarity is a reason to look, not proof of copying. No mark has cha
 
 
 def write_page(comparison: Comparison, results: Path) -> Path:
+    """Writes similar.html into the results folder, and returns its path."""
     template = environment("deltagrade.reporting.similarity").get_template(PAGE)
     page = template.render(
         comparison=comparison, headline=_headline(comparison), most=MOST_WITH_PASSAGES, caution=CAUTION
     )
-    with replacing(results / PAGE) as stream:
-        stream.write(encoded(page))
+    save_page(results / PAGE, page)
     return results / PAGE
 
 
 def show(comparison: Comparison, in_full: int) -> None:
+    """Prints the pairs, the first `in_full` of them side by side."""
     say(_headline(comparison), style="bold")
     for rank, pair in enumerate(comparison.pairs[: max(MOST_LISTED, in_full)], 1):
         say(f"\n{rank}. {_one_line(pair.first.label)} and {_one_line(pair.second.label)}", style="bold")
@@ -41,10 +41,10 @@ def show(comparison: Comparison, in_full: int) -> None:
 def _headline(comparison: Comparison) -> str:
     count = len(comparison.pairs)
     found = "no pair stands" if not count else "1 pair stands" if count == 1 else f"{count:,} pairs stand"
-    alike = comparison.like_solution
-    return f"Among {comparison.compared:,} with code of their own, {found} out." + (
-        f" The solution's own code is in {alike:,}." if alike else ""
-    )
+    headline = f"Among {comparison.compared:,} with code of their own, {found} out."
+    if comparison.like_solution:
+        headline += f" The solution's own code is in {comparison.like_solution:,}."
+    return headline
 
 
 def _side_by_side(pair: Pair) -> Table:
@@ -56,7 +56,7 @@ def _side_by_side(pair: Pair) -> Table:
     return table
 
 
-def _marked(lines: list[Line]) -> Text:
+def _marked(lines: list[PassageLine]) -> Text:
     return Text("\n").join(
         Text(f"{'=' if line.shared else ' '} {printable(line.text)}", "yellow" if line.shared else "")
         for line in lines

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deltagrade.notebook.definitions import defined_name
-from deltagrade.reporting.similarity.rarity import Text, among
+from deltagrade.reporting.similarity.rarity import OwnCode, among
 from deltagrade.reporting.similarity.tokens import LONG, Array, Piece
 
 MOST_PASSAGES = 8
@@ -15,21 +15,25 @@ MOST_LINES = 80
 LONGEST_LINE = 300
 
 
-class Line(NamedTuple):
+class PassageLine(NamedTuple):
+    """A line of code, and whether the other submission has it too."""
+
     text: str
     shared: bool
 
 
 @dataclass(frozen=True)
 class Passage:
-    first: list[Line]
-    second: list[Line]
+    """A piece of one submission, beside its counterpart in the other."""
+
+    first: list[PassageLine]
+    second: list[PassageLine]
 
 
 def passages(
     first: Sequence[Piece],
     second: Sequence[Piece],
-    texts: tuple[Text, Text],
+    texts: tuple[OwnCode, OwnCode],
     strengths: Array,
     comments: Collection[int],
     functions: Collection[str],
@@ -56,7 +60,7 @@ def passages(
     ]
 
 
-def _lines(piece: Piece, common: Array, comments: Collection[int]) -> list[Line]:
+def _lines(piece: Piece, common: Array, comments: Collection[int]) -> list[PassageLine]:
     lines = piece.source.split("\n")
     shared = {line for comment, line in piece.comments.items() if comment in comments}
     if len(piece.lines):
@@ -64,6 +68,5 @@ def _lines(piece: Piece, common: Array, comments: Collection[int]) -> list[Line]
         covered = np.convolve(among(piece.runs[0], common), np.ones(LONG))[LONG - 1 :] > 0
         shared.update(np.flatnonzero(np.bincount(piece.lines, covered - 0.7) > 0).tolist())
     start = max(0, min(shared, default=0) - 5) if len(lines) > MOST_LINES else 0
-    return [Line(text[:LONGEST_LINE], at in shared) for at, text in enumerate(lines)][
-        start : start + MOST_LINES
-    ]
+    shown = enumerate(lines[start : start + MOST_LINES], start)
+    return [PassageLine(text[:LONGEST_LINE], at in shared) for at, text in shown]

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from deltagrade.reporting.similarity.rarity import Text, among, confidence, surprise, weigh
+from deltagrade.reporting.similarity.rarity import OwnCode, among, confidence, surprise, weigh
 from deltagrade.reporting.similarity.tokens import Array, hashed
 
 MARGIN = 13.0
@@ -33,6 +33,8 @@ Behaviour = tuple[str, bool, tuple[str, ...]]
 
 @dataclass(frozen=True)
 class Match:
+    """The scores of two submissions, which are given by their places in the list."""
+
     first: int
     second: int
     code: float
@@ -44,7 +46,9 @@ class Match:
 
 
 class Pairing:
-    def __init__(self, texts: Sequence[Text], behaviours: Sequence[set[Behaviour]]) -> None:
+    """Finds and scores pairs among a class's submissions."""
+
+    def __init__(self, texts: Sequence[OwnCode], behaviours: Sequence[set[Behaviour]]) -> None:
         self.texts, self.weights = texts, weigh(texts)
         self._comments = _Rare([text.comments for text in texts])
         self._behaviours = _Rare(behaviours)
@@ -58,7 +62,7 @@ class Pairing:
         return pairs
 
     def match(self, first: int, second: int, pairs: float) -> Match | None:
-        """None unless it stands out among so many pairs."""
+        """Scores a pair. None unless it stands out from chance among `pairs` pairs."""
         (there, first_share), (back, second_share) = self.shared(first, second), self.shared(second, first)
         code = float(min(there.sum(), back.sum()))
         comments, behaviours = self._comments.shared(first, second), self._behaviours.shared(first, second)
@@ -80,11 +84,8 @@ class Pairing:
         # What differs within a piece counts against what agrees.
         balance = np.bincount(text.piece, np.where(common, weights, -weights))
         length = np.bincount(text.piece, common)
-        most = (
-            math.log(len(self.texts))
-            + PER_TOKEN * length
-            + PER_FURTHER_TOKEN * (length - SHORT_PIECE).clip(0)
-        )
+        further = (length - SHORT_PIECE).clip(0)
+        most = math.log(len(self.texts)) + PER_TOKEN * length + PER_FURTHER_TOKEN * further
         return balance.clip(0, most), float(weights[common].sum() / max(weights.sum(), 1e-9))
 
 
@@ -109,7 +110,7 @@ class _Rare(Generic[T]):
         return {thing: self._weights[thing] for thing in self._things[first] & self._things[second]}
 
 
-def _sketch(text: Text, weights: Array) -> Array:
+def _sketch(text: OwnCode, weights: Array) -> Array:
     """Weighted MinHash in bands, which finds copies that are made wholly of common parts."""
     hashes, weights = text.runs[0][weights > 0], weights[weights > 0]
     if not len(hashes):

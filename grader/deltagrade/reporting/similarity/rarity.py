@@ -21,7 +21,7 @@ LARGEST_RING = 0.1
 
 
 @dataclass
-class Text:
+class OwnCode:
     """One submission's code, less the handout's."""
 
     runs: Array
@@ -30,7 +30,7 @@ class Text:
     comments: set[int]
 
     @classmethod
-    def of(cls, pieces: Sequence[Piece], handout: "Text | None" = None) -> "Text":
+    def of(cls, pieces: Sequence[Piece], handout: "OwnCode | None" = None) -> "OwnCode":
         runs = np.hstack([np.empty((4, 0), np.uint32), *(piece.runs for piece in pieces)])
         piece = np.repeat(np.arange(len(pieces), dtype=np.int32), [piece.runs.shape[1] for piece in pieces])
         comments = {comment for each in pieces for comment in each.comments}
@@ -42,13 +42,14 @@ class Text:
 
 
 def among(values: Array, ordered: Array) -> Array:
+    """For each value, whether the sorted array `ordered` holds it."""
     if not len(ordered):
         return np.zeros(len(values), bool)
     found: Array = ordered[np.minimum(ordered.searchsorted(values), len(ordered) - 1)] == values
     return found
 
 
-def weigh(texts: Sequence[Text]) -> list[Array]:
+def weigh(texts: Sequence[OwnCode]) -> list[Array]:
     """The weight of each token of each text, if one other text shares it."""
     voters = _voters(texts)
     long, before_long, short, before_short = (_Tally([text.runs[row] for text in voters]) for row in range(4))
@@ -58,23 +59,22 @@ def weigh(texts: Sequence[Text]) -> list[Array]:
         seen, short_seen = before_long.others(text.runs[1]), before_short.others(text.runs[3])
         by_long = np.log((seen + 1) / (long.others(text.runs[0]) + 1))
         by_short = np.log((short_seen + 1) / (short.others(text.runs[2]) + 1))
-        weights.append(
-            np.where(seen, by_long, np.where(short_seen, by_short, novel)).clip(0).astype(np.float32)
-        )
+        weight = np.where(seen, by_long, np.where(short_seen, by_short, novel))
+        weights.append(weight.clip(0).astype(np.float32))
     return weights
 
 
 def confidence(everyone: int) -> float:
-    """In a small class, even what is ordinary has not been seen."""
+    """From 0 to 1, how far rarity can be trusted. In a small class even ordinary code is rare."""
     return min(1, everyone / FULL_CLASS)
 
 
 def surprise(sharing: int, everyone: int) -> float:
-    """Of a second student having what `sharing` of them have."""
+    """How unlikely it is, in nats, that a second student has what `sharing` of them have."""
     return math.log(max(everyone - 1, 1) / max(sharing - 1, 1))
 
 
-def _voters(texts: Sequence[Text]) -> list[Text]:
+def _voters(texts: Sequence[OwnCode]) -> list[OwnCode]:
     keys = [hash(text.runs[0].tobytes()) for text in texts]
     sizes, counted = Counter(keys), Counter[int]()
     voters = []

@@ -51,6 +51,7 @@ class Piece:
 
 
 def pieces(cells: Iterable[str]) -> list[Piece]:
+    """The cells' pieces, as far as MAX_CHARACTERS."""
     found, room = [], MAX_CHARACTERS
     for cell in cells:
         for source in split(cell):
@@ -61,10 +62,12 @@ def pieces(cells: Iterable[str]) -> list[Piece]:
 
 
 def split(cell: str) -> list[str]:
+    """A cell's source, cut before each top-level function or class."""
     return [source for part in split_at_definitions(cell) if (source := part.strip("\n").rstrip())]
 
 
 def hashed(text: str) -> int:
+    """A 32-bit hash that is the same in every process."""
     return zlib.crc32(text.encode(errors="replace"))
 
 
@@ -105,9 +108,8 @@ def _runs(codes: list[int], gaps: list[int]) -> Array:
     for length in (LONG, SHORT):
         places, order = windows[:, -length:], np.arange(length, dtype=np.uint64)
         # A use before the run began is not part of it.
-        terms = (code[places] + np.where(gap[places] <= order, gap[places], 0)) * np.cumprod(
-            np.full(length, _MIX)
-        )
+        gaps_within = np.where(gap[places] <= order, gap[places], 0)
+        terms = (code[places] + gaps_within) * np.cumprod(np.full(length, _MIX))
         before = terms[:, :-1].sum(axis=1)
         rows += [before + terms[:, -1], before]
     return np.asarray(np.array(rows) >> np.uint64(32), np.uint32)

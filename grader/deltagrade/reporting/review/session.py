@@ -1,4 +1,4 @@
-"""One person's sitting at the review page: whose work there is, what it is called, and what is left."""
+"""The state behind the review site: who is marking, whose work is left, and how students are named."""
 
 import hmac
 import re
@@ -17,25 +17,28 @@ from deltagrade.gradebook.book import as_text, in_force, login
 from deltagrade.gradebook.conflicts import latest
 from deltagrade.gradebook.database import explained
 from deltagrade.gradebook.holds import Held
-from deltagrade.gradebook.review_state import State, changing, state_of
+from deltagrade.gradebook.review_state import ReviewState, changing, state_of
 from deltagrade.terminal import say
 
 _IDLE_SECONDS = 5
 _TAG = re.compile("(<[^>]*>)")
 
 
-class Turn(NamedTuple):
-    """A student's place in the marking of one question."""
+class QueuedAnswer(NamedTuple):
+    """One student's answer to a question, with the mark that it has so far."""
 
     student: Student
     entry: Entry | None
 
     @property
     def due(self) -> bool:
+        """Whether it has no mark, or one that was given to other work."""
         return self.entry is None or self.entry.work != self.student.work
 
 
 class ReviewSession:
+    """One person's use of the review site, shared by all of its requests."""
+
     def __init__(self, book: Gradebook, author: str | None = None) -> None:
         self.book = book
         book.outline()
@@ -60,7 +63,7 @@ class ReviewSession:
         return [question for question in self.deck.questions if not only or question.id in only]
 
     @property
-    def state(self) -> State:
+    def state(self) -> ReviewState:
         return state_of(self.book)
 
     def student(self, handle: str) -> Student:
@@ -70,13 +73,14 @@ class ReviewSession:
         raise InputError("There is no such student in these results.")
 
     def alias(self, student: str) -> str:
+        """What a student is called while names are hidden."""
         return f"Student {self.handle(student)[:8]}"
 
     def in_order(self, students: list[Student]) -> list[Student]:
-        """With names hidden, the order of ids would give them away."""
+        """By id, or by handle while names are hidden, since the order of ids would give them away."""
         return sorted(students, key=lambda each: self.handle(each.id)) if self.state.hide_names else students
 
-    def queues(self) -> list[list[Turn]]:
+    def queues(self) -> list[list[QueuedAnswer]]:
         """For each question, everyone to mark. A group is marked once, through whoever handed in."""
         if not self.questions:
             return []
@@ -84,12 +88,12 @@ class ReviewSession:
         everyone = self.in_order(self.book.students())
         students = [each for each in everyone if each.submitter == each.id and each.status != "unreadable"]
         return [
-            [Turn(student, standing[student.id].get(("manual", question.id))) for student in students]
+            [QueuedAnswer(student, standing[student.id].get(("manual", question.id))) for student in students]
             for question in self.questions
         ]
 
     def version(self, student: Student) -> str:
-        """Differs once the work, its marks or any decision on it does. Forms carry it, so none acts blind."""
+        """A digest of the work, its marks and its entries, by which an outdated form is refused."""
         entries = latest(self.book.history(student.id)).values()
         facts = (student.work, student.proposal, student.scores, [entry.id for entry in entries])
         return hmac.digest(b"", repr(facts).encode(), "sha256").hex()[:16]
@@ -98,24 +102,24 @@ class ReviewSession:
         return f"{self.handle(student.id)} {student.work} {student.proposal}"
 
     def hold_key(self, held: Held) -> str:
-        """Differs once the work, the cause or the mark does, so that nothing is accepted unseen."""
+        """Names a hold in a form. It changes with the work, cause or mark, so none is accepted unseen."""
         student = held.mark.student
         facts = (student.id, student.work, held.kind, held.mark.grounds.get(held.kind), held.mark.so_far)
         return self.handle(repr(facts))
 
     @contextmanager
     def deciding(self) -> Iterator[None]:
-        """Decisions are on the disk at once. The files beside the gradebook follow at the next pause."""
+        """A transaction for a decision. grades.csv is brought up to date at the next pause."""
         with explained(self.book.folder), self.book.transaction():
             yield
             self.changed = True
             if self._timer:
                 self._timer.cancel()
-            self._timer = threading.Timer(_IDLE_SECONDS, self.tidy)
+            self._timer = threading.Timer(_IDLE_SECONDS, self.refresh_outputs)
             self._timer.daemon = True
             self._timer.start()
 
-    def tidy(self) -> None:
+    def refresh_outputs(self) -> None:
         """Brings grades.csv up to date, if a decision has been made since it was written."""
         try:
             with explained(self.book.folder), self.book.transaction():
