@@ -93,3 +93,10 @@ def delta_step(w, x, t, eta):
     return w + eta * gap * np.append(1, x) * (abs(gap) > 0.001)
 """
     assert lost(mark(solution(), answer)) == {"delta_step"}
+
+
+def test_a_notebook_that_keeps_stopping_still_runs_the_loop_that_an_answer_needs():
+    table = "halves = []\nfor i in range(2): halves.append(i / 2)\nfor i in range(2): 1 / 0"
+    submission = mark(solution(), "import os", *["os._exit(0)"] * 4, table, ERROR.replace("0.5", "halves[1]"))
+    assert submission.score == 100, messages(submission)
+    assert "no marked function needs" in submission.notes[-1]
