@@ -9,6 +9,10 @@ GUEST_MODULE = "deltagrade.freeform.guest.watcher"
 WATCHER = "__watcher__"
 """The name under which the judge's calls reach the watcher."""
 
+Labels = tuple[float, float]
+"""The numbers that stand for the classes −1 and +1."""
+BIPOLAR, BINARY = (-1.0, 1.0), (0.0, 1.0)
+
 Pace = Literal["given", "slowed", "own"]
 """The rate of a step: a case's, a vanishing part of that, or the notebook's, with all its settings untouched."""
 
@@ -21,6 +25,8 @@ class Update(Struct, frozen=True):
 
 
 class LoopSeen(Struct):
+    """A loop of the notebook that updates something."""
+
     id: int
     cell: int
     line: int
@@ -31,8 +37,14 @@ class LoopSeen(Struct):
     updates: list[Update]
     ran: bool
 
+    @property
+    def place(self) -> str:
+        return f"`{self.owner}`" if self.owner else f"the loop at line {self.line} of cell {self.cell}"
+
 
 class Survey(Struct):
+    """All that might hold a rule: loops, and the functions that update weights."""
+
     loops: list[LoopSeen]
     definitions: list[str]
     made_up: list[str]
@@ -66,7 +78,7 @@ class Passes(Struct):
     truncated: list[list[float]] = []
     """The notebook's own weights, then one step on as they are held, and as fractions."""
     shuffles: bool = False
-    start: str = ""
+    start: Literal["zero", "random", "constant"] = "zero"
     stop: str = ""
     abrupt: bool = False
     """The loop had a stopping test, which ended training after one pass."""
@@ -74,10 +86,10 @@ class Passes(Struct):
     """The loop had a stopping test, and was still running when it was cut short."""
 
 
-class Wired(Struct):
-    """A loop whose body can be called as one step."""
+class StepFacts(Struct):
+    """What was measured of a loop whose body can be called as one step."""
 
-    entry: str
+    trainer: str
     """The function that the notebook calls to get there."""
     weights: list[str]
     inputs: list[str]
@@ -99,9 +111,7 @@ class Wired(Struct):
     units: int
     feedback: bool
     """Whether the step depends on the weights."""
-    aligned: bool
-    """Whether each input steers exactly one weight of a unit."""
-    loose: list[str]
+    unexplained: list[str]
     """Variables that affect the step and have no part in the binding."""
     steady: bool
     """Whether later rounds of the loop take the same step, but for its size."""
@@ -111,13 +121,13 @@ class Wired(Struct):
     """Whether the body turns each row into another, and then learns from that one."""
     unit_length: bool
     made_up: bool
-    labels: list[tuple[float, float]]
+    labels: list[Labels]
     """The codings of (−1, +1) to try, likeliest first."""
     own_labels: bool
     passes: Passes
 
 
-class Gauged(Struct):
+class Calibration(Struct):
     """A step's free choices, measured under one coding of the labels."""
 
     scale: float
@@ -128,7 +138,9 @@ class Gauged(Struct):
     """How many units must vote +1 for a Madaline to rest on a target of +1."""
 
 
-class Bend(Struct):
+class Curvature(Struct):
+    """How a step varies with the weights."""
+
     weights: list[str]
     steps: list[float]
     """What one round adds to the first few weights, from five evenly spaced starts."""

@@ -4,13 +4,15 @@ import textwrap
 from dataclasses import dataclass, field
 from typing import Literal
 
-Verdict = Literal["correct", "wrong", "undecided"]
+Conclusion = Literal["correct", "wrong", "undecided"]
 
 
 @dataclass
 class Inspection:
+    """The verdict on a notebook, and the evidence for it."""
+
     rule: str
-    verdict: Verdict
+    verdict: Conclusion
     reason: str
     entry_point: str | None = None
     """The function, method or top-level loop that was judged."""

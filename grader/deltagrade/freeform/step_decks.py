@@ -3,46 +3,26 @@
 import json
 import threading
 from functools import cache
-from typing import NamedTuple
 
 from deltagrade.assignment.deck_cache import Drawn
 from deltagrade.assignment.decks import cached_deck
 from deltagrade.core.marking.scorer import Scorer
+from deltagrade.freeform.rules import RULES
 
-
-class StepLaws(NamedTuple):
-    role: str
-    call: str
-    laws: list[str]
-
-
-STEP_LAWS = {
-    "adaline": StepLaws(
-        "delta_step", "step(w, x, t, eta)", ["delta-rule-is-gradient", "learns-from-correct-rows"]
-    ),
-    "perceptron": StepLaws(
-        "perceptron_step", "step(w, x, t, eta)", ["mistake-adds-the-row", "correct-row-changes-nothing"]
-    ),
-    "hebb": StepLaws("hebb_step", "step(w, x, t, eta)", ["step-adds-input-times-target"]),
-    "madaline": StepLaws(
-        "mri_step",
-        "step(W, x, t, eta, gate)",
-        ["mri-flips-least-confident", "mri-chooses-among-wrong-voters", "mri-rests-when-right"],
-    ),
-}
-WIDEST = 2
+MAX_WIDTH = 2
 
 _drawing = threading.Lock()
 
 
-def step_marker(rule: str, width: int, gate: str = "", units: int = 1) -> Scorer:
+def step_scorer(rule: str, width: int, gate: str = "", units: int = 1) -> Scorer:
+    """The scorer for a step with so many inputs and units."""
     with _drawing:  # Workers that need one deck draw it once.
-        return _scorer(rule, min(width, WIDEST), gate, units)
+        return _scorer(rule, min(width, MAX_WIDTH), gate, units)
 
 
 @cache
 def _scorer(*shape: str | int) -> Scorer:
-    name = "step-" + "_".join(map(str, [*shape, *STEP_LAWS[str(shape[0])].laws]))
+    name = "step-" + "_".join(map(str, [*shape, *RULES[str(shape[0])].step_laws]))
     return Scorer(cached_deck(name, _draw, json.dumps(shape), ""))
 
 
@@ -53,7 +33,8 @@ def _draw(shape: str, kind: str) -> Drawn:
     from deltagrade_spec.rules import shipped_rule
 
     name, width, gate, units = json.loads(shape)
-    role, call, laws = STEP_LAWS[name]
+    role, laws = RULES[name].role, list(RULES[name].step_laws)
+    call = "step(W, x, t, eta, gate)" if RULES[name].layered else "step(w, x, t, eta)"
     rule = narrowed(shipped_rule(name), laws, width, gate, units)
     deck = draw_laws(rule, {role: RoleSettings(dict.fromkeys(laws, 1), call)}, {}, "inspect")
     return Drawn(deck.to_json())

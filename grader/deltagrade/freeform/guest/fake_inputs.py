@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from deltagrade.freeform.guest.hints import role_of
+from deltagrade.freeform.guest.hints import hint_for
 
 ROWS = 20
 MAX_ANSWERS = 400
-IRIS = ("Iris-setosa", "Iris-versicolor", "Iris-virginica")
+IRIS = ("setosa", "versicolor", "virginica")
 _REMOVED_FROM_NUMPY = {"float": float, "int": int, "float_": np.float64, "mat": np.asmatrix, "Inf": np.inf}
 
 
@@ -27,23 +27,21 @@ def modernised(source: str) -> str:
     try:
         ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return re.sub(
-            r"(?m)(^|:)([ \t]*)(print[ \t]*[\"']|print[ \t]+[^( \t]|pip3? install).*", r"\1\2pass", source
-        )
+        obsolete = r"(?m)(^|:)([ \t]*)(print[ \t]*[\"']|print[ \t]+[^( \t]|pip3? install).*"
+        return re.sub(obsolete, r"\1\2pass", source)
     return source
 
 
 class FakeInputs:
+    """Replaces `input` and the readers of files with ones that make up data of `width` inputs."""
+
     def __init__(self, namespace: dict[str, Any], source: str, width: int) -> None:
-        """Made-up data has `width` inputs."""
         self._namespace, self._source, self.width = namespace, source, width
         self.made_up: dict[str, None] = {}
         self.problems: dict[str, None] = {}
         self._asked: Counter[object] = Counter()
         self._random = random.Random(0)
         self._length = ROWS
-
-    def prepare(self) -> None:
         for name, value in _REMOVED_FROM_NUMPY.items():
             vars(np).setdefault(name, value)
         builtins.input = self._answer
@@ -67,7 +65,7 @@ class FakeInputs:
     def table(self, width: int | None = None) -> Any:
         return np.column_stack([self.rows(width), self.labels()])
 
-    def excuse(self, in_loop: bool) -> None:
+    def tolerate(self, in_loop: bool) -> None:
         """Lets a failed statement pass, except in a loop, where it may be part of the rule."""
         if in_loop:
             raise
@@ -75,10 +73,10 @@ class FakeInputs:
         self.problems[f"{type(error).__name__}: {error}"[:150]] = None
 
     def supply(self, name: str) -> Any:
+        """A value for a variable whose assignment failed, of the kind that its name suggests."""
         self.made_up[f"`{name}`"] = None
-        return self.as_used(
-            name, {"rows": self.rows, "targets": self.labels, "table": self.table}[role_of(name)]()
-        )
+        make = {"rows": self.rows, "targets": self.labels, "table": self.table}[hint_for(name)]
+        return self.as_used(name, make())
 
     def as_used(self, name: str, value: Any) -> Any:
         """An array as a pandas table, if the notebook treats this name as one."""
@@ -88,7 +86,7 @@ class FakeInputs:
             return value
         return pandas.Series(value) if value.ndim == 1 else pandas.DataFrame(value)
 
-    def mend(self, name: str, in_loop: bool) -> None:
+    def repair(self, name: str, in_loop: bool) -> None:
         """Filtering made-up rows may leave none, and recoding made-up labels may leave one class."""
         value = self._namespace.get(name)
         if in_loop or not self.made_up or not hasattr(value, "shape"):
@@ -96,30 +94,30 @@ class FakeInputs:
         values = np.asarray(value)
         if values.size == 0 and "empty" not in self._source:
             self._namespace[name] = self.supply(name)
-        elif role_of(name) == "targets" and values.dtype.kind in "biuf" and values.size > 2:
+        elif hint_for(name) == "targets" and values.dtype.kind in "biuf" and values.size > 2:
             varied = np.ptp(values.astype(float)) > 0
-            self._namespace[name] = (
-                value if varied else self.as_used(name, np.resize(self.labels(), values.shape))
-            )
+            if not varied:
+                self._namespace[name] = self.as_used(name, np.resize(self.labels(), values.shape))
 
     @staticmethod
-    def lone(value: Any, into: Any = None) -> Any:
+    def as_scalar(value: Any, into: Any = None) -> Any:
+        """Numpy used to take an array of one number for the number, and many notebooks rely on that."""
         if isinstance(value, np.ndarray) and value.size == 1 and (into is None or type(into) is np.ndarray):
             return value.flat[0]
         return value
 
     def on_numbers(self, function: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
         is_math = getattr(function, "__module__", "") == "math"
-        return function(*(map(self.lone, args) if is_math else args), **options)
+        return function(*(map(self.as_scalar, args) if is_math else args), **options)
 
     @staticmethod
-    def place(table: Any, row: Any, replaying: bool) -> Any:
+    def index_of(table: Any, row: Any, replaying: bool) -> Any:
         """`table.index(row)`, where a replay may have changed the row, and gets the nearest."""
         if replaying and isinstance(row, list | tuple) and row not in table:
             return np.square(np.subtract(table, row)).sum(axis=1).argmin()
         return table.index(row)
 
-    def lost(self, error: Exception) -> str:
+    def missing_global(self, error: Exception) -> str:
         """The name behind this error, if it is a global whose assignment failed."""
         name = error.name if type(error) is NameError else None
         return name if name and re.search(rf"(?m)^{re.escape(name)} *=", self._source) else ""
@@ -179,15 +177,15 @@ class FakeInputs:
         if re.search("(?i)setosa|versicolor|virginica", self._source):
             self._length = 150
             frame = pandas.DataFrame(self.rows(4) + 3)
-            short = "Iris-" not in self._source
-            frame[4] = np.repeat([name.removeprefix("Iris-" * short) for name in IRIS], 50)
+            prefix = "Iris-" if "Iris-" in self._source else ""
+            frame[4] = np.repeat([prefix + name for name in IRIS], 50)
             frame = frame.astype({4: object})
         else:
             frame = pandas.DataFrame(self.table(len(names) - 1 if names else None))
         if names and len(names) == frame.shape[1]:
             frame.columns = names
         elif self._length == ROWS and options.get("header", 0) is not None and (named := self._columns()):
-            targets = [name for name in named if role_of(name) == "targets"] or named[-1:]
+            targets = [name for name in named if hint_for(name) == "targets"] or named[-1:]
             inputs = [name for name in named if name not in targets]
             inputs += [f"x{place}_" for place in range(len(inputs), self.width)]
             frame = pandas.DataFrame(self.rows(len(inputs)), columns=inputs)
@@ -200,7 +198,7 @@ class FakeInputs:
         found = [
             words
             for table, words in re.findall(rf"(\w+)\[{listed}\]", self._source)
-            if role_of(table) in ("table", "rows") or table in ("row", "fila", "linha")
+            if hint_for(table) in ("table", "rows") or table in ("row", "fila", "linha")
         ]
         found[:0] = re.findall(rf"[\w)]\[\[{listed}\]", self._source)
         found += re.findall(rf"\.pop\({listed}\)", self._source)

@@ -20,6 +20,6 @@ _HINTS = {
 }
 
 
-def role_of(name: str) -> str:
+def hint_for(name: str) -> str:
     """The first kind of thing that the name suggests, or nothing."""
     return next((role for role, pattern in _HINTS.items() if re.search(pattern, name.lower())), "")

@@ -4,10 +4,10 @@ import ast
 import builtins
 from typing import Any
 
-from deltagrade.freeform.guest.hints import role_of
-from deltagrade.freeform.guest.outline import Outline, assigned
+from deltagrade.freeform.guest.hints import hint_for
+from deltagrade.freeform.guest.structure import Structure, assigned
 
-RECORDER, STAGEHAND = "__recorder__", "__stagehand__"
+RECORDER, FAKES = "__recorder__", "__fakes__"
 
 _DATA = ("rows", "targets", "table")
 _ONCE = "__once__"
@@ -15,8 +15,10 @@ _FORMATTING = {"format", "round", "join", "tolist", "flatten", "ravel", *vars(bu
 
 
 class Instrumenter(ast.NodeTransformer):
-    def __init__(self, outline: Outline, cell: int) -> None:
-        self._outline, self._cell = outline, cell
+    """Rewrites one top-level statement, and notes its loops and functions in the notebook's structure."""
+
+    def __init__(self, structure: Structure, cell: int) -> None:
+        self._structure, self._cell = structure, cell
         self._cls = ""
         self._function: ast.FunctionDef | None = None
         self._trying = False
@@ -26,7 +28,7 @@ class Instrumenter(ast.NodeTransformer):
         """A top-level loop over the weights is itself one step."""
         match node.body:
             case [ast.For(ast.Name(index), body=[ast.Assign([target]) | ast.AugAssign(target), *_]) as loop]:
-                is_weight = role_of("".join(assigned(target))) == "weights"
+                is_weight = hint_for("".join(assigned(target))) == "weights"
                 if is_weight and ast.unparse(target).endswith(f"[{index}]"):
                     node.body = [_once([loop], loop)]
         return self.generic_visit(node)
@@ -39,7 +41,7 @@ class Instrumenter(ast.NodeTransformer):
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         _name_the_result(node)
-        code = self._outline.add_function(node, node.name, self._cls)
+        code = self._structure.add_function(node, node.name, self._cls)
         if any(isinstance(part, ast.Yield | ast.YieldFrom) for part in ast.walk(node)):
             return node  # A suspended loop would confuse the record of which loops are running.
         outer, self._function = self._function, node
@@ -53,7 +55,7 @@ class Instrumenter(ast.NodeTransformer):
         return node
 
     def visit_For(self, node: ast.For | ast.While) -> list[ast.stmt]:
-        loop = self._outline.add_loop(node, self._cell, self._cls, self._function)
+        loop = self._structure.add_loop(node, self._cell, self._cls, self._function)
         loop.needs = self._needs
         if loop.header.startswith(f"for {_ONCE} "):
             loop.is_single, loop.returns, loop.header, loop.exits = True, False, "after one step", []
@@ -61,7 +63,6 @@ class Instrumenter(ast.NodeTransformer):
         loop.body = node.body
         node.body = [*_statements(f"if {RECORDER}.round({loop.id}): break", node), *node.body]
         steps = _statements(f"{RECORDER}.enter({loop.id})\ntry: pass\nfinally: {RECORDER}.leave()", node)
-        assert isinstance(steps[1], ast.Try)
         steps[1].body = [node]
         return steps
 
@@ -82,21 +83,21 @@ class Instrumenter(ast.NodeTransformer):
         self._trying = outer
         return node
 
-    def visit_Call(self, node: ast.Call) -> ast.AST:
+    def visit_Call(self, node: ast.Call) -> Any:
         self.generic_visit(node)
         match node:
             case ast.Call(ast.Name("float" | "int" | "eval" as kind), [ast.Call(ast.Name("input"), prompt)]):
                 words = " ".join(map(ast.unparse, prompt))
                 place = (self._cell, node.lineno, node.col_offset)
-                return _expression(f"{STAGEHAND}.typed({kind!r}, {words!r}, {place})", node)
+                return _expression(f"{FAKES}.typed({kind!r}, {words!r}, {place})", node)
             case ast.Call(
                 ast.Name("float" | "int") | ast.Attribute(ast.Name("math"), "exp" | "tanh"), [value]
             ):
-                node.args = [_lone(value)]
+                node.args = [_as_scalar(value)]
             case ast.Call(ast.Name("exp" | "tanh" | "pow")):
-                node.func, node.args = _expression(f"{STAGEHAND}.on_numbers", node), [node.func, *node.args]
+                node.func, node.args = _expression(f"{FAKES}.on_numbers", node), [node.func, *node.args]
             case ast.Call(ast.Attribute(table, "index"), [row], []):
-                node.func = _expression(f"{STAGEHAND}.place", node)
+                node.func = _expression(f"{FAKES}.index_of", node)
                 node.args = [table, row, _expression(f"{RECORDER}.replaying", node)]
         return node
 
@@ -108,35 +109,34 @@ class Instrumenter(ast.NodeTransformer):
             if all(call[-1] in _FORMATTING or call[0] in ("np", "plt") for call in calls[1:]):
                 return ast.copy_location(ast.Pass(), node)
             return self._guarded(node, "pass")
-        return self._guarded(node, f"{STAGEHAND}.excuse({RECORDER}.in_loop)")
+        return self._guarded(node, f"{FAKES}.tolerate({RECORDER}.in_loop)")
 
     def visit_Assign(self, node: ast.Assign) -> Any:
         (target, *others), value = node.targets, node.value
         for each in node.targets:
-            self._outline.add_assignment(each, value, self._function)
+            self._structure.add_assignment(each, value, self._function)
         if isinstance(value, ast.Lambda) and isinstance(target, ast.Name):
-            self._outline.add_function(value, target.id, "")
+            self._structure.add_function(value, target.id, "")
         if isinstance(target, ast.Subscript) and not others:
-            node.value = _lone(value, into=target.value)
+            node.value = _as_scalar(value, into=target.value)
         parts = target.elts if isinstance(target, ast.Tuple) else [target]
-        names = [part.id for part in parts if isinstance(part, ast.Name) and role_of(part.id) in _DATA]
-        rescue = [f"{name} = {STAGEHAND}.supply({name!r})" for name in names]
-        guarded = self._guarded(node, "\n ".join([f"{STAGEHAND}.excuse({RECORDER}.in_loop)", *rescue]))
-        mending = "\n".join(f"{STAGEHAND}.mend({name!r}, {RECORDER}.in_loop)" for name in names)
-        return guarded if self._function else [guarded, *_statements(mending, node)]
+        names = [part.id for part in parts if isinstance(part, ast.Name) and hint_for(part.id) in _DATA]
+        rescue = [f"{name} = {FAKES}.supply({name!r})" for name in names]
+        guarded = self._guarded(node, "\n ".join([f"{FAKES}.tolerate({RECORDER}.in_loop)", *rescue]))
+        repairs = "\n".join(f"{FAKES}.repair({name!r}, {RECORDER}.in_loop)" for name in names)
+        return guarded if self._function else [guarded, *_statements(repairs, node)]
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
         self.generic_visit(node)
         if isinstance(node.target, ast.Subscript):
-            node.value = _lone(node.value, into=node.target.value)
+            node.value = _as_scalar(node.value, into=node.target.value)
         return node
 
     def _guarded(self, node: ast.stmt, handler: str) -> ast.stmt:
         self.generic_visit(node)
         if self._trying:
             return node
-        (guard,) = _statements(f"try: pass\nexcept Exception:\n {handler}", node)
-        assert isinstance(guard, ast.Try)
+        guard: ast.Try = _statements(f"try: pass\nexcept Exception:\n {handler}", node)[0]
         guard.body = [node]
         return guard
 
@@ -155,8 +155,7 @@ def _settings_for(test: ast.expr, *, holds: bool) -> dict[str, object]:
 
 def _once(body: list[ast.stmt], at: ast.AST) -> ast.stmt:
     """A loop of one round, so that a step which stands in no loop is recorded like any other."""
-    (once,) = _statements(f"for {_ONCE} in (0,): pass", at)
-    assert isinstance(once, ast.For)
+    once: ast.For = _statements(f"for {_ONCE} in (0,): pass", at)[0]
     once.body = body
     return once
 
@@ -167,37 +166,32 @@ def _name_the_result(function: ast.FunctionDef) -> None:
     if not (isinstance(last, ast.Return) and last.value):
         return
     parameters = {argument.arg for argument in function.args.args}
-    names = [
-        part.left.id
-        if isinstance(part, ast.BinOp)
-        and isinstance(part.op, ast.Add | ast.Sub)
-        and isinstance(part.left, ast.Name)
-        else ""
-        for part in (last.value.elts if isinstance(last.value, ast.Tuple) else [last.value])
-    ]
-    if parameters.issuperset(names) and role_of(names[0]) == "weights":
+    names = []
+    for part in last.value.elts if isinstance(last.value, ast.Tuple) else [last.value]:
+        match part:
+            case ast.BinOp(ast.Name(name), ast.Add() | ast.Sub()):
+                names.append(name)
+            case _:
+                return
+    if names and parameters.issuperset(names) and hint_for(names[0]) == "weights":
         results = ", ".join(names)
         function.body[-1:] = _statements(f"{results} = {ast.unparse(last.value)}\nreturn {results}", last)
 
 
-def _lone(value: ast.expr, into: ast.expr | None = None) -> ast.expr:
-    """Numpy used to take an array of one number for the number, and many notebooks rely on that."""
-    call = _expression(f"{STAGEHAND}.lone()", value)
-    assert isinstance(call, ast.Call)
+def _as_scalar(value: ast.expr, into: ast.expr | None = None) -> ast.expr:
+    call: ast.Call = _expression(f"{FAKES}.as_scalar()", value)
     call.args = [value]
     if into and not any(isinstance(part, ast.Call) for part in ast.walk(into)):
         call.args.append(_expression(ast.unparse(into), value))
     return call
 
 
-def _statements(source: str, at: ast.AST) -> list[ast.stmt]:
+def _statements(source: str, at: ast.AST) -> list[Any]:
     tree = ast.parse(source)
     for part in ast.walk(tree):
         ast.copy_location(part, at)
     return tree.body
 
 
-def _expression(source: str, at: ast.AST) -> ast.expr:
-    (statement,) = _statements(source, at)
-    assert isinstance(statement, ast.Expr)
-    return statement.value
+def _expression(source: str, at: ast.AST) -> Any:
+    return _statements(source, at)[0].value

@@ -1,4 +1,4 @@
-"""A loop's body on the test bench: which of its variables accumulate, and what a nudge does to them."""
+"""Nudging the numbers of a loop's body: which of its variables accumulate, and what steers them."""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from deltagrade.freeform.guest.hints import role_of
-from deltagrade.freeform.guest.replay import Replay, Settings, Slot, cell
+from deltagrade.freeform.guest.hints import hint_for
+from deltagrade.freeform.guest.replay import Overrides, Replay, Slot, entry, overridden
 from deltagrade.freeform.guest.snapshots import Array, Path, Snapshot, last_name, written
 
 MAX_WEIGHTS = 2000
@@ -19,59 +19,52 @@ STILL = 1e-7
 
 
 def holds_weights(path: Path) -> bool:
-    return role_of(last_name(path)) in ("weights", "bias")
+    """Whether its name suggests weights or a bias."""
+    return hint_for(last_name(path)) in ("weights", "bias")
 
 
 @dataclass
-class Trial:
-    """A round, and settings under which it moves something."""
+class Baseline:
+    """A round, overrides under which it moves something, and the change. Nudges are compared with it."""
 
     round: Snapshot
-    settings: Settings
+    overrides: Overrides
     change: Array
 
 
 class Perturbation:
+    """A loop's body, replayed with its numbers changed. The accumulators are found unless given."""
+
     def __init__(self, replay: Replay, paths: list[Path] | None = None) -> None:
         self.replay = replay
         self.random = np.random.RandomState(0)
-        rounds = replay.take.rounds
+        rounds = replay.recording.rounds
         self.paths = paths or self._accumulators(rounds)
         """The variables whose new values build on their old ones."""
-        sizes = {
-            path: saved.variables[path].values.size for saved in rounds[::-1] for path in self._in(saved)
-        }
-        self.rounds = [
-            saved
-            for saved in rounds
-            if all(
-                path in saved.variables and saved.variables[path].values.size == sizes[path] for path in sizes
-            )
-        ]
-        self.cells = [cell(path, place, sizes[path]) for path in self.paths for place in range(sizes[path])]
-        self._sizes = sizes
+        first = {path: variable for saved in rounds[::-1] for path, variable in saved.variables.items()}
+        self._sizes = sizes = {path: first[path].values.size for path in self.paths}
+        self.rounds = [saved for saved in rounds if all(saved.size(path) == sizes[path] for path in sizes)]
+        self.entries = [entry(path, i, size) for path, size in sizes.items() for i in range(size)]
+        """Each number of the accumulators. Changes are listed in this order."""
 
-    def change(self, saved: Snapshot, settings: Settings) -> Array | None:
-        return self.replay.change(saved, settings, self.paths)
+    def change(self, saved: Snapshot, overrides: Overrides) -> Array | None:
+        return self.replay.change(saved, overrides, self.paths)
 
-    def weights(self, values: Array | float) -> Settings:
-        """Settings that give all the accumulators these values."""
+    def weights(self, values: Array | float) -> Overrides:
+        """Overrides that give all the accumulators these values."""
         ends = np.cumsum([self._sizes[path] for path in self.paths])
-        parts = np.split(np.broadcast_to(values, len(self.cells)), ends[:-1])
-        return self.brisk | {Slot(path): part for path, part in zip(self.paths, parts, strict=True)}
+        parts = np.split(np.broadcast_to(values, len(self.entries)), ends[:-1])
+        return self.raised_rates | {Slot(path): part for path, part in zip(self.paths, parts, strict=True)}
 
     @cached_property
-    def brisk(self) -> Settings:
+    def raised_rates(self) -> Overrides:
         """A very small rate would lose the step among rounding errors."""
-        rates = [Slot(path) for path in self.others if role_of(last_name(path)) == "rate"]
-        return {
-            slot: 0.1
-            for slot in rates
-            if ((own := slot.of(self.rounds[0])) < 0.01).all() and own.size == 1 and own[0] > 0
-        }
+        rates = [Slot(path) for path in self.others if hint_for(last_name(path)) == "rate"]
+        values = {slot: slot.of(self.rounds[0]) for slot in rates}
+        return {slot: 0.1 for slot, own in values.items() if own.size == 1 and 0 < own[0] < 0.01}
 
     def noise(self, size: float) -> Array:
-        return self.random.uniform(-size, size, len(self.cells))
+        return self.random.uniform(-size, size, len(self.entries))
 
     @cached_property
     def others(self) -> list[Path]:
@@ -82,10 +75,14 @@ class Perturbation:
             if path not in self.paths and all(path in saved.variables for saved in self.rounds)
         ]
 
+    @cached_property
+    def scalars(self) -> list[Slot]:
+        return [Slot(path) for path in self.others if not self.rounds[0].variables[path].shape]
+
     def is_data(self, path: Path) -> bool:
         """Not a table of outputs, nor weights that a loop merely multiplies by."""
         name = last_name(path)
-        return name not in self.replay.take.reach.stored and role_of(name) != "weights"
+        return name not in self.replay.recording.reach.stored and hint_for(name) != "weights"
 
     def varies(self, slot: Slot) -> bool:
         return np.unique(self.seen(slot)).size > 1
@@ -97,67 +94,54 @@ class Perturbation:
         """The ways of cutting a variable into slots."""
         match self.rounds[0].variables[path].shape:
             case (rows, columns):
+                size, some_rows = rows * columns, range(rows)[:MAX_SLOTS]
                 families = [
                     [Slot(path, j, None, columns, f"[:, {j}]") for j in range(columns)[:MAX_SLOTS]],
-                    [
-                        Slot(path, i * columns, (i + 1) * columns, 1, f"[{i}]")
-                        for i in range(rows)[:MAX_SLOTS]
-                    ],
+                    [Slot(path, i * columns, (i + 1) * columns, 1, f"[{i}]") for i in some_rows],
                 ]
-                if rows * columns <= len(self.cells):  # It may be one row, laid out as a picture.
-                    families.append(
-                        [cell(path, i, rows * columns) for i in range(rows * columns)[:MAX_SLOTS]]
-                    )
+                if size <= len(self.entries):  # It may be one row, laid out as a picture.
+                    families.append([entry(path, place, size) for place in range(size)[:MAX_SLOTS]])
                 return families if rows <= max(12, columns) else families[:1]
-            case (size,) if size <= max(len(self.cells) + 2, 12):
-                return [[Slot(path)], [cell(path, place, size) for place in range(size)[:MAX_SLOTS]]]
+            case (size,) if size <= max(len(self.entries) + 2, 12):
+                return [[Slot(path)], [entry(path, place, size) for place in range(size)[:MAX_SLOTS]]]
         return [[Slot(path)]]
 
-    def effect(self, trial: Trial, slot: Slot) -> frozenset[int]:
+    def effect(self, baseline: Baseline, slot: Slot) -> frozenset[int]:
         """The accumulators whose step responds smoothly to a nudge of this slot."""
-        own = self._value(trial, slot)
+        values = overridden(baseline.round, baseline.overrides).get(slot.path)
+        own = slot.of(baseline.round) if values is None else values[slot.span]
         for size in (NUDGE, 100 * NUDGE):  # The larger gets past rounding.
-            nudged = {**trial.settings, slot: own + size * self.random.uniform(0.5, 1, own.size)}
-            change = self.change(trial.round, nudged)
+            nudged = {**baseline.overrides, slot: own + size * self.random.uniform(0.5, 1, own.size)}
+            change = self.change(baseline.round, nudged)
             if change is None:
                 return frozenset()
-            gap = np.abs(change - trial.change)
-            if gap.max() > 200 * size * own.size * np.abs(trial.change).max():
+            gap = np.abs(change - baseline.change)
+            if gap.max() > 200 * size * own.size * np.abs(baseline.change).max():
                 return frozenset()  # A decision was tipped.
-            if gap.max() > 0 or "round" not in self.replay.take.reach.names:
+            if gap.max() > 0 or "round" not in self.replay.recording.reach.names:
                 break
         return frozenset(np.flatnonzero(gap > max(1e-5 * gap.max(), 1e-5 * size * STILL**0.5)).tolist())
 
-    def trials(self) -> list[Trial]:
+    def baselines(self) -> list[Baseline]:
         """With the weights at nothing, an input can affect no weight but its own."""
-        found: list[Trial] = []
-        moved = np.zeros(len(self.cells), dtype=bool)
-        for count, (saved, settings) in enumerate(self._starts()):
-            change = self.change(saved, settings)
+        found: list[Baseline] = []
+        moved = np.zeros(len(self.entries), dtype=bool)
+        for count, (saved, overrides) in enumerate(self._starts()):
+            change = self.change(saved, overrides)
             if change is not None and (moving := np.abs(change) > STILL).any():
                 if len(found) < 2 or (moving & ~moved).any():
-                    found.append(Trial(saved, settings, change))
+                    found.append(Baseline(saved, overrides, change))
                 moved |= moving
             if (moved.all() and len(found) > 1) or len(found) > 11 or (count > 40 and found):
                 break
         return found
 
-    def _starts(self) -> Iterator[tuple[Snapshot, Settings]]:
+    def _starts(self) -> Iterator[tuple[Snapshot, Overrides]]:
         for size in (0.0, TINY, TINY, TINY, TINY, TINY):
             yield from ((saved, self.weights(self.noise(size))) for saved in self.rounds)
 
-    def _value(self, trial: Trial, slot: Slot) -> Array:
-        values = trial.round.variables[slot.path].values.copy()
-        for other, value in trial.settings.items():
-            if other.path == slot.path:
-                values[other.cells] = value
-        return values[slot.cells]
-
-    def _in(self, saved: Snapshot) -> list[Path]:
-        return [path for path in self.paths if path in saved.variables]
-
     def _accumulators(self, rounds: list[Snapshot]) -> list[Path]:
-        updated = self.replay.take.reach.updated
+        updated = self.replay.recording.reach.updated
         found: set[Path] = set()
         for saved in rounds:
             small = {
@@ -172,24 +156,22 @@ class Perturbation:
                 for path, values in small.items()
                 if holds_weights(path)
             }
-            for settings in ({}, shaken, {slot: -values for slot, values in shaken.items()}):
+            for overrides in ({}, shaken, {slot: -values for slot, values in shaken.items()}):
                 waiting = [path for path in small if path not in found]
-                after = self.replay.run(saved, settings, waiting) if waiting else None
+                after = self.replay.run(saved, overrides, waiting) if waiting else None
                 for path, new in zip(waiting, after or (), strict=False):
-                    old = settings.get(Slot(path), small[path])
-                    if (
-                        new is not None
-                        and new.size == old.size
-                        and self._builds(saved, settings, path, old, new)
-                    ):
+                    old = overrides.get(Slot(path), small[path])
+                    if new is not None and self._builds(saved, overrides, path, old, new):
                         found.add(path)
         return sorted(found, key=lambda path: [part.zfill(6) for part in re.split(r"(\d+)", written(path))])
 
-    def _builds(self, saved: Snapshot, settings: Settings, path: Path, old: Array, new: Array) -> bool:
+    def _builds(self, saved: Snapshot, overrides: Overrides, path: Path, old: Array, new: Array) -> bool:
+        if new.size != old.size:
+            return False
         changed = np.abs(new - old) > 1e-12
-        decays = role_of(last_name(path)) == "rate" and (np.abs(new) < np.abs(old)).all()
+        decays = hint_for(last_name(path)) == "rate" and (np.abs(new) < np.abs(old)).all()
         if decays or not changed.any():
             return False
         nudged = old + 0.02 * self.random.uniform(0.5, 1, old.size)
-        (again,) = self.replay.run(saved, {**settings, Slot(path): nudged}, [path]) or [None]
+        again = self.replay.read(saved, overrides | {Slot(path): nudged}, path)
         return again is not None and again.size == new.size and bool((again != new)[changed].any())

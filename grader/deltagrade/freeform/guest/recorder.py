@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
-from deltagrade.freeform.guest.outline import Code, Loop, Outline
 from deltagrade.freeform.guest.snapshots import Snapshot
+from deltagrade.freeform.guest.structure import Code, Loop, Structure
 
 # Spread out, so that sorted data shows both of its classes.
 SAVED_ROUNDS = frozenset({0, 1, 2, 3, 4, 7, 18, 53, 110, 275})
-MAX_TAKES = 3
+MAX_RECORDINGS = 3
 # Counted in rounds rather than seconds, so that a verdict does not depend on the machine.
 NEST_ROUNDS, REPEAT_ROUNDS, GATHERING_ROUNDS, REPLAY_ROUNDS = 3000, 300, 100_000, 20_000
 OUTERMOST_ROUNDS = 300
@@ -23,18 +23,20 @@ class TooLong(BaseException):
 
 @dataclass
 class Called:
+    """A call of one of the notebook's functions."""
+
     function: Any
     """Its code object."""
     arguments: dict[str, Any]
 
 
 @dataclass(eq=False)
-class Take:
+class Recording:
     """One loop, during one run of the outermost loop around it."""
 
     loop: Loop
     reach: Code
-    within: list["Take"]
+    within: list["Recording"]
     calls: list[Called]
     """The notebook's functions that were running, outermost first."""
     made_up: bool
@@ -49,23 +51,26 @@ class Take:
 
 
 class Recorder:
-    def __init__(self, outline: Outline, namespace: dict[str, Any]) -> None:
-        self._outline, self._namespace = outline, namespace
-        self.takes: dict[int, list[Take]] = {}
+    """Instrumented loops report here as they begin, go round and end."""
+
+    def __init__(self, structure: Structure, namespace: dict[str, Any]) -> None:
+        self._structure, self._namespace = structure, namespace
+        self.recordings: dict[int, list[Recording]] = {}
         self.within: dict[int, set[int]] = {}
         """The loops inside which each has ever run."""
-        self.running: list[Take] = []
+        self.running: list[Recording] = []
         self.constructions: dict[int, Called] = {}
         self.made_up: dict[str, None] = {}
-        self.replaying = self.hurried = False
+        self.replaying = self.short_budget = False
         self.budget = 0
-        self._current: dict[int, Take] = {}
+        self._current: dict[int, Recording] = {}
 
     @property
     def in_loop(self) -> bool:
         return self.replaying or bool(self.running)
 
     def constructing(self) -> None:
+        """Notes the arguments of an `__init__`, for writing the call of a trainer."""
         if not self.replaying and len(self.constructions) < 1000:
             called = _called(sys._getframe(1))
             self.constructions.setdefault(id(next(iter(called.arguments.values()), None)), called)
@@ -73,17 +78,19 @@ class Recorder:
     def enter(self, number: int) -> None:
         if self.replaying:
             return
-        loop = self._outline.loops[number]
+        loop = self._structure.loops[number]
         if not self.running:
             self._current = {}
-            takes = self.takes.get(number, [])
-            repeated = self.hurried or len(takes) >= MAX_TAKES or any(take.cut_short for take in takes)
-            self.budget = GATHERING_ROUNDS if loop.gathers else REPEAT_ROUNDS if repeated else NEST_ROUNDS
+            earlier = self.recordings.get(number, [])
+            was_cut_short = any(each.cut_short for each in earlier)
+            repeated = self.short_budget or len(earlier) >= MAX_RECORDINGS or was_cut_short
+            usual = REPEAT_ROUNDS if repeated else NEST_ROUNDS
+            self.budget = GATHERING_ROUNDS if loop.gathers else usual
         if number not in self._current:
-            self._current[number] = self._new_take(loop, sys._getframe(1))
-        self.within.setdefault(number, set()).update(take.loop.id for take in self.running)
-        self.running.append(take := self._current[number])
-        take.passes.append(0)
+            self._current[number] = self._new_recording(loop, sys._getframe(1))
+        self.within.setdefault(number, set()).update(recording.loop.id for recording in self.running)
+        self.running.append(self._current[number])
+        self._current[number].passes.append(0)
 
     def round(self, number: int) -> bool:
         """Whether the loop should be cut short."""
@@ -92,50 +99,51 @@ class Recorder:
             if self.budget < 0:
                 raise TooLong
             return False
-        take = self.running[-1]
-        long = len(self.running) == 1 and take.reach.updates and take.count >= OUTERMOST_ROUNDS
+        recording = self.running[-1]
+        long = len(self.running) == 1 and recording.reach.updates and recording.count >= OUTERMOST_ROUNDS
         # A short inner loop is let finish, or the last step would be left half made.
         if long or (self.budget < 0 and (len(self.running) == 1 or self.budget < -REPEAT_ROUNDS)):
-            take.cut_short = True
+            recording.cut_short = True
             return True
-        if take.reach.updated:
-            if take.count in SAVED_ROUNDS:
-                self._save(take, take.rounds)
-            if take.passes[1:] == [0]:
-                self._save(take, take.first_pass)
-        take.count += 1
-        take.passes[-1] += 1
+        if recording.reach.updated:
+            if recording.count in SAVED_ROUNDS:
+                self._save(recording, recording.rounds)
+            if recording.passes[1:] == [0]:
+                self._save(recording, recording.first_pass)
+        recording.count += 1
+        recording.passes[-1] += 1
         return False
 
     def leave(self) -> None:
         if not self.replaying:
-            take = self.running.pop()
-            take.finished |= sys.exception() is None
-            if take.reach.updated and len(take.passes) == 1 and take.within:
-                self._save(take, take.first_pass)
+            recording = self.running.pop()
+            recording.finished |= sys.exception() is None
+            if recording.reach.updated and len(recording.passes) == 1 and recording.within:
+                self._save(recording, recording.first_pass)
 
-    def _new_take(self, loop: Loop, frame: FrameType | None) -> Take:
+    def _new_recording(self, loop: Loop, frame: FrameType | None) -> Recording:
         if loop.is_single and self.running:  # The loop that calls it shows more.
-            return Take(loop, Code(set(), set(), []), [], [], made_up=False)
-        takes = self.takes.setdefault(loop.id, [])
-        if len(takes) >= MAX_TAKES:
-            return Take(loop, Code(set(), set(), takes[0].reach.updates), [], [], made_up=False)
+            return Recording(loop, Code(set(), set(), []), [], [], made_up=False)
+        recordings = self.recordings.setdefault(loop.id, [])
+        if len(recordings) >= MAX_RECORDINGS:
+            return Recording(loop, Code(set(), set(), recordings[0].reach.updates), [], [], made_up=False)
         calls: list[Called] = []
         while frame:
             if frame.f_globals is self._namespace and not frame.f_code.co_name.startswith("<"):
                 calls.insert(0, _called(frame))
             frame = frame.f_back
-        takes.append(Take(loop, self._outline.reach(loop), list(self.running), calls, bool(self.made_up)))
-        return takes[-1]
+        reach = self._structure.reach(loop)
+        recordings.append(Recording(loop, reach, list(self.running), calls, bool(self.made_up)))
+        return recordings[-1]
 
-    def _save(self, take: Take, into: list[Snapshot]) -> None:
-        names = take.reach.names
-        scopes = {"local": sys._getframe(2).f_locals if take.loop.function else {}, "global": self._namespace}
+    def _save(self, recording: Recording, into: list[Snapshot]) -> None:
+        names = recording.reach.names
+        local = sys._getframe(2).f_locals if recording.loop.function else {}
         # An object with two names is known by the first, which must be the same in every round.
-        ordered = sorted(names, key=lambda name: (name in take.loop.scratch, name))
+        ordered = sorted(names, key=lambda name: (name in recording.loop.scratch, name))
         mentioned = {
             scope: {name: values[name] for name in ordered if name in values}
-            for scope, values in scopes.items()
+            for scope, values in (("local", local), ("global", self._namespace))
         }
         with suppress(Exception):  # Whatever cannot be copied cannot be replayed either.
             into.append(Snapshot(mentioned, names))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from deltagrade.core.calling.randomness import seed_randomness
-from deltagrade.freeform.guest.recorder import REPLAY_ROUNDS, Recorder, Take
+from deltagrade.freeform.guest.recorder import REPLAY_ROUNDS, Recorder, Recording
 from deltagrade.freeform.guest.snapshots import Array, Path, Snapshot, looked_up, written
 
 _RANDOM = {"random", "shuffle", "permutation", "choice", "randint", "sample", "randrange", "rand"}
@@ -26,39 +26,47 @@ class Slot:
     suffix: str = ""
 
     @property
-    def cells(self) -> slice:
+    def span(self) -> slice:
         return slice(self.start, self.stop, self.stride)
 
     def of(self, snapshot: Snapshot) -> Array:
-        return snapshot.variables[self.path].values[self.cells]
+        return snapshot.variables[self.path].values[self.span]
 
     def __str__(self) -> str:
         return written(self.path) + self.suffix
 
 
-Settings = dict[Slot, Any]
+Overrides = dict[Slot, Any]
 
 
-def cell(path: Path, place: int, size: int) -> Slot:
+def entry(path: Path, place: int, size: int) -> Slot:
+    """The slot of one number in a variable of this size."""
     return Slot(path, place, place + 1, 1, f"[{place}]") if size > 1 else Slot(path)
 
 
+def overridden(snapshot: Snapshot, overrides: Overrides) -> dict[Path, Array]:
+    """The new numbers of each variable that is overridden. Later overrides win."""
+    values = {path: snapshot.variables[path].values.copy() for path in {slot.path for slot in overrides}}
+    for slot, value in overrides.items():
+        values[slot.path][slot.span] = value
+    return values
+
+
 class Replay:
-    def __init__(self, take: Take, recorder: Recorder, namespace: dict[str, Any]) -> None:
-        self.take, self._recorder, self._namespace = take, recorder, namespace
-        self.draws = not _RANDOM.isdisjoint(take.reach.names)
+    """Runs a recorded loop's body on any of its snapshots."""
+
+    def __init__(self, recording: Recording, recorder: Recorder, namespace: dict[str, Any]) -> None:
+        self.recording, self._recorder, self._namespace = recording, recorder, namespace
+        self.draws = not _RANDOM.isdisjoint(recording.reach.names)
         self._compiled: dict[tuple[str, ...], Callable[..., None]] = {}
 
-    def run(self, snapshot: Snapshot, settings: Settings, read: Iterable[Path]) -> list[Array | None] | None:
-        """The variables afterwards, or None if the round fails. Later settings override earlier ones."""
-        replaced: dict[Path, Array] = {}
-        for slot, value in settings.items():
-            if slot.path not in snapshot.variables:
-                return None
-            if slot.path not in replaced:
-                replaced[slot.path] = snapshot.variables[slot.path].values.copy()
-            replaced[slot.path][slot.cells] = value
-        scopes = snapshot.rebuild(replaced)
+    def run(
+        self, snapshot: Snapshot, overrides: Overrides, read: Iterable[Path]
+    ) -> list[Array | None] | None:
+        """The variables afterwards, or None if the round fails."""
+        if any(slot.path not in snapshot.variables for slot in overrides):
+            return None
+        scopes = snapshot.rebuild(overridden(snapshot, overrides))
         _share_with_closures(scopes["local"])
         kept = self._namespace.copy()
         self._namespace.update(scopes["global"])
@@ -75,17 +83,19 @@ class Replay:
             self._recorder.replaying = False
             self._namespace.update(kept)
 
-    def change(self, snapshot: Snapshot, settings: Settings, paths: Sequence[Path]) -> Array | None:
+    def read(self, snapshot: Snapshot, overrides: Overrides, path: Path) -> Array | None:
+        """One variable after the round."""
+        after = self.run(snapshot, overrides, [path])
+        return after[0] if after else None
+
+    def change(self, snapshot: Snapshot, overrides: Overrides, paths: Sequence[Path]) -> Array | None:
         """How far the round moves these variables, end to end."""
-        after = self.run(snapshot, settings, paths)
+        after = self.run(snapshot, overrides, paths)
         if after is None:
             return None
-        before = {path: snapshot.variables[path].values.copy() for path in paths}
-        for slot, value in settings.items():
-            if slot.path in before:
-                before[slot.path][slot.cells] = value
-        moves = []
-        for old, new in zip(before.values(), after, strict=True):
+        before, moves = overridden(snapshot, overrides), []
+        for path, new in zip(paths, after, strict=True):
+            old = before.get(path, snapshot.variables[path].values)
             if new is None or new.size != old.size:
                 return None
             moves.append(new - old)
@@ -95,7 +105,7 @@ class Replay:
     def _body(self, parameters: tuple[str, ...]) -> Callable[..., None]:
         """The loop's body as a function that hands its locals to its first argument."""
         if parameters not in self._compiled:
-            loop = self.take.loop
+            loop = self.recording.loop
             shared = loop.globals_ if loop.function else sorted(loop.code.names)
             # In a class of the same name, so that private attributes keep their mangled names.
             module = ast.parse(

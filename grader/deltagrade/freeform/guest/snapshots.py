@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from deltagrade.freeform.guest.hints import role_of
+from deltagrade.freeform.guest.hints import hint_for
 
 Array = np.ndarray[Any, Any]
 Path = tuple[Any, ...]
@@ -26,18 +26,18 @@ _GENERATORS = (np.random.RandomState, np.random.Generator, random.Random)
 
 
 class Attribute(str):
+    """A step of a path that is an attribute, and not a key."""
+
     __slots__ = ()
 
 
-class NotNumbers(Exception):
-    pass
-
-
 def written(path: Path) -> str:
+    """The path as Python code."""
     return path[1] + "".join(f".{s}" if isinstance(s, Attribute) else f"[{s!r}]" for s in path[2:])  # type: ignore[no-any-return]
 
 
 def last_name(path: Path) -> str:
+    """The last variable, attribute or key that is text."""
     return next(step for step in reversed(path) if isinstance(step, str))
 
 
@@ -48,6 +48,8 @@ def identifier(path: Path) -> str:
 
 @dataclass
 class Variable:
+    """A number, or a list, array or table of them."""
+
     values: Array
     """Its numbers, flattened."""
     shape: tuple[int, ...]
@@ -57,8 +59,9 @@ class Variable:
 
 
 class Snapshot:
+    """The variables as a round began. Only those among `names`, and such attributes, are looked into."""
+
     def __init__(self, scopes: Mapping[str, Mapping[str, Any]], names: Collection[str]) -> None:
-        """Only variables and attributes among `names` are looked into."""
         self.variables: dict[Path, Variable] = {}
         self._names = names
         self._seen: dict[int, Maker] = {}
@@ -66,6 +69,9 @@ class Snapshot:
             scope: {name: self._save(value, (scope, name)) for name, value in values.items()}
             for scope, values in scopes.items()
         }
+
+    def size(self, path: Path) -> int:
+        return self.variables[path].values.size if path in self.variables else 0
 
     def rebuild(self, replaced: Values) -> dict[str, dict[str, Any]]:
         built: dict[int, Any] = {}
@@ -98,7 +104,7 @@ class Snapshot:
             whole = np.asarray(value).dtype.kind != "f" if hasattr(value, "dtype") else type(value) is int
             self.variables[path] = Variable(numbers.copy(), _shape(value, numbers.size), whole)
             saved = _copied(value)
-            changes = numbers.size <= MAX_COPIED_NUMBERS or role_of(last_name(path)) == "weights"
+            changes = numbers.size <= MAX_COPIED_NUMBERS or hint_for(last_name(path)) == "weights"
             keep = _copied if changes else lambda data: data
             return lambda replaced, built: _filled(saved, replaced[path]) if path in replaced else keep(saved)
         if type(value) in (dict, list, tuple) and len(value) <= MAX_MEMBERS:
@@ -132,6 +138,7 @@ class Snapshot:
 
 
 def looked_up(scopes: Mapping[str, Any], path: Path) -> Array | None:
+    """The numbers at this path, if there are any."""
     value: Any = scopes
     try:
         for step in path:
@@ -151,7 +158,7 @@ def flattened(value: Any) -> Array | None:
             return np.asarray(_numeric_part(value), dtype=float).ravel()
         _gather(value, numbers, 0)
         return np.array(numbers, dtype=float)
-    except (NotNumbers, ValueError, TypeError, OverflowError):
+    except (ValueError, TypeError, OverflowError):
         return None
 
 
@@ -159,14 +166,14 @@ def _gather(value: Any, numbers: list[float], depth: int) -> None:
     if isinstance(value, _NUMBERS):
         numbers.append(float(value))
     elif depth > MAX_DEPTH or len(numbers) > MAX_LISTED_NUMBERS:
-        raise NotNumbers
+        raise ValueError("too many numbers")
     elif isinstance(value, np.ndarray):
         _gather(value.ravel().tolist(), numbers, depth + 1)
     elif isinstance(value, list | tuple | dict):
         for part in value.values() if isinstance(value, dict) else value:
             _gather(part, numbers, depth + 1)
     else:
-        raise NotNumbers
+        raise TypeError("not a number")
 
 
 def _is_pandas(value: Any) -> bool:
@@ -203,7 +210,7 @@ def _filled(like: Any, numbers: Array) -> Any:
     if isinstance(like, np.ndarray):
         return numbers.reshape(like.shape).copy().view(type(like))
     if not _is_pandas(like):
-        return _poured(like, iter(numbers.tolist()))
+        return _refilled(like, iter(numbers.tolist()))
     if like.ndim == 1:
         return type(like)(numbers.copy(), like.index)
     part = _numeric_part(like)
@@ -213,12 +220,12 @@ def _filled(like: Any, numbers: Array) -> Any:
     return table.join(like.drop(columns=part.columns))[like.columns]
 
 
-def _poured(like: Any, numbers: Iterator[float]) -> Any:
+def _refilled(like: Any, numbers: Iterator[float]) -> Any:
     if isinstance(like, _NUMBERS):
         return np.float64(next(numbers)) if isinstance(like, np.generic) else next(numbers)
     if isinstance(like, np.ndarray):
         return _filled(like, np.fromiter(numbers, float, like.size))
     if isinstance(like, dict):
-        return {key: _poured(part, numbers) for key, part in like.items()}
-    parts = [_poured(part, numbers) for part in like]
+        return {key: _refilled(part, numbers) for key, part in like.items()}
+    parts = [_refilled(part, numbers) for part in like]
     return parts if isinstance(like, list) else getattr(like, "_make", tuple)(parts)

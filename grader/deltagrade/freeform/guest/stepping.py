@@ -1,4 +1,4 @@
-"""A wired loop body as the function that laws call: weights in the laws' layout go in, and come out."""
+"""A mapped loop body as the function that laws call: weights in the laws' layout go in, and come out."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from deltagrade.freeform.guest.perturbation import STILL
-from deltagrade.freeform.guest.replay import Settings
+from deltagrade.freeform.guest.replay import Overrides
 from deltagrade.freeform.guest.snapshots import Array, Snapshot
-from deltagrade.freeform.guest.wiring import Labels, Unwired, Wiring
-from deltagrade.freeform.protocol import Gauged, Pace
+from deltagrade.freeform.guest.step_map import NotAStep, StepMap
+from deltagrade.freeform.protocol import Calibration, Labels, Pace
 
 FAR = 50.0
 SLOWING = 1e-8
@@ -17,7 +17,9 @@ SLOWING = 1e-8
 
 @dataclass
 class Step:
-    wiring: Wiring
+    """A loop's body as `step(w, x, t, eta)`."""
+
+    step_map: StepMap
     labels: Labels
     saved: Snapshot
     fixed_is_bias: bool = False
@@ -27,58 +29,55 @@ class Step:
     @cached_property
     def ones(self) -> int | None:
         """The input that carries the bias: the notebook's own column of ones, or else its first."""
-        if self.wiring.biases or self.fixed_is_bias:
+        if self.step_map.biases or self.fixed_is_bias:
             return None
-        constant = [i for i, slot in enumerate(self.wiring.inputs) if not self.wiring.bench.varies(slot)]
+        constant = [i for i, slot in enumerate(self.step_map.inputs) if not self.step_map.body.varies(slot)]
         return constant[0] if constant else 0
 
     @cached_property
     def columns(self) -> list[int]:
-        return [i for i in range(len(self.wiring.inputs)) if i != self.ones]
+        return [i for i in range(len(self.step_map.inputs)) if i != self.ones]
 
     @property
     def layout(self) -> str:
-        wiring, cells = self.wiring, self.wiring.bench.cells
-        if not wiring.biases:
+        step_map, entries = self.step_map, self.step_map.body.entries
+        if not step_map.biases:
             return "column-last" if self.ones else "column"
-        if cells[wiring.biases[0]].path != cells[wiring.units[0][0]].path:
+        if entries[step_map.biases[0]].path != entries[step_map.units[0][0]].path:
             return "separate"
-        return "first" if wiring.biases[0] < wiring.units[0][0] else "last"
+        return "first" if step_map.biases[0] < step_map.units[0][0] else "last"
 
     def __call__(
         self, w: Array, x: Array, t: float, eta: float, scale: float = 1.0, edges: Labels = (0.0, 0.0)
     ) -> Array:
         """`scale` and `edges` are the notebook's own choices of step size and threshold, which are undone."""
         W = np.array(w, dtype=float, ndmin=2)
-        W[:, 0] += edges[bool(W[0, 0] + W[0, 1:] @ x > 0)]
-        change = self.change(W, x, t, eta) / scale * (1.0 if self.wiring.rate else eta)
+        W[:, 0] += edges[1] if W[0, 0] + W[0, 1:] @ x > 0 else edges[0]
+        change = self.change(W, x, t, eta) / scale * (1.0 if self.step_map.rate else eta)
         return np.asarray(w + change.reshape(np.shape(w)))
 
     def change(self, W: Array, x: Array, t: float, eta: float) -> Array:
-        wiring = self.wiring
+        step_map = self.step_map
         # Cases are narrow, so they take turns in the columns, and the rest hold zeros.
         turn = round(100 * float(np.abs(x).sum() + np.abs(W).sum()))
         places = np.roll(self.columns, turn)[: len(x)]
-        row, weights, units = (
-            np.zeros(len(wiring.inputs)),
-            np.zeros(len(wiring.bench.cells)),
-            np.array(wiring.units),
-        )
+        row, weights = np.zeros(len(step_map.inputs)), np.zeros(len(step_map.body.entries))
+        units, target = np.array(step_map.units), self.labels[1] if t > 0 else self.labels[0]
         row[places], weights[units[:, places]] = x, W[:, 1:]
         pace = SLOWING if self.pace == "slowed" else 1.0
-        extra: Settings = {wiring.rate: eta * pace} if wiring.rate else {}
-        if self.pace == "own" and wiring.rate:
-            extra = {slot: slot.of(self.saved) for slot in (wiring.rate, *wiring.bench.brisk)}
-            pace = float(extra[wiring.rate][0] / eta) if eta else np.inf
-        sign, biases = wiring.bias_sign, wiring.biases
+        extra: Overrides = {step_map.rate: eta * pace} if step_map.rate else {}
+        if self.pace == "own" and step_map.rate:
+            extra = {slot: slot.of(self.saved) for slot in (step_map.rate, *step_map.body.raised_rates)}
+            pace = float(extra[step_map.rate][0] / eta) if eta else np.inf
+        sign, biases = step_map.bias_sign, step_map.biases
         if self.ones is not None:
             row[self.ones], sign, biases = 1.0, 1, units[:, self.ones].tolist()
-        elif self.fixed_is_bias and wiring.fixed_bias:
-            extra[wiring.fixed_bias] = sign * W[0, 0]
+        elif self.fixed_is_bias and step_map.fixed_bias:
+            extra[step_map.fixed_bias] = sign * W[0, 0]
         weights[biases] = sign * W[: len(biases), 0]
-        change = wiring.bench.change(self.saved, wiring.settings(weights, row, self.labels[t > 0]) | extra)
+        change = step_map.body.change(self.saved, step_map.overrides(weights, row, target) | extra)
         if change is None:
-            raise Unwired("the loop's body fails on these numbers")
+            raise NotAStep("the loop's body fails on these numbers")
         change /= pace
         return np.column_stack([sign * change[biases] if biases else [0.0], change[units[:, places]]])
 
@@ -86,17 +85,18 @@ class Step:
         """The change when the units have these net inputs, on one input of 1, at a rate of ½."""
         return self.change(np.column_stack([nets, np.zeros(len(nets))]), np.ones(1), t, 0.5)
 
-    def gauge(self) -> Gauged:
-        units = len(self.wiring.units)
+    def calibrate(self) -> Calibration:
+        """Measures the step's size, its thresholds and its gate."""
+        units = len(self.step_map.units)
         near = 1e-9 * np.arange(1, units + 1)
         edges = (self._edge(-1.0), self._edge(1.0)) if units == 1 else (0.0, 0.0)
-        sizes = [
-            np.abs(self.at(edges[t < 0] - t * (near + 1e-3 * any(edges)), t)[:, 1]).max() for t in (1.0, -1.0)
-        ]
+        gap = near + 1e-3 if any(edges) else near
+        wrong_sides = (edges[0] - gap, 1.0), (edges[1] + gap, -1.0)
+        sizes = [np.abs(self.at(nets, t)[:, 1]).max() for nets, t in wrong_sides]
         size = next((size for size in sizes if size > STILL), 0.5)
         votes = [np.where(np.arange(units) < count, 1, -1) * (1 + near * 1e8) for count in range(units + 1)]
         quorum = next((count for count, nets in enumerate(votes) if not self._moves(nets, 1.0)), 0)
-        return Gauged(float(size / 0.5 if self.wiring.rate else size), edges, quorum)
+        return Calibration(float(size / 0.5 if self.step_map.rate else size), edges, quorum)
 
     def _moves(self, nets: Array | list[float], t: float) -> bool:
         return bool(np.abs(self.at(nets, t)).max() > STILL)

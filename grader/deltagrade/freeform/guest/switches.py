@@ -5,9 +5,9 @@ import builtins
 from collections import defaultdict
 from collections.abc import Iterator
 
-from deltagrade.freeform.guest.outline import (
+from deltagrade.freeform.guest.structure import (
     Loop,
-    Outline,
+    Structure,
     ancestors,
     assigned,
     names_in,
@@ -20,26 +20,26 @@ from deltagrade.freeform.protocol import Update
 Flows = defaultdict[str, set[str]]
 
 
-def find_switch(outline: Outline, loop: Loop, data: set[str]) -> str:
+def find_switch(structure: Structure, loop: Loop, data: set[str]) -> str:
     """The text of a choice that settings make, and that may turn the loop into another rule.
 
     `data` names its rows and targets, where they are known.
     """
 
     def updates(nodes: list[ast.AST]) -> set[Update]:
-        return set(outline.with_calls(read_code(nodes, loop.owner)).updates)
+        return set(structure.with_calls(read_code(nodes, loop.owner)).updates)
 
     judged = updates(loop.code.nodes)  # Read again, since instrumenting has changed their text.
-    choices = [*_inner_tests(outline, loop, data), *_chosen_functions(outline, loop)]
+    choices = [*_inner_tests(structure, loop, data), *_chosen_functions(structure, loop)]
     for test, arms in _forks([loop.definition] if loop.definition else []):
         if updates(arms) - judged:
             choices.append(test)
     return ast.unparse(choices[0])[:100] if choices else ""
 
 
-def find_reset(outline: Outline, loop: Loop, weights: set[str]) -> str:
+def find_reset(structure: Structure, loop: Loop, weights: set[str]) -> str:
     """A statement by which some rounds set the weights afresh."""
-    flows = _flows(outline, outline.reach(loop).nodes)
+    flows = _flows(structure, structure.reach(loop).nodes)
     for test, arms in _forks(loop.code.nodes):
         for node in walk(arms if "None" not in ast.unparse(test) else []):
             match node:
@@ -49,10 +49,10 @@ def find_reset(outline: Outline, loop: Loop, weights: set[str]) -> str:
     return ""
 
 
-def _inner_tests(outline: Outline, loop: Loop, data: set[str]) -> Iterator[ast.expr]:
+def _inner_tests(structure: Structure, loop: Loop, data: set[str]) -> Iterator[ast.expr]:
     """Tests that come out the same in every round, and whose arms do more than report."""
-    reach = outline.reach(loop)
-    flows, parts = _flows(outline, reach.nodes), list(walk(reach.nodes))
+    reach = structure.reach(loop)
+    flows, parts = _flows(structure, reach.nodes), list(walk(reach.nodes))
     counters = [
         part.target for part in parts if isinstance(part, ast.For | ast.comprehension | ast.AugAssign)
     ]
@@ -63,28 +63,28 @@ def _inner_tests(outline: Outline, loop: Loop, data: set[str]) -> Iterator[ast.e
         for test, arms in _forks([node]):
             names = names_in(test)
             settled = moving.isdisjoint(ancestors(names, flows)) and not names <= spelled
-            if settled and not any("shuf" in name for name in names) and _acts(outline, arms):
+            if settled and not any("shuf" in name for name in names) and _acts(structure, arms):
                 yield test
 
 
-def _acts(outline: Outline, arms: list[ast.AST]) -> bool:
+def _acts(structure: Structure, arms: list[ast.AST]) -> bool:
     acting = ast.Assign | ast.AugAssign | ast.Return | ast.Continue
     return (
         any(isinstance(arm, ast.expr) for arm in arms)
         or any(isinstance(part, acting) for part in walk(arms))
-        or bool(outline.with_calls(read_code(arms, "")).updated)
+        or bool(structure.with_calls(read_code(arms, "")).updated)
     )
 
 
-def _chosen_functions(outline: Outline, loop: Loop) -> Iterator[ast.expr]:
+def _chosen_functions(structure: Structure, loop: Loop) -> Iterator[ast.expr]:
     """Functions that are passed in or looked up, such as an activation."""
-    nodes = outline.reach(loop).nodes
+    nodes = structure.reach(loop).nodes
     passed = {name for node in (loop.definition, *nodes) for name in parameters_of(node)}
     for call in walk(nodes):
         if isinstance(call, ast.Call):
             text = ast.unparse(call.func)
-            ordinary = outline.functions_named(text) or hasattr(builtins, text)
-            values = [] if ordinary else outline.values.get(text, [])
+            ordinary = structure.functions_named(text) or hasattr(builtins, text)
+            values = [] if ordinary else structure.values.get(text, [])
             if (
                 isinstance(call.func, ast.Subscript | ast.Call)
                 or text in passed
@@ -105,7 +105,7 @@ def _forks(nodes: list[ast.AST]) -> Iterator[tuple[ast.expr, list[ast.AST]]]:
                 yield subject, [*cases]
 
 
-def _flows(outline: Outline, nodes: list[ast.AST]) -> Flows:
+def _flows(structure: Structure, nodes: list[ast.AST]) -> Flows:
     """The names from which each is made, through assignments, arguments, results and tests."""
     flows: Flows = defaultdict(set)
     for node in walk(nodes):
@@ -120,7 +120,7 @@ def _flows(outline: Outline, nodes: list[ast.AST]) -> Flows:
                     for name in assigned(part.targets[0]) if isinstance(part, ast.Assign) else ():
                         flows[name] |= names_in(test)
             case ast.Call(ast.Name(name) | ast.Attribute(attr=name), arguments, keywords):
-                for code in outline.functions_named(name):
+                for code in structure.functions_named(name):
                     parameters = [each for each in parameters_of(code.nodes[0]) if each != "self"]
                     for parameter, value in zip(parameters, arguments, strict=False):
                         flows[parameter] |= names_in(value)

@@ -7,19 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from deltagrade.freeform.guest.hints import role_of
+from deltagrade.freeform.guest.hints import hint_for
 from deltagrade.freeform.guest.recorder import Called, Recorder
 from deltagrade.freeform.guest.snapshots import Path, flattened, written
 from deltagrade.freeform.guest.stepping import Step
 from deltagrade.freeform.protocol import Usage
 
-_STAND_FOR = {"rows": "X", "table": "X", "targets": "t", "weights": "w", "epochs": "epochs"}
-
 
 def usage(step: Step, recorder: Recorder, namespace: dict[str, Any]) -> Usage | None:
     """None where the data cannot be passed in or the weights never come out, as in a top-level loop."""
     writer = _Writer(step)
-    for called in step.wiring.bench.replay.take.calls:
+    for called in step.step_map.body.replay.recording.calls:
         owner, _, name = called.function.co_qualname.rpartition(".")
         with suppress(Exception):
             if owner:
@@ -39,10 +37,10 @@ def usage(step: Step, recorder: Recorder, namespace: dict[str, Any]) -> Usage | 
 
 class _Writer:
     def __init__(self, step: Step) -> None:
-        self._wiring = wiring = step.wiring
-        cells = wiring.bench.cells
-        self._weights = cells[wiring.units[0][0]].path
-        self._bias = cells[wiring.biases[0]].path if wiring.biases else self._weights
+        self._step_map = step_map = step.step_map
+        entries = step_map.body.entries
+        self._weights = entries[step_map.units[0][0]].path
+        self._bias = entries[step_map.biases[0]].path if step_map.biases else self._weights
         self._layout = step.layout
         self.values: dict[str, Any] = {}
         """What the notebook itself passed for each of the binding's names."""
@@ -50,7 +48,7 @@ class _Writer:
     @property
     def layout(self) -> str:
         """A column of ones that the trainer adds for itself is no part of the call."""
-        if np.shape(self.values["X"])[-1] < len(self._wiring.inputs):
+        if np.shape(self.values["X"])[-1] < len(self._step_map.inputs):
             return {"column": "first", "column-last": "last"}.get(self._layout, self._layout)
         return self._layout
 
@@ -63,29 +61,25 @@ class _Writer:
         return ", ".join(parts)
 
     def _standing_for(self, name: str, value: Any) -> str:
-        numbers, role, wiring = flattened(value), role_of(name), self._wiring
+        numbers, role, step_map = flattened(value), hint_for(name), self._step_map
         if numbers is None or not numbers.size or isinstance(value, bool):
             return ""
         if numbers.size == 1:
-            rate = wiring.rate.of(wiring.bench.rounds[0]) if wiring.rate else None
+            rate = step_map.rate.of(step_map.body.rounds[0]) if step_map.rate else None
             if role == "epochs" or (role == "bias" and self._bias != self._weights):
                 stands = "epochs" if role == "epochs" else "b"
             elif numbers == rate and role in ("rate", "") and "eta" not in self.values:
                 stands = "eta"
             else:
-                sizes = {len(wiring.inputs): "X.shape[1]"} if role in ("count", "rate", "") else {}
+                sizes = {len(step_map.inputs): "X.shape[1]"} if role in ("count", "rate", "") else {}
                 return sizes.get(value, "") if isinstance(value, int) else ""
         else:
             is_table = sum(side > 1 for side in np.shape(value)) > 1
             stands = "w" if role == "weights" else "X" if is_table else "t"
-        if (
-            stands in self.values
-            and stands in ("X", "t")
-            and np.shape(self.values[stands]) != np.shape(value)
-        ):
+        if stands in ("X", "t") and np.shape(self.values.get(stands, value)) != np.shape(value):
             raise ValueError(name)
         self.values[stands] = value
-        if stands == "X" and np.shape(value)[0] == len(wiring.inputs) < np.shape(value)[1]:
+        if stands == "X" and np.shape(value)[0] == len(step_map.inputs) < np.shape(value)[1]:
             self.values["X"] = np.transpose(value)
             return "X.T"
         if stands in ("t", "w") and np.ndim(value) == 2 and 1 in np.shape(value):
@@ -97,42 +91,36 @@ class _Writer:
         """Makes the call, and looks for the trained weights in what it leaves."""
         scope = {name: np.array(v, dtype=float) if np.ndim(v) else v for name, v in self.values.items()}
         scope |= {"epochs": 2, "np": np}
-        loop = self._wiring.bench.replay.take.loop.id
-        recorder.takes[loop], kept = [], recorder.takes[loop]
+        loop = self._step_map.body.replay.recording.loop.id
+        recorder.recordings[loop], kept = [], recorder.recordings[loop]
         try:
-            recorder.hurried = True
+            recorder.short_budget = True
             exec(call, namespace, scope)
-            began = recorder.takes[loop][0].rounds[0]
+            began = recorder.recordings[loop][0].rounds[0]
         finally:
-            recorder.takes[loop] = kept
+            recorder.recordings[loop] = kept
         found = []
         for path in dict.fromkeys([self._weights, self._bias]):
             start = began.variables[path].values
             places = _places(path, scope, is_bias=path != self._weights)
-            fitting = [
-                text
-                for text, value in places
-                if (got := flattened(value)) is not None and got.size == start.size
-            ]
-            moved = [text for text in fitting if not np.array_equal(flattened(dict(places)[text]), start)]  # type: ignore[arg-type]
-            found.append((moved or fitting)[0])
+            numbers = [(text, flattened(value)) for text, value in places.items()]
+            fitting = [(text, got) for text, got in numbers if got is not None and got.size == start.size]
+            moved = [text for text, got in fitting if not np.array_equal(got, start)]
+            found.append(moved[0] if moved else fitting[0][0])
         return ", ".join(found)
 
 
-def _places(path: Path, scope: dict[str, Any], *, is_bias: bool) -> list[tuple[str, Any]]:
+def _places(path: Path, scope: dict[str, Any], *, is_bias: bool) -> dict[str, Any]:
     if path[1] == "self" and "m" in scope:
         text = re.sub("^self", "m", written(path))
-        return [(text, eval(text, {}, scope))]
+        return {text: eval(text, {}, scope)}
     returned = scope.get("r")
-    parts = (
-        returned.items()
-        if isinstance(returned, dict)
-        else enumerate(returned)
-        if type(returned) is tuple
-        else ()
-    )
-    places = [(f"r[{key!r}]", part) for key, part in parts if not isinstance(part, int)] or [("r", returned)]
-    return places if is_bias or "w" not in scope else [*places, ("w", scope["w"])]
+    parts = returned if isinstance(returned, dict) else {}
+    if type(returned) is tuple:
+        parts = dict(enumerate(returned))
+    places = {f"r[{key!r}]": part for key, part in parts.items() if not isinstance(part, int)}
+    places = places or {"r": returned}
+    return places if is_bias or "w" not in scope else places | {"w": scope["w"]}
 
 
 def _literal(value: Any) -> str:

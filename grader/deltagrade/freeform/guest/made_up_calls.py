@@ -10,46 +10,48 @@ from typing import Any
 import numpy as np
 
 from deltagrade.freeform.guest.fake_inputs import FakeInputs
-from deltagrade.freeform.guest.hints import role_of
-from deltagrade.freeform.guest.outline import Loop
+from deltagrade.freeform.guest.hints import hint_for
+from deltagrade.freeform.guest.structure import Loop
 
 MAX_ATTEMPTS = 60
-MAX_LENT = 3
-_LENT = ("weights", "bias", "rows", "targets", "count")
+MAX_MADE_UP_GLOBALS = 3
+_GLOBAL_KINDS = ("weights", "bias", "rows", "targets", "count")
 
 
-def attempts(namespace: dict[str, Any], loop: Loop, stagehand: FakeInputs) -> Iterator[Callable[[], Any]]:
+def attempts(namespace: dict[str, Any], loop: Loop, fakes: FakeInputs) -> Iterator[Callable[[], Any]]:
     """Likely ways of calling a function or a method, likeliest first."""
     cls, name = loop.cls, loop.function
     owner = namespace.get(cls or name)
     function = getattr(owner, name, None) if cls else owner
     if not callable(owner) or not callable(function):
         return
-    building = _menus(owner, stagehand) if cls else []
-    calling = [] if name == "__init__" else _menus(function, stagehand, one_row=loop.is_single)[bool(cls) :]
-    menus = [*building, *calling]
-    picks = sorted(islice(product(*(range(len(menu)) for menu in menus)), 5000), key=sum)
+    building = _candidates(owner, fakes) if cls else []
+    calling = [] if name == "__init__" else _candidates(function, fakes, one_row=loop.is_single)
+    if cls:
+        del calling[:1]  # It is `self`.
+    candidates = [*building, *calling]
+    picks = sorted(islice(product(*(range(len(makers)) for makers in candidates)), 5000), key=sum)
 
     def attempt(pick: tuple[int, ...]) -> Any:
-        values = [menu[place]() for menu, place in zip(menus, pick, strict=True)]
+        values = [makers[place]() for makers, place in zip(candidates, pick, strict=True)]
         if not cls:
             return _call(owner, values, loop.needs)
         made = _call(owner, values[: len(building)], loop.needs)
         return made if name == "__init__" else _call(getattr(made, name), values[len(building) :], loop.needs)
 
-    def with_globals(pick: tuple[int, ...], lent: int = 0) -> Any:
+    def with_globals(pick: tuple[int, ...], made_up: int = 0) -> Any:
         """Globals that were lost with the data are made up as arguments are."""
         try:
             return attempt(pick)
         except NameError as error:
-            lost = stagehand.lost(error)
-            if lent == MAX_LENT or role_of(lost) not in _LENT:
+            missing_global = fakes.missing_global(error)
+            if made_up == MAX_MADE_UP_GLOBALS or hint_for(missing_global) not in _GLOBAL_KINDS:
                 raise
-        for make in _kinds(stagehand)[role_of(lost)][:2]:
-            namespace[lost] = make()
+        for make in _kinds(fakes)[hint_for(missing_global)][:2]:
+            namespace[missing_global] = make()
             with suppress(Exception):
-                return with_globals(pick, lent + 1)
-        del namespace[lost]
+                return with_globals(pick, made_up + 1)
+        del namespace[missing_global]
 
     for pick in picks[:MAX_ATTEMPTS]:
         yield partial(with_globals, pick)
@@ -64,21 +66,21 @@ def _call(function: Callable[..., Any], values: list[Any], settings: dict[str, o
     return function(*given.args, **given.kwargs)
 
 
-def _kinds(stagehand: FakeInputs) -> dict[str, list[Callable[[], Any]]]:
-    width = stagehand.width
+def _kinds(fakes: FakeInputs) -> dict[str, list[Callable[[], Any]]]:
+    width = fakes.width
     return {
         "rows": [
-            stagehand.rows,
-            lambda: stagehand.rows().tolist(),
-            lambda: stagehand.rows().T,
-            stagehand.table,
-            lambda: stagehand.rows()[0],
+            fakes.rows,
+            lambda: fakes.rows().tolist(),
+            lambda: fakes.rows().T,
+            fakes.table,
+            lambda: fakes.rows()[0],
         ],
-        "targets": [stagehand.labels, lambda: stagehand.labels()[:, None], lambda: 1],
+        "targets": [fakes.labels, lambda: fakes.labels()[:, None], lambda: 1],
         "table": [
-            stagehand.rows,
-            stagehand.table,
-            lambda: list(zip(stagehand.rows(), stagehand.labels(), strict=True)),
+            fakes.rows,
+            fakes.table,
+            lambda: list(zip(fakes.rows(), fakes.labels(), strict=True)),
         ],
         "weights": [lambda: np.full(width, 0.1), lambda: np.full(width + 1, 0.1), lambda: 0.1],
         "count": [lambda: width, lambda: width + 1],
@@ -90,21 +92,21 @@ def _kinds(stagehand: FakeInputs) -> dict[str, list[Callable[[], Any]]]:
     }
 
 
-def _menus(
-    function: Callable[..., Any], stagehand: FakeInputs, *, one_row: bool = False
+def _candidates(
+    function: Callable[..., Any], fakes: FakeInputs, *, one_row: bool = False
 ) -> list[list[Callable[[], Any]]]:
-    width, kinds = stagehand.width, _kinds(stagehand)
+    width, kinds = fakes.width, _kinds(fakes)
+    anything = [lambda: 0.1, lambda: width, fakes.rows, fakes.labels]
     if one_row:
+        anything[2:] = [lambda: fakes.rows()[0], lambda: 1]
         for role in ("rows", "targets"):
             kinds[role].insert(0, kinds[role].pop())
-    anything = [lambda: 0.1, lambda: width, stagehand.rows, stagehand.labels]
-    anything[2:] = [lambda: stagehand.rows()[0], lambda: 1] if one_row else anything[2:]
     try:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:
         return []
     return [
-        kinds.get(role_of(parameter.name), anything)
+        kinds.get(hint_for(parameter.name), anything)
         for parameter in parameters
         if parameter.default is parameter.empty and parameter.kind is parameter.POSITIONAL_OR_KEYWORD
     ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import repeat
 
-from deltagrade.freeform.guest.hints import role_of
+from deltagrade.freeform.guest.hints import hint_for
 from deltagrade.freeform.protocol import Update
 
 
@@ -34,6 +34,8 @@ class Value:
 
 @dataclass(eq=False)
 class Loop:
+    """What the source shows of one loop."""
+
     id: int
     cell: int
     line: int
@@ -67,7 +69,9 @@ class Loop:
         return ".".join(filter(None, (self.cls, self.function)))
 
 
-class Outline:
+class Structure:
+    """The notebook's loops, functions and assignments, gathered as it is instrumented."""
+
     def __init__(self) -> None:
         self.loops: list[Loop] = []
         self.learners: dict[str, None] = {}
@@ -84,9 +88,8 @@ class Outline:
         else:
             passed = (set(parameters_of(function)) - {"self"}) & names_in(value)
             is_chosen = bool(passed) or isinstance(value, ast.IfExp | ast.Subscript)
-            self.values.setdefault(ast.unparse(target), []).append(
-                Value(ast.unparse(value), is_chosen, function)
-            )
+            given = Value(ast.unparse(value), is_chosen, function)
+            self.values.setdefault(ast.unparse(target), []).append(given)
 
     def functions_named(self, name: str) -> list[Code]:
         return self._functions.get(name, [])
@@ -112,9 +115,11 @@ class Outline:
             if isinstance(part, ast.If) and any(isinstance(s, ast.Break | ast.Return) for s in part.body)
         ]
         if isinstance(node, ast.For):
-            header = f"for {ast.unparse(node.target)} in {ast.unparse(node.iter)}"
+            header, bound = f"for {ast.unparse(node.target)} in {ast.unparse(node.iter)}", node.iter
         else:
-            header = f"while {ast.unparse(node.test)}"
+            header, bound = f"while {ast.unparse(node.test)}", node.test
+        inert = not has_loops and not code.updated
+        calls = {ast.unparse(part.func) for part in inner if isinstance(part, ast.Call)}
         loop = Loop(
             *(len(self.loops), cell, node.lineno, cls, name),
             globals_=[name for part in scope if isinstance(part, ast.Global) for name in part.names],
@@ -124,15 +129,9 @@ class Outline:
             returns=any(isinstance(part, ast.Return) for part in node.body)
             and not any(isinstance(part, ast.Continue) for part in inner),
             has_loops=has_loops,
-            idles=not has_loops
-            and not code.updated
-            and "epochs" in map(role_of, names_in(node.iter if isinstance(node, ast.For) else node.test))
-            and {ast.unparse(part.func) for part in inner if isinstance(part, ast.Call)} <= {"print"},
+            idles=inert and "epochs" in map(hint_for, names_in(bound)) and calls <= {"print"},
             scratch=_set_first(node.body),
-            gathers=isinstance(node, ast.For)
-            and not has_loops
-            and not code.updated
-            and "append" in code.names,
+            gathers=isinstance(node, ast.For) and inert and "append" in code.names,
             counters=set(assigned(node.target)) if isinstance(node, ast.For) else set(),
             definition=function,
         )
@@ -157,12 +156,14 @@ class Outline:
 
 
 def parameters_of(node: ast.AST | None) -> list[str]:
+    """The names of a function's parameters. Any other node has none."""
     if not isinstance(node, ast.FunctionDef | ast.Lambda):
         return []
     return [each.arg for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)]
 
 
 def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """These nodes and all that are inside them."""
     return (part for node in nodes for part in ast.walk(node))
 
 
@@ -183,6 +184,7 @@ def _set_first(body: list[ast.stmt]) -> set[str]:
 
 
 def names_in(node: ast.AST) -> set[str]:
+    """The variables and attributes that a node mentions."""
     return {
         part.id if isinstance(part, ast.Name) else part.attr
         for part in ast.walk(node)
@@ -203,6 +205,7 @@ def assigned(target: ast.expr) -> list[str]:
 
 
 def read_code(nodes: Iterable[ast.AST], owner: str) -> Code:
+    """What these nodes mention and update."""
     nodes = list(nodes)
     code = Code({name for node in nodes for name in names_in(node)}, set(), [], nodes=nodes)
     writes: list[tuple[ast.stmt, str, set[str]]] = []
@@ -225,15 +228,14 @@ def read_code(nodes: Iterable[ast.AST], owner: str) -> Code:
         # It may take several statements, as when `w_new = w + …` is followed by `w = w_new`.
         if name in ancestors(sources, made_from):
             code.updated.add(name)
-            rated = isinstance(statement, ast.AugAssign) and "rate" in map(
-                role_of, sources - {name, "a", "n", "c"}
-            )
-            if rated or role_of(name) == "weights":
+            has_rate = "rate" in map(hint_for, sources - {name, "a", "n", "c"})
+            if (isinstance(statement, ast.AugAssign) and has_rate) or hint_for(name) == "weights":
                 code.updates.append(Update(owner, ast.unparse(statement)[:200]))
     return code
 
 
 def ancestors(names: set[str], made_from: dict[str, set[str]]) -> set[str]:
+    """These names, and all that they are made from."""
     found, waiting = set(names), list(names)
     while waiting:
         new = made_from.get(waiting.pop(), set()) - found

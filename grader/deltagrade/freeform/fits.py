@@ -1,0 +1,86 @@
+"""Marking one watched step under each textbook convention that it might follow."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+
+from deltagrade.core.results import CheckResult
+from deltagrade.freeform.protocol import BIPOLAR, Labels, Pace, StepFacts
+from deltagrade.freeform.rules import RuleTraits
+from deltagrade.freeform.step_decks import step_scorer
+from deltagrade.freeform.watched import WatchedNotebook, WatchedStep
+
+MAX_UNITS = 14
+
+
+@dataclass
+class Fit:
+    """A step under one choice of labels, size, threshold and gate, and how it fares by the laws."""
+
+    step: WatchedStep
+    checks: list[CheckResult]
+    gate: str = ""
+    gate_is_known: bool = False
+
+    @property
+    def failure(self) -> CheckResult | None:
+        failed = [check for check in self.checks if check.status != "passed"]
+        return min(failed, key=lambda check: check.example is None, default=None)
+
+    @property
+    def mistake(self) -> str | None:
+        return self.failure.mistake if self.failure else None
+
+
+def best_fit(notebook: WatchedNotebook, loop: int, facts: StepFacts, rule: RuleTraits) -> Fit | None:
+    """One that passes, else the first that fails in a known way, else the first."""
+    failed = []
+    paces: list[Pace] = ["given", "slowed"] if facts.rate and facts.passes.rows_in_step > 1 else ["given"]
+    for fit in _fits(notebook, loop, facts, rule, paces):
+        if not fit.failure:
+            return fit
+        failed.append(fit)
+    return min(failed, key=lambda each: each.mistake in (None, "constant-factor"), default=None)
+
+
+def own_rate_fit(notebook: WatchedNotebook, loop: int, facts: StepFacts, rule: RuleTraits) -> Fit | None:
+    """One that passes when only the weights, the row and the target are replaced."""
+    tried = _fits(notebook, loop, facts, rule, ["own"] if facts.own_rate else [])
+    return next((each for each in tried if not each.failure), None)
+
+
+def _fits(
+    notebook: WatchedNotebook, loop: int, facts: StepFacts, rule: RuleTraits, paces: list[Pace]
+) -> Iterator[Fit]:
+    if not (facts.width > 0 and 0 < facts.units <= MAX_UNITS):
+        return
+    fixed_is_bias = facts.bias == "fixed" and rule.gradient
+    for pace, labels in product(paces, _codings(facts, rule)):
+        step = WatchedStep(notebook, loop, labels, fixed_is_bias, pace, weights="W" if rule.layered else "w")
+        measured = step.calibrate()
+        if not measured or not 0 < measured.scale < math.inf or not all(map(math.isfinite, measured.edges)):
+            continue
+        # A threshold may lie anywhere and have a dead zone about it, but no row may be wrong and teach nothing.
+        if rule.thresholded and measured.edges[0] <= measured.edges[1] + 1e-6:
+            step = replace(step, edges=measured.edges)
+        gates = _gates(facts.units, measured.quorum) if rule.layered else [""]
+        # The measured size first. A slip that changes the size is known by its own at the plain one.
+        plain = [1.0, facts.passes.rows_in_step] if facts.rate and pace != "own" else []
+        for scale, gate in product(dict.fromkeys([measured.scale, *plain]), gates):
+            scaled = replace(step, scale=scale)
+            checks = step_scorer(rule.name, facts.width, gate, facts.units).mark("", scaled).checks
+            yield Fit(scaled, checks, gate, len(gates) == 1)
+
+
+def _codings(facts: StepFacts, rule: RuleTraits) -> list[Labels]:
+    """A linear rule takes any targets. One that compares classes takes the notebook's, either way up."""
+    own = facts.labels[:3]
+    if rule.thresholded:
+        return [*own, *((high, low) for low, high in own[:1])]
+    return own if rule.layered else list(dict.fromkeys([BIPOLAR, *own]))
+
+
+def _gates(units: int, quorum: int) -> list[str]:
+    quorums = {1: "or", units: "and"} | ({units // 2 + 1: "majority"} if units % 2 else {})
+    return [quorums[quorum]] if quorum in quorums else list(quorums.values())
