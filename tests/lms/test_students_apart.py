@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from deltagrade.errors import InputError
+from deltagrade.grading.run import grade
 from deltagrade.lms.download import open_download
 from deltagrade.lms.groups import groups_in
 from deltagrade.lms.people import Person, Roster
@@ -27,6 +27,10 @@ ALIKE = [
     ("🦊", "🦉"),
     ("1", "2"),
     ("s1", "s2"),
+    ("adaline_01", "adaline_02"),
+    ("lab2_7", "lab2_8"),
+    ("hw07", "hw08"),
+    ("hw_20240105", "hw_20240211"),
     ("hw_40011", "hw_40012"),
     ("hw1_mia_final", "hw1_noor_final"),
 ]
@@ -41,6 +45,12 @@ def sent(*paths, earlier=None):
         }
 
 
+def held(*paths):
+    """Whether each student is held as possibly several."""
+    with open_download(paths, "adaline", FUNCTIONS) as download:
+        return {sender.student: bool(sender.holds) for sender in download.senders}
+
+
 @pytest.mark.parametrize("layout", ["{}.ipynb", "{}/hw.ipynb"])
 @pytest.mark.parametrize("names", ALIKE)
 def test_alike_names_side_by_side_are_two_students(tmp_path, names, layout):
@@ -50,10 +60,19 @@ def test_alike_names_side_by_side_are_two_students(tmp_path, names, layout):
 
 @pytest.mark.parametrize("layout", ["Friday/{}.ipynb", "Friday/{}/hw.ipynb"])
 @pytest.mark.parametrize("names", ALIKE)
-def test_a_folder_that_may_hold_several_students_is_refused(tmp_path, names, layout):
+def test_a_folder_that_may_hold_several_students_is_held(tmp_path, names, layout):
     files = {layout.format(name): answer("the same") for name in names} | {"zed.ipynb": answer("zed")}
-    with pytest.raises(InputError, match=r"(?s)in.zip/Friday: .*a path of its own"):
-        sent(put(tmp_path / "in.zip", files))
+    assert held(put(tmp_path / "in.zip", files)) == {"Friday": True, "zed": False}
+
+
+def test_the_rest_of_the_class_is_graded_beside_a_held_folder(tmp_path):
+    files = {"mia/hw_loops.ipynb": answer(1), "mia/hw_arrays.ipynb": answer(2), "zed.ipynb": answer(3)}
+    for _ in range(2):
+        mia, zed = grade("adaline", put(tmp_path / "in", files), tmp_path / "out").marks
+        assert (mia.total, list(mia.grounds), zed.holds) == (None, ["several-students"], [])
+        assert "hw_loops.ipynb" in mia.held and "a path of its own" in mia.holds[0].remedy
+    (tmp_path / "in/mia/hw_loops.ipynb").unlink()
+    assert grade("adaline", tmp_path / "in", tmp_path / "out").marks[0].holds == []
 
 
 @pytest.mark.parametrize(
@@ -65,10 +84,9 @@ def test_a_folder_that_may_hold_several_students_is_refused(tmp_path, names, lay
         {"Friday.zip": zipped({"mia.ipynb": answer(1), "noor.ipynb": answer(2)})},
     ],
 )
-def test_doing_as_the_refusal_says_gives_every_student(tmp_path, files):
+def test_doing_as_the_hold_says_gives_every_student(tmp_path, files):
     folder = put(tmp_path / "in", files | {"zed/hw.ipynb": answer("zed")})
-    with pytest.raises(InputError, match="Friday"):
-        sent(folder)
+    assert held(folder) == {"Friday": True, "zed": False}
     assert set(sent(folder, *folder.glob("Friday*"))) == {"mia", "noor", "zed"}
 
 
@@ -78,25 +96,26 @@ def test_doing_as_the_refusal_says_gives_every_student(tmp_path, files):
         ("hw", "hw (1)", "Copy of hw", "Untitled3"),
         ("adaline", "adaline_fixed", "AdalineFinal", "old/adaline"),
         ("mia_lab2_v1", "Mia lab2 v2"),
-        ("widrow 2027-03-01", "widrow_final_20270304"),
+        ("widrow 2027-03-01", "widrow_final_20270304_0930"),
+        ("Lab 2", "Lab 2-2", "Lab 2 (1)", "Lab 2 (2)", "Lab 2 - Copy 3", "Lab 2 attempt 4"),
+        ("hw03", "hw03 (1)", "hw03_final"),
         ("adaline", "whatever"),
     ],
 )
-def test_one_students_versions_are_not_refused(tmp_path, names):
+def test_one_students_versions_are_not_held(tmp_path, names):
     files = {f"mia/{name}.ipynb": answer(name) for name in names}
     files |= {"mia/plots.ipynb": notebook("x = 1"), "mia/mnist.zip": zipped({"a.csv": "1"}), "zed.ipynb": b""}
-    assert set(sent(put(tmp_path / "in", files))) == {"mia", "zed"}
+    assert held(put(tmp_path / "in", files)) == {"mia": False, "zed": False}
 
 
 def test_students_who_are_numbered_afresh_in_each_folder_are_not_merged(tmp_path):
     files = {f"Room {room}/{seat}.ipynb": answer(seat) for room in "123" for seat in "12"}
-    with pytest.raises(InputError, match=r"(?s)Room 1.*Room 2.*Room 3"):
-        sent(put(tmp_path / "in", files))
+    assert held(put(tmp_path / "in", files)) == {f"Room {room}": True for room in "123"}
 
 
 def test_words_that_the_whole_class_uses_name_nobody(tmp_path):
     files = {f"{each}/{name}.ipynb": answer(name) for each in "xyz" for name in ("blatt3", "blatt3 neu")}
-    assert set(sent(put(tmp_path / "in", files))) == set("xyz")
+    assert held(put(tmp_path / "in", files)) == dict.fromkeys("xyz", False)
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def receive(
             add_arrival(book, student, arrival._replace(work=_keep_work(book, choice, choice.files)))
         return reason
     remark, order = "", choice.order
-    holds = [*holds, choice.misfit] if choice.misfit else holds
+    holds = [*holds, *sender.holds, *filter(None, [choice.misfit])]
     if before and before.lms and not sender.lms:
         if unchanged:
             return ""

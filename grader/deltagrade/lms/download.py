@@ -43,15 +43,12 @@ def open_download(
 ) -> Iterator[Download]:
     """Sorts everything under `paths` by sender. The files can be read until the context ends.
 
-    Raises InputError if a plain folder or zip could as well hold several students as one.
     `earlier` gives, by id, where the plain files of earlier runs were.
     Senders from an LMS come first, so that a plain file with the same id can replace their work.
     """
     with ExitStack() as archives:
         sorter = _Sorter(Intake(assignment, functions), archives)
         sorter.add_paths(paths, {str(folder.resolve()) for folder in skip})
-        if sorter.possibly_mixed:
-            raise mixed.refusal(sorter.possibly_mixed)
         senders = sorted(sorter.intake.senders.values(), key=lambda sender: not sender.lms)
         yield Download(senders, sorter.intake.strays, settle_ids(senders, earlier or {}))
 
@@ -59,7 +56,6 @@ def open_download(
 class _Sorter:
     def __init__(self, intake: Intake, archives: ExitStack) -> None:
         self.intake, self.archives = intake, archives
-        self.possibly_mixed: dict[str, list[str]] = {}
 
     def add_paths(self, paths: Sequence[Path], skip: Collection[str]) -> None:
         single_files: dict[str, dict[str, File]] = defaultdict(dict)
@@ -143,7 +139,7 @@ class _Sorter:
         self.add_plain(folders, loose, origin)
 
     def add_plain(self, folders: dict[str, Folder], loose: dict[str, File], origin: str) -> None:
-        """Adds the loose files, and notes the plain folders and zips that may hold several students' work."""
+        """Adds the loose files, and holds the plain folders and zips that may hold several students' work."""
         zips = list(filter(is_zip, loose))
         if len(zips) <= MAX_DOWNLOADS_IN_A_FOLDER and ".zip/" not in origin.lower():  # Nesting has to end.
             for name in zips:
@@ -152,11 +148,11 @@ class _Sorter:
         zips = list(filter(is_zip, loose))
         if len(zips) <= MAX_DOWNLOADS_IN_A_FOLDER:
             folders |= {name: mixed.opened(loose[name]) for name in zips}
-        for name, answers in mixed.possibly_mixed(
-            folders, self.intake.assignment, self.intake.functions
-        ).items():
-            self.possibly_mixed[f"{origin}/{name}"] = answers
         plain.add_files(self.intake, loose, origin)
+        found = mixed.possibly_mixed(folders, self.intake.assignment, self.intake.functions)
+        for name, answers in found.items():
+            if sender := self.intake.senders.get(("", stem_of(name) if name in loose else name, origin)):
+                sender.holds.append(mixed.hold(f"{origin}/{name}", answers))
 
     def add_labelled(self, folder: Folder, labels: dict[str, Label], origin: str) -> None:
         """Adds the files and folders that an LMS has named."""

@@ -1,15 +1,14 @@
-"""Refusing a plain folder or zip that may hold several students' work, where it would pass for one's."""
+"""Holding a plain folder or zip that may hold several students' work, where it would pass for one's."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from deltagrade.errors import InputError
+from deltagrade.core.results import Hold
 from deltagrade.lms import files
 from deltagrade.lms.definitions import code_in, coverage, is_most, is_notebook, is_script, stem_of
 from deltagrade.lms.files import File, Folder, files_in, is_zip
 from deltagrade.lms.versions import could_be_several_people, words_in
 
-MOST_SHOWN = 10
 MOST_READ = 50
 """How many files of one folder are read."""
 
@@ -21,9 +20,9 @@ def possibly_mixed(
     works = {student: _possible_work(folder) for student, folder in students.items()}
     if all(len(work) < 2 for work in works.values()):
         return {}
-    # A word in most of a class's file names is the assignment's.
+    # A word in most of a class's file names is the assignment's. A number may still be a seat's.
     names = [_stem(name) for work in works.values() for name in work]
-    uses = Counter(word for name in names for word in words_in(name))
+    uses = Counter(word for name in names for word in words_in(name) if not word.isdecimal())
     common = {word for word, count in uses.items() if len(works) > 2 and count * 2 > len(names)}
     common |= words_in(" ".join([assignment, *functions]))
     found = {}
@@ -44,17 +43,14 @@ def opened(file: File) -> Folder:
         return {}
 
 
-def refusal(places: Mapping[str, list[str]]) -> InputError:
-    """The error for a run's possibly mixed folders and zips, given by their paths."""
-    lines = [f"  {place}: {', '.join(names[:4])}" for place, names in list(places.items())[:MOST_SHOWN]]
-    if len(places) > MOST_SHOWN:
-        lines.append(f"  and {len(places) - MOST_SHOWN:,} more")
-    listed = "\n".join(lines)
-    return InputError(
-        f"Nothing is graded, because each of these may hold one student's work or several students':\n{listed}\n"
-        "If it holds several students, add it to the command as a path of its own (unzip what is around it first).\n"
-        "If it is one student's, remove the other notebooks, or name them as versions, such as hw.ipynb and "
-        "hw-2.ipynb."
+def hold(place: str, answers: Sequence[str]) -> Hold:
+    """For the mark of a possibly mixed folder or zip."""
+    listed = ", ".join(answers[:4]) + (", …" if len(answers) > 4 else "")
+    return Hold(
+        "several-students",
+        f"{place} may hold one student's versions or several students' work ({listed}).",
+        "If it is one student's, accept the mark, which is that of the best notebook. If not, grade into a new "
+        "--out, and add it to the command as a path of its own (unzip what is around it first).",
     )
 
 

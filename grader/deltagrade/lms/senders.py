@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from hashlib import sha256
 
+from deltagrade.core.results import Hold
 from deltagrade.lms.files import File, FileOutcome, Folder, files_in
 
 
@@ -52,6 +53,8 @@ class Sender:
     attempts: dict[str, Attempt] = field(default_factory=dict)
     shared: dict[str, File] = field(default_factory=dict)
     """Helper modules that lie loose beside several students' notebooks."""
+    holds: list[Hold] = field(default_factory=list)
+    """Why it is not known that this is one student."""
 
     def stamp(self) -> str:
         """Changes whenever anything sent does. Empty if that cannot be told without reading."""

@@ -9,7 +9,13 @@ _WORD = re.compile(r"[^\s\d_/.,+()\[\]-]+\d*|\d+")
 _SEPARATORS = " _.,+()[]-"
 _WORD_AND_GAP = re.compile(rf"({_WORD.pattern})[{re.escape(_SEPARATORS)}]*")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_DATE = re.compile(r"(?<!\d)20\d\d([-_.]?)[01]\d\1[0-3]\d(?:[T _-]\d\d[\d_.:-]+)?(?!\d)")
+# Eight digits alone may be a student's number, so a date needs separators or a time.
+_TIME = r"[T _-]\d\d[\d_.:-]+"
+_DATE = re.compile(rf"(?<!\d)20\d\d(?:([-_.])[01]\d\1[0-3]\d(?:{_TIME})?|[01]\d[0-3]\d{_TIME})(?!\d)")
+_VERSION_NUMBER = re.compile(
+    r"\(\d\d?\)|(?<![^\W_])(?:v|ver|version|rev|copy|draft|final|attempt|try|part)[ _.-]*\d\d?(?:\.\d)?(?!\d)",
+    re.IGNORECASE,
+)
 _WORK = (
     r"hw|homework|lab|ps|pset|problems?|set|assign(ment)?|ex(ercises?)?|task|project|part|q|question|week|"
     r"notebooks?|nb|code|src|main|(my)?work|my|mine|answers?|solutions?|solved|submissions?|submit(ted)?|"
@@ -45,8 +51,10 @@ def words_in(name: str) -> set[str]:
 def could_be_several_people(stems: Iterable[str], common: Collection[str] = ()) -> bool:
     """Whether paths without their suffixes differ in more than what marks a version, such as `v2` or `final`.
 
-    `common` has other words that name nobody, in folded case.
+    `common` has other words that name nobody, in folded case. A bare number may be a student's.
     """
+    stems = list(stems)
+    common = {*common, *(word for word in _shared_words(stems) if word.isdecimal() or is_about_work(word))}
     owners = {tuple(filter(None, (_owner(part, common) for part in stem.split("/")))) for stem in stems}
     return len(owners - {()}) > 1
 
@@ -57,16 +65,18 @@ def _owner(name: str, common: Collection[str]) -> str:
     if not any(_is_common(word, common) for word in _WORD.findall(spaced)):
         return spaced.strip(_SEPARATORS)  # `ann (1)` may be a second Ann, and `1` a student's number.
 
-    def kept(match: re.Match[str]) -> str:
-        small_number = match[1].isdecimal() and len(match[1]) < 3
-        return "" if small_number or _is_common(match[1], common) else match[0]
+    unnumbered = _VERSION_NUMBER.sub(" ", spaced)
+    kept = _WORD_AND_GAP.sub(lambda match: "" if _is_common(match[1], common) else match[0], unnumbered)
+    return kept.strip(_SEPARATORS)
 
-    return _WORD_AND_GAP.sub(kept, spaced).strip(_SEPARATORS)
+
+def _shared_words(stems: list[str]) -> set[str]:
+    return set.intersection(*map(words_in, stems)) if stems else set()
 
 
 def _is_common(word: str, common: Collection[str]) -> bool:
     folded = _folded(word)
-    if re.search(r"\d{4}", word):  # As long as a student's number.
+    if re.search(r"\d{3}|0\d", word):  # Numbered as students are.
         return folded in common
     return folded in common or is_about_work(word) or bool(_VERSION.fullmatch(folded))
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 
 from deltagrade.lms.adapters import Adapter
+from deltagrade.lms.definitions import stem_of, without_copy_number
 from deltagrade.lms.names import Label
 from deltagrade.lms.people import PersonColumns
 from deltagrade.lms.sheets import Column, RowIndex, Sheet, StudentRow
@@ -52,7 +53,7 @@ class Canvas(Adapter):
                 number = (
                     f"_{label.upload}" if is_about_work(label.name) else ""
                 )  # As in `hw_1_<number>_final`.
-                notebooks[label.student].append(label.file.removesuffix(".ipynb") + number)
+                notebooks[label.student].append(stem_of(without_copy_number(label.file)) + number)
         if len(people) == 1 and sum(label.file.endswith(".ipynb") for label in labels) > 2:
             return False  # As with `hw_1_<student number>_final.ipynb`.
         uploads = Counter((label.student, label.upload) for label in labels if label.upload)
