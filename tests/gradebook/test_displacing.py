@@ -130,6 +130,40 @@ def test_a_partners_blank_handout_supersedes_nothing(run, tmp_path):
     assert totals(run("two", {on(3, "bob"): right()})) == {"ann": 100, "bob": 100}
 
 
+ONE_SHARED_NAME = notebook("rows = list(range(9))\ntrain = rows[:6]")
+ALL_WRONG = notebook(
+    *(f"def {name}(*given): return 'soon'" for name in ("net_input", "predict", "error", "train"))
+)
+
+
+def test_work_that_earns_nothing_is_held_if_it_follows_work_that_may_earn_more(run):
+    first = {on(1, "ann"): flawed(), on(1, "bob"): ALL_WRONG, on(3, "cy"): ALL_WRONG}
+    assert totals(run("one", first)) == {"ann": 90, "bob": 0, "cy": 0}
+    files = {on(2, student): right() for student in ("cy", "di")}
+    files |= {on(4, student): ALL_WRONG.replace(b"soon", b"later") for student in ("ann", "bob", "di")}
+    report = run("two", files)
+    assert totals(report) == {"ann": None, "bob": 0, "cy": None, "di": None}
+    assert kinds(report)["ann"] == kinds(report)["cy"] == kinds(report)["di"] == ["earlier-work"]
+    assert "earned 90" in report.marks[0].held
+    assert totals(run("three", {on(5, "ann"): ONE_SHARED_NAME}))["ann"] is None
+    ann = run("by hand", {"ann.ipynb": flawed()}).marks[0]
+    assert (ann.total, ann.submitted.day) == (90, 1)
+
+
+def test_a_zero_with_next_to_nothing_of_the_handout_is_held(run):
+    tried = notebook(*(("markdown", cell) for cell in deck_of("adaline").handout), NO_ERROR)
+    files = {"a.ipynb": ONE_SHARED_NAME, "b.ipynb": tried, "c.ipynb": ALL_WRONG}
+    assert kinds(run("in", files)) == {"a": ["no-attempt"], "b": [], "c": []}
+
+
+def test_a_partners_work_that_earns_nothing_supersedes_nothing(run, tmp_path):
+    groups = put(tmp_path, {"groups.csv": "group,student\nx,ann\nx,bob\n"}) / "groups.csv"
+    report = run("one", {on(1): flawed(), on(2, "bob"): ALL_WRONG}, groups=groups)
+    assert totals(report) == {"ann": 90, "bob": 90}
+    assert "bob earns nothing" in report.warnings[0]
+    assert totals(run("two", {on(3): ALL_WRONG})) == {"ann": None, "bob": None}
+
+
 def test_the_same_work_keeps_its_first_time(run):
     def day(report):
         return report.marks[0].submitted

@@ -35,6 +35,7 @@ def stating(metadata, *cells):
 def test_what_is_no_attempt():
     assert kind(notebook("", "# later", ("markdown", "Sorry"))) == "empty"
     assert kind(handout()) == kind(handout("NAME = 'Ann'", "!pip install numpy", "x = 3")) == "blank"
+    assert kind(handout("def predict(w, X):\n    return None")) == "blank"
     assert kind(stating({"kernelspec": {"name": "ir"}}, "predict <- function(w, X) 1")) == "other-language"
     assert kind(stating({"language_info": {"name": "julia"}}, "train = (w) -> w")) == "other-language"
     assert kind(notebook("function predict(w, X)\n  X * w\nend")) == "other-assignment"

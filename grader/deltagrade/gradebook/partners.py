@@ -11,6 +11,7 @@ from deltagrade.core.results import Hold
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.lateness import LatePolicy
 from deltagrade.gradebook.receiving import enrol
+from deltagrade.gradebook.zeros import EARLIER_WORK
 from deltagrade.lms.groups import Group
 from deltagrade.lms.membership import Filed, membership
 from deltagrade.lms.recognising import KINDS
@@ -18,6 +19,9 @@ from deltagrade.lms.recognising import KINDS
 _SENT = """SELECT student,
     coalesce((SELECT nullif(max(signature), '') FROM arrivals WHERE student = s.student AND work = s.work), work),
     coalesce(attempt_order, 0), holds, flagged_late, coalesce(submitted, '') FROM submissions s WHERE source != ''"""
+# Without work from schema 1, which has no signature, since an upgrade changes no mark.
+_ZEROS = """SELECT s.student, m.holds FROM submissions s JOIN markings m ON m.id = s.marking AND m.work = s.work
+    WHERE m.score = 0 AND s.work IN (SELECT work FROM arrivals WHERE student = s.student AND signature != '')"""
 
 
 class _Sent(NamedTuple):
@@ -35,6 +39,7 @@ def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:
     with book.transaction():
         sent = {id: _Sent(*rest) for id, *rest in book._sql(_SENT)}
         filed = {id: Filed(*known) for id, *known in book._sql("SELECT student, name, lms FROM submissions")}
+        zeros = {id for id, holds in book._sql(_ZEROS) if EARLIER_WORK not in _kinds(holds)}
         members = membership(groups, filed)
         places = Counter(member for team in members.teams for member in team)
         warnings = members.warnings + [
@@ -44,7 +49,12 @@ def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:
         book._sql("UPDATE people SET submitter = NULL WHERE submitter IS NOT NULL")
         for team in teams:
             works = {member: sent[member] for member in team if member in sent}
-            works = {member: work for member, work in works.items() if _is_real(work.holds)} or works
+            works = {
+                member: work for member, work in works.items() if _kinds(work.holds).isdisjoint(KINDS)
+            } or works
+            if (passed_over := sorted(zeros & works.keys())) and len(passed_over) < len(works):
+                warnings.append(f"The work of {', '.join(passed_over)} earns nothing, so a partner's stands.")
+                works = {member: work for member, work in works.items() if member not in zeros}
             if not works:
                 if len(team) > 1:
                     warnings.append(f"No work was found for the partners {', '.join(team)}.")
@@ -75,8 +85,8 @@ def partner_names(book: Gradebook) -> dict[str, str]:
     return book.setting("partner names", dict[str, str]) or {}
 
 
-def _is_real(holds: bytes) -> bool:
-    return not any(hold.kind in KINDS for hold in msgspec.json.decode(holds, type=list[Hold]))
+def _kinds(holds: bytes) -> set[str]:
+    return {hold.kind for hold in msgspec.json.decode(holds, type=list[Hold])}
 
 
 def filed_as_groups(book: Gradebook) -> set[str]:

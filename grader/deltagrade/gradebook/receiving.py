@@ -113,6 +113,13 @@ def receive(
         if choice.path and not any((each.submitted, each.late) == (time, choice.late) for each in same):
             # It may be sent again, and then dates from this time.
             add_arrival(book, student, arrival._replace(work=_keep_work(book, choice, choice.files)))
+            # A mark of nothing is looked at again, now that there is other work.
+            zero = "SELECT id FROM markings WHERE student = ?1 AND score = 0"
+            if not same and not choice.misfit:
+                book._sql(
+                    f"UPDATE submissions SET marking = NULL WHERE student = ?1 AND marking IN ({zero})",
+                    student,
+                )
         return reason
     remark, order = "", choice.order
     holds = [*holds, *sender.holds, *filter(None, [choice.misfit])]
@@ -120,6 +127,9 @@ def receive(
         if unchanged:
             return ""
         work = _repair(book, student, choice, before, holds)
+        if sent := [each for each in same if not each.place]:  # It came through the LMS before.
+            query = "UPDATE submissions SET submitted = ?, flagged_late = ? WHERE student = ?"
+            book._sql(query, *arrivals.first_time(sent), student)
         remark = f"{choice.path} is graded in place of what came through {before.lms.title()}"
     else:
         if before and unchanged and not outputs_matter(book, student, choice, before):
@@ -137,6 +147,7 @@ def receive(
             *(student, sender.name, sender.lms, stamp, choice.path, work),
             *(*arrivals.first_time([*same, arrival]), order, msgspec.json.encode(holds)),
         )
+    _note_earlier_work(book, student, choice.earlier)
     if (arrival := arrival._replace(work=work)) not in same:
         add_arrival(book, student, arrival)
     if before:
@@ -160,6 +171,14 @@ def reconsider_misfits(book: Gradebook, handout: Handout) -> None:
         if any(hold.kind in KINDS for hold in holds) and not misfit_of(book, work, handout):
             rest = msgspec.json.encode([hold for hold in holds if hold.kind not in KINDS])
             book._sql("UPDATE submissions SET holds = ? WHERE student = ?", rest, student)
+
+
+def _note_earlier_work(book: Gradebook, student: str, earlier: Choice | None) -> None:
+    """Keeps what a later attempt superseded unmarked, in case that attempt earns nothing."""
+    if earlier and not same_work(book, arrivals_of(book, student), earlier.signature):
+        work = _keep_work(book, earlier, earlier.files)
+        time = earlier.time.isoformat() if earlier.time else None
+        add_arrival(book, student, Arrival(work, earlier.signature, "", time, earlier.late))
 
 
 def _keep_candidates(book: Gradebook, student: str, choice: Choice, work: str, *, unchanged: bool) -> None:

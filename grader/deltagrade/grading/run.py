@@ -8,7 +8,7 @@ for mark in report.marks:
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +23,7 @@ from deltagrade.gradebook.database import FILE, refuse_foreign_folder
 from deltagrade.gradebook.interpreters import kept_python
 from deltagrade.gradebook.partners import share_marks
 from deltagrade.gradebook.superseding import is_as_before_upgrade
+from deltagrade.gradebook.zeros import holds_on_zero
 from deltagrade.grading.python_choice import settle_python
 from deltagrade.lms.choosing import choose
 from deltagrade.lms.download import Download, open_download
@@ -114,14 +115,10 @@ def grade(
                     receiving.reconsider_misfits(book, Handout(deck))
             warnings += sent.warnings
             warnings += _take_in(book, sent, assignment, redraw=redraw, same_person=same_person)
-            warnings += share_marks(book, teams)
+            share_marks(book, teams)  # Kept now, in case the run is interrupted.
             due = candidates.works_to_mark(book, receiving.due_for_marking(book, confined=sandbox))
-            fingerprint = book.outline().fingerprint
-            with closing(_marked(book, due, marking, progress)) as results:
-                for work, each in results:
-                    with book.transaction():
-                        candidates.prefer(book, each.student, work)
-                        receiving.record(book, each, work, fingerprint, confined=sandbox)
+            _mark_and_record(book, due, marking, progress)
+            warnings += share_marks(book, None)  # The marks bear on whose work counts.
             marks = write_outputs(book)
             changes = take_changes(book, marks)
             return Report(out, marks, sum(map(len, due.values())), changes.warnings() + warnings, changes)
@@ -231,6 +228,19 @@ def _take_in(
                 remark = receiving.receive(book, sender, choice, stamp, before, handout=handout, holds=holds)
                 warnings += [f"{sender.student}: {text}." for text in (*choice.warnings, remark) if text]
     return warnings
+
+
+def _mark_and_record(
+    book: Gradebook, works: dict[str, list[str]], marking: _Marking, progress: Progress | None
+) -> None:
+    fingerprint, handout = book.outline().fingerprint, cache(lambda: Handout(book.deck()))
+    with closing(_marked(book, works, marking, progress)) as results:
+        for work, each in results:
+            with book.transaction():
+                candidates.prefer(book, each.student, work)
+                if each.score == 0 and each.max_score:
+                    each.holds += holds_on_zero(book, each, work, handout())
+                receiving.record(book, each, work, fingerprint, confined=marking.confined)
 
 
 def _marked(

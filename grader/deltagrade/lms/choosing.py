@@ -69,6 +69,8 @@ class Choice:
     """Why the notebook is no attempt at the assignment, if it is none."""
     rivals: list["Choice"] = field(default_factory=list)
     """Other notebooks that are as likely to be the answer."""
+    earlier: "Choice | None" = None
+    """The last real work of an earlier attempt, if it was other than this."""
     sent: list[File] = field(default_factory=list)
     """Every file of every attempt."""
 
@@ -147,6 +149,8 @@ class _Chooser:
                 then = self.choose_in(markable[0], sent[start:])
                 if then.signature != choice.signature:
                     others = True
+                    if not choice.earlier and not then.misfit and not then.problem:
+                        choice.earlier = then
                 elif then.order:
                     choice.time, choice.late = then.time, then.late
         return others

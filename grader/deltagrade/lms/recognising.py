@@ -26,7 +26,7 @@ KINDS = EMPTY, BLANK, OTHER_ASSIGNMENT, OTHER_LANGUAGE = (
 _REMEDY = "Ask the student for the right file and grade it, or accept the mark as it is."
 _WORD = re.compile(r"\w+")
 _PYTHON = re.compile(r"^(?:def \w+\(.*:|class \w+.*:|import numpy|from [\w.]+ import )", re.MULTILINE)
-_STUB = re.compile(r"(?:pass|\.\.\.|raise NotImplementedError.*)$")
+_STUB = re.compile(r"(?:pass|\.\.\.|return(?: None)?|raise NotImplementedError.*)$")
 # What a handout holds besides the master's cells, and what people add before they begin.
 _IDLE = re.compile(
     r"""(?:pass|\.\.\.|raise NotImplementedError.*|(?:self_check|print|drive\.mount)\(.*|import .*"""
@@ -82,6 +82,7 @@ class Handout:
 
     def __init__(self, deck: "Deck") -> None:
         self.names = set(deck.functions)
+        self.is_free_form = deck.free_form
         self.has_questions = bool(deck.questions)
         modules = [
             base64.b64decode(content).decode(errors="replace")
@@ -100,14 +101,13 @@ class Handout:
         cells = cells_in(name, notebook) if notebook.strip() else ()
         if cells is None:
             return None
-        code = "\n".join(cell.source for cell in cells if cell.kind == "code")
-        text = _Text([*cells, *(Cell("code", source) for source in used_code(code, files).values())])
+        code, text = _read(cells, files)
         wrote = self.has_questions and not self.prose.issuperset(text.prose)
         if not text.code:
             return None if wrote else Hold(EMPTY, f"{name} holds no code.", _REMEDY)
         if not _PYTHON.search(code) and (language := language_of(name, notebook)):
             return Hold(OTHER_LANGUAGE, f"{name} is written in {language}, not Python.", _REMEDY)
-        if not self.names:  # Free-form work follows no handout.
+        if self.is_free_form or not self.names:
             return None
         own = [(owner, line) for owner, lines in text.code.items() for line in lines]
         own = [pair for pair in own if pair not in self.lines]
@@ -118,6 +118,19 @@ class Handout:
         if not wrote and self._is_blank(text, own):
             return Hold(BLANK, f"{name} is the handout, with none of the answers written.", _REMEDY)
         return None
+
+    def unlike(self, name: str, notebook: bytes, files: Mapping[str, bytes]) -> Hold | None:
+        """For a notebook that earned nothing, a hold if it also has next to nothing of the handout."""
+        _, text = _read(cells_in(name, notebook) or (), files)
+        has_names = len(text.bound() & self.names) > max(1, len(self.names) / 2)  # One name is chance.
+        if self.is_free_form or has_names or self._share_in(text) >= 1 / 4:
+            return None
+        return Hold("no-attempt", f"{name} earns nothing, and has next to nothing of the handout.", _REMEDY)
+
+    def _share_in(self, text: _Text) -> float:
+        """How much of the handout's wording a notebook has."""
+        present = set(text.prose).union(*text.code.values())
+        return len(self.long_lines & present) / max(1, len(self.long_lines))
 
     def _is_blank(self, text: _Text, own: Sequence[tuple[str, str]]) -> bool:
         writers = {owner for owner, line in own if not (_STUB if owner else _IDLE).match(line)}
@@ -133,14 +146,12 @@ class Handout:
         complete = defined == self.names
         if complete and checked <= self.names:
             return ""
-        present = {*text.prose, *(line for lines in text.code.values() for line in lines)}
-        if self.long_lines and len(self.long_lines & present) * 2 > len(self.long_lines) and defined:
+        if defined and self._share_in(text) > 1 / 2:
             return ""
         if (foreign := checked - self.names) and len(foreign) >= (len(self.names) if complete else 1):
             return f"it checks {_some(foreign)}" if not self.names <= checked or len(foreign) > 1 else ""
         if not defined:
-            untouched = self.long_lines and self.long_lines <= present
-            return "" if untouched else f"it defines none of {_some(self.names)}"
+            return "" if self._share_in(text) == 1 else f"it defines none of {_some(self.names)}"
         others = set(text.code) - self.names - set(self.text.code) - {""}
         if not complete and others and (shipped := _shipped_match(defined, others)):
             return f"it defines {_some(shipped)}"
@@ -162,6 +173,12 @@ class Handout:
             return False
         given, written = (_WORD.findall(each.code[name][0].partition(")")[0]) for each in (self.text, text))
         return set(given) <= set(written)
+
+
+def _read(cells: Sequence[Cell], files: Mapping[str, bytes]) -> tuple[str, _Text]:
+    """A notebook's own code, and its text with that of the modules that it uses."""
+    code = "\n".join(cell.source for cell in cells if cell.kind == "code")
+    return code, _Text([*cells, *(Cell("code", source) for source in used_code(code, files).values())])
 
 
 def _assigned(lines: Iterable[str]) -> set[str]:

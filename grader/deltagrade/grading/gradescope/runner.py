@@ -56,6 +56,8 @@ def run(root: Path) -> None:
             mechanism, scorer = fork_server.mechanism, Scorer(deck)
             marked = {job.student: mark_job(scorer, fork_server, job) for job in jobs}
         submission = marked[best_of(marked)]
+        if not misfit and submission.score == 0 and deck.max_score:
+            misfit = Handout(deck).unlike(jobs[0].name, jobs[0].notebook, jobs[0].files)
         if misfit:
             submission.holds.append(misfit)
         if len(jobs) > 1 and time.monotonic() > deadline and submission.score != deck.max_score:
