@@ -58,6 +58,42 @@ def test_what_colab_runs_gets_its_marks_or_is_held(cells):
         assert "--python" in hold.remedy
 
 
+def error_trying(value, handler):
+    return (
+        f"def error(w, X, t):\n    try:\n        return {value}\n    except Exception:\n        {handler}\n"
+    )
+
+
+ONE_ELEMENT = f"float(np.array([{VALUE}]))"
+QUIETLY = "def scalar(a):\n    with suppress(TypeError):\n        return float(a)\n    return 0"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [error_trying(ONE_ELEMENT, "return -1")],
+        [error_trying(ONE_ELEMENT, "raise RuntimeError('shapes') from None")],
+        [error_trying(f"{VALUE} + 0 * np.trapz(w)", "pass")],
+        [
+            "from contextlib import suppress",
+            QUIETLY,
+            f"def error(w, X, t): return scalar(np.array([{VALUE}]))",
+        ],
+        ["try:\n    ONE = int(np.ones(1))\nexcept TypeError:\n    ONE = 0", error_with("assert ONE")],
+    ],
+)
+def test_a_difference_that_the_student_catches_gets_its_marks_or_is_held(cells):
+    submission = mark(solution(), *cells)
+    assert submission.score == 100 or [hold.kind for hold in submission.holds] == ["versions"]
+
+
+def test_a_caught_error_holds_nothing_if_it_is_a_mistake_or_costs_no_marks():
+    submission = mark(solution(), error_trying("float(t - net_input(w, X))", "return -1"))
+    assert (lost(submission), submission.holds) == ({"error"}, [])
+    submission = mark(solution(), error_trying(ONE_ELEMENT, f"return {VALUE}"), "def predict(w, X): return 0")
+    assert (lost(submission), submission.holds) == ({"predict"}, [])
+
+
 @pytest.mark.parametrize(
     "line",
     [

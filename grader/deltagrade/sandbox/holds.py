@@ -20,7 +20,7 @@ class HoldEvidence:
     def __init__(self) -> None:
         self._obstacles: dict[str, Obstacle] = {}
         self._machine_trouble = ""
-        self._version_errors: dict[tuple[str, str], str] = {}
+        self._version_errors: dict[tuple[str, str, str], str] = {}
         self._own_errors: set[tuple[str, str]] = set()
 
     def note_load(self, loaded: Loaded) -> None:
@@ -28,15 +28,18 @@ class HoldEvidence:
         self._obstacles |= loaded.obstacles
         self._machine_trouble = self._machine_trouble or loaded.machine_trouble
 
-    def note_calls(self, faults: Iterable[Fault], *, quotable: bool) -> None:
-        """Take in failed calls. One that ran beside part of the solution could quote it, so is not quoted."""
+    def note_calls(self, faults: Iterable[Fault], *, quotable: bool, caught_in: str = "") -> None:
+        """Take in failed calls. One that ran beside part of the solution could quote it, so is not quoted.
+
+        An error that was caught in a call of `caught_in` matters only if that function fails.
+        """
         for fault in faults:
             error = f"{fault.kind}: {fault.detail.rstrip('.')}" if quotable else "an error"
             if fault.obstacle == "machine":
                 self._machine_trouble = self._machine_trouble or error
             elif fault.obstacle == "version":
                 where = f", at `{fault.line}` in `{fault.function}`" if quotable and fault.line else ""
-                self._version_errors.setdefault((fault.line, fault.detail), error + where)
+                self._version_errors.setdefault((caught_in, fault.line, fault.detail), error + where)
             else:
                 self._own_errors.add((fault.line, fault.detail))
 
@@ -51,7 +54,11 @@ class HoldEvidence:
                 "folder's disk and quota, and grade again."
             )
         # A line that also takes a longer array for a number fails on Colab too.
-        errors = [error for key, error in self._version_errors.items() if key not in self._own_errors]
+        errors = [
+            error
+            for (caught_in, line, detail), error in self._version_errors.items()
+            if caught_in in ("", *failed) and (line, detail) not in self._own_errors
+        ]
         for name in failed:
             match self._obstacles.get(name):
                 case Obstacle("module", module):

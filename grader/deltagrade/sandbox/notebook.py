@@ -37,6 +37,10 @@ class NeedsRealPlots(Exception):
     """A graded call failed in a way that the stand-in for matplotlib may have caused."""
 
 
+def _as_text(fault: Fault) -> Fault:
+    return Fault(*map(text, vars(fault).values()))
+
+
 class SandboxedNotebook:
     """Runs a notebook in a confined process, and then calls its functions there."""
 
@@ -100,8 +104,10 @@ class SandboxedNotebook:
             raise Halted(0, Fault("stopped", "sent the grader something that is not a result"))
         if ran.needs_real_plots and not self._request.real_plots and not self._helpers:
             raise NeedsRealPlots
-        replies = [(value, fault and Fault(*map(text, vars(fault).values()))) for value, fault in ran.replies]
+        replies = [(value, fault and _as_text(fault)) for value, fault in ran.replies]
         self.hold_evidence.note_calls((fault for _, fault in replies if fault), quotable=not self._helpers)
+        for name, fault in ran.caught:
+            self.hold_evidence.note_calls([_as_text(fault)], quotable=not self._helpers, caught_in=name)
         return replies
 
     def with_helpers(self, names: Collection[str]) -> "SandboxedNotebook":

@@ -98,3 +98,5 @@ class Ran:
     replies: list[tuple[Any, Fault | None]]
     flags: Notes
     needs_real_plots: bool = False
+    caught: Annotated[list[tuple[Words, Fault]], Meta(max_length=MAX_NOTES)] = field(default_factory=list)
+    """Errors that the student's code may have caught, each with the graded name that was called."""

@@ -18,16 +18,22 @@ def is_own(scope: dict[str, Any], namespace: dict[str, Any]) -> bool:
 
 def reachable(name: str, namespace: dict[str, Any]) -> set[str]:
     """The names that `name` mentions, directly or through the notebook's other functions and classes."""
+    # A function that is held, as a default or in a closure, counts under its own name.
+    mentions = (names_in(each.__code__) | {each.__name__} for each in own_functions(name, namespace))
+    return set[str]().union(*mentions) - {name}
+
+
+def own_functions(name: str, namespace: dict[str, Any]) -> Iterator[FunctionType]:
+    """The student's functions that `name` is, or may call. One may come more than once."""
     found: set[str] = set()
     waiting = [namespace.get(name)]
     while waiting:
         for function in _functions(waiting.pop()):
             if is_own(function.__globals__, namespace):
-                # A function that is held, as a default or in a closure, counts under its own name.
+                yield function
                 new = (names_in(function.__code__) | {function.__name__}) - found
                 found |= new
                 waiting += map(function.__globals__.get, new)
-    return found - {name}
 
 
 def is_library_namesake(value: Any, name: str) -> bool:

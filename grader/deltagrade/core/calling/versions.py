@@ -23,6 +23,8 @@ NEWER_NAMES = {
 }
 """What Python 3.12 and 3.13 added, by module or type."""
 
+VERSION_ERRORS = (AttributeError, ImportError, TypeError, ValueError)
+
 # Removed since numpy 2.1, or new in it.
 _NUMPY_NAMES = {
     "numpy": "chararray in1d row_stack trapz cumulative_prod cumulative_sum unstack",
@@ -44,7 +46,7 @@ _NOT_A_SCALAR = "only 0-dimensional arrays can be converted to Python scalars"
 
 def is_due_to_versions(error: BaseException, namespace: dict[str, Any]) -> bool:
     """Whether Colab would have run the line that raised this."""
-    if not isinstance(error, AttributeError | ImportError | TypeError | ValueError):
+    if not isinstance(error, VERSION_ERRORS):
         return False
     message = str(error)
     if _NOT_A_SCALAR in (message, str(error.__cause__)):

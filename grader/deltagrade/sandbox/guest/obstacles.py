@@ -77,8 +77,9 @@ class Obstacles:
             self.record(statement, Obstacle("module", text(module or "")))
 
     def clear(self, name: str) -> None:
-        """The name has now been given a value."""
-        self._by_name.pop(name, None)
+        """The name has now been given a value. What a handler gives after a version's error may not be Colab's."""
+        if name in self._by_name and not (self._by_name[name].kind == "version" and sys.exception()):
+            del self._by_name[name]
 
     def of_graded(self) -> dict[str, Obstacle]:
         """For each graded name, what kept it, or something that it reads, from being as it was written."""

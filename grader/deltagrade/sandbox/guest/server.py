@@ -3,6 +3,7 @@
 import io
 import os
 import pickle
+import re
 import socket
 import sys
 from types import FunctionType
@@ -10,11 +11,12 @@ from typing import Any, NoReturn
 
 import msgspec
 
-from deltagrade.core.calling.calls import Caller, Invocation
+from deltagrade.core.calling.calls import Caller, Invocation, Reply
 from deltagrade.core.calling.causes import describe
 from deltagrade.core.calling.fault import Fault, text
 from deltagrade.core.calling.stand_ins import StandIn
 from deltagrade.sandbox.guest import surroundings
+from deltagrade.sandbox.guest.catching import can_catch, errors_met
 from deltagrade.sandbox.guest.loading import Notebook
 from deltagrade.sandbox.guest.progress import Progress
 from deltagrade.sandbox.protocol import LENGTH, MAX_NOTES, READY, Load, Obstacle, Ran
@@ -26,14 +28,27 @@ class NotebookCaller(Caller):
     def __init__(self, notebook: Notebook, progress: Progress) -> None:
         super().__init__(notebook.namespace, notebook.request.forbidden)
         self._notebook, self._progress = notebook, progress
+        self._catchers = {name for name in notebook.request.graded if can_catch(name, self.namespace)}
+        self._caught: dict[tuple[str, str, str], tuple[str, Fault]] = {}
 
     def batch(self, invocations: list[Invocation]) -> Ran:
         """Make these calls, and say whether the stand-in for plots may have spoilt them."""
         touches = StandIn.touches
+        self._caught.clear()
         replies = self.run(invocations, self._progress.calling)
         kinds = {fault.kind for _, fault in replies if fault}
         plotted = StandIn.touches > touches and bool(kinds & {"TypeError", "ValueError", "AttributeError"})
-        return Ran(replies, _flags(), plotted or (self._notebook.stand_in_failed and "NameError" in kinds))
+        spoilt = plotted or (self._notebook.stand_in_failed and "NameError" in kinds)
+        return Ran(replies, _flags(), spoilt, list(self._caught.values())[:MAX_NOTES])
+
+    def _reply(self, code: str, pickled: bytes) -> Reply:
+        if not self._catchers or not (called := self._catchers.intersection(re.findall(r"\w+", code))):
+            return super()._reply(code, pickled)
+        with errors_met(self.namespace) as errors:
+            reply = super()._reply(code, pickled)
+        for fault in map(self.fault, errors.values()):
+            self._caught |= {(name, fault.line, fault.obstacle): (name, fault) for name in called}
+        return reply
 
     def fault(self, error: BaseException) -> Fault:
         if isinstance(error, MemoryError):
