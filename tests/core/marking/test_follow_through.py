@@ -93,6 +93,21 @@ def test_a_helper_that_passes_but_breaks_right_callers_is_the_one_that_pays():
     assert function_reports(submission)[0].function == "net_input"
 
 
+@pytest.mark.parametrize(
+    ("helper", "said"),
+    [
+        (COLUMN, ", 1) in place of ("),
+        ("def net_input(w, X): return list(w[0] + X @ w[1:])", "a `list` in place of a numpy array"),
+        ("def predict(w, X): return -net_input(w, X)", None),
+    ],
+)
+def test_without_the_solution_a_helpers_form_is_named_as_a_possible_cause(helper, said):
+    scorer = Scorer(replace(deck_of("adaline"), helpers={}))
+    text = messages(mark_job(scorer, fork_server(), Job("s", "s.ipynb", notebook(solution(), helper))))
+    assert text.strip() and ("The cause may be `net_input`" in text) == bool(said)
+    assert not said or said in text
+
+
 def test_the_blame_passes_down_a_chain_of_right_callers():
     step = "def delta_step(w, x, t, eta): return w + eta * (t - net_input(w, x[None])) * np.r_[1, x]"
     spoils = "def net_input(w, X):\n    a = w[0] + X @ w[1:]\n    w *= 0\n    return a"

@@ -12,6 +12,7 @@ from deltagrade.core.marking.answers import Answers
 from deltagrade.core.marking.check_runs import CaseCache, CheckRun, CheckRunner
 from deltagrade.core.marking.diagnosis import Diagnosis, diagnose
 from deltagrade.core.marking.explaining import SYMPTOMS, Raised
+from deltagrade.core.marking.forms import odd_form
 from deltagrade.core.marking.function_reports import advice_on, listed
 from deltagrade.core.results import CheckResult, Example, Submission
 from deltagrade_spec.judging import Call, Miss, show
@@ -63,6 +64,8 @@ class Scorer:
                 return self._results(own, again), again
 
             self._follow_through(checks, results, called, retry)
+        else:
+            _point_to_odd_helpers(checks, check_runs, results, called, answers)
         for result in results.values():
             result.message = _message(result)
         chosen = {
@@ -133,6 +136,26 @@ class Scorer:
             check.id: _result(check, check_runs[check.id], check.id in earning, diagnoses.get(check.role))
             for check in checks
         }
+
+
+def _point_to_odd_helpers(
+    checks: list[Check],
+    check_runs: CheckRuns,
+    results: dict[str, CheckResult],
+    called: dict[str, list[str]],
+    answers: Answers,
+) -> None:
+    """With no correct helper to try in its place, a passing helper's form is only a possible cause."""
+    failures = [each for each in checks if results[each.id].status in ("failed", "error")]
+    failures = [each for each in failures if not results[each.id].fix_first]
+    for helper in dict.fromkeys(name for check in failures for name in called.get(check.role, [])):
+        form = odd_form(answers, [check_runs[each.id].loaded for each in checks if each.function == helper])
+        for check in failures:
+            if form and helper in called.get(check.role, []):
+                results[check.id].hint = (
+                    f"The cause may be `{helper}`, which has the right values but returns {form}. "
+                    f"Put that right first. {results[check.id].hint}"
+                ).strip()
 
 
 def _in_place_of_failures(
