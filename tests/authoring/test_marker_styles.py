@@ -9,7 +9,7 @@ from deltagrade.assignment.loading import load_assignment
 from deltagrade.assignment.master import Master
 from deltagrade.authoring.audit.leaks import leaks
 from deltagrade.authoring.new.starting import new
-from deltagrade.authoring.release import release
+from deltagrade.authoring.release import release, taken_out_by_label
 from support.authoring import code, markdown, master_folder, raw, sources
 
 NO_DECK = SimpleNamespace(questions=[], judges={})
@@ -88,6 +88,12 @@ def test_a_region_is_taken_out_and_the_rest_stays(tmp_path, begin, end):
                 "#@title Solution",
                 "# Answer to exercise 2",
                 "### SOLUTION",
+                "# Q7 solution",
+                "# Exercise 2.1b: model answer",
+                "# Part c - Solution",
+                "# b) Answer",
+                "# Solution to part ii",
+                "# Solution B",
             )
         ),
     ],
@@ -126,6 +132,11 @@ def test_a_tagged_cell_is_taken_out(tmp_path, metadata):
         "Why?\n\n**Answer**: 4217\n\n**Question 2.** Next",
         "Why?\n<font color='red'><b>Solution</b>\n4217</font>\n## Next",
         "Why?\n<!-- BEGIN ANSWER -->\n4217\n<!-- END ANSWER -->\nNext",
+        "Why?\n1. First?\n**Answer:** 4217\n2. Next",
+        "Why?\n1. First?\n**Answer:**\n1. 4217\n2. 4217\n## Next",
+        "Why?\n**Answer:** (2 sentences)\n4217\n## Next",
+        "Why?\n**Answer:**\nIs it 4217?\nYes.\n## Next",
+        "Why?\n**Answer:** (4217, 2 points)\n## Next",
         "Why?\n<solution>\n4217\n</solution>\nNext",
         "Why?\n=== BEGIN MARK SCHEME ===\n4217\n=== END MARK SCHEME ===\nNext",
         "Why?\nBEGIN RUBRIC\n4217\nEND RUBRIC\nNext",
@@ -166,6 +177,14 @@ def test_a_written_answer_goes_and_its_question_stays(tmp_path, source):
         [markdown("```python\nx = 4217 # SOLUTION\n```")],
         [markdown("**Grading notes:** 4217")],
         [markdown("Answer: 4217")],
+        [code("a = 1\n# Q7: solution\nx = 4217")],
+        [markdown("**Part b solution:** 4217")],
+        [markdown("## Answer\n### Working\n4217")],
+        [markdown("## Solutions\nQuestion 1: 4217")],
+        [markdown("Why?\n\n**Your answer:**\n\n1. 4217\n2. 4217")],
+        [markdown("Why?\n\nAnswer: (one sentence)\n4217")],
+        [markdown("Why?\n\n**Your answer:**"), markdown("It is 4217.")],
+        [markdown("Why?\n\n**Your answer:**"), code("x = 4217")],
         [markdown("*Solution:* 4217")],
         [markdown("### Solution\n\n4217")],
         [markdown("### Solution to exercise 2"), code("x = 4217")],
@@ -197,12 +216,40 @@ def test_what_is_not_understood_raises_an_alarm(tmp_path, cells):
         markdown("## Solutions of linear systems\n\nAnswer these questions:\n\nAnswer the first."),
         markdown("Why?\n\n**Answer:** _your answer here_"),
         markdown("Why?\n\n**Answer:**"),
+        markdown("**Answer:** *(at most 50 words)*"),
+        markdown("**Answer:** [one or two sentences]"),
+        markdown("**Answer:** Explain in 3-4 sentences."),
+        markdown("An example.\n\n**Solution:** it is 2. <!-- keep -->\nSo it fires."),
+        markdown("(a) Why?\n\n**Answer:**\n\n(b) Say when.\n\n**Answer:**"),
+        markdown("3. Why?\n\n*Your answer:*\n\n4. Say when.\n\nYour answer:"),
+        markdown("Why?\n\n**Answer:**\n\nWhen?\n\n**Answer:**"),
+        code("# Find 2 solutions\nx = 1"),
         markdown("**Answer** these questions:\n\n1. Why?"),
     ],
 )
 def test_ordinary_text_goes_out_whole(tmp_path, cell):
     (read_cell,), alarms = read(tmp_path, cell)
     assert (read_cell.blank, read_cell.regions, alarms) == (cell["source"], [], [])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [markdown("Why?\n\n**Your answer:**"), markdown("## The next part")],
+        [markdown("1. Why?\n\n**Your answer:**"), markdown("2. Say when.")],
+        [markdown("Why?\n\n**Answer:**"), code("")],
+        [markdown("How many?\n\nAnswer: " + r"\_" * 5), code("x = 1")],
+        [markdown("Why?\n\n**Answer:** (2 sentences)"), code("x = 1")],
+    ],
+)
+def test_an_empty_prompt_may_end_a_cell(tmp_path, cells):
+    assert read(tmp_path, *cells)[1] == []
+
+
+def test_what_a_label_alone_takes_out_is_listed(tmp_path):
+    cells = markdown("**Solution:** 4217", tags=["solution"]), markdown("Why?\n**Solution:** It is 2.\nSo.")
+    assignment = load_assignment(master_folder(tmp_path / "lab", *cells))
+    assert taken_out_by_label(assignment) == ["master.ipynb, cell 2: **Solution:** It is 2."]
 
 
 NET_INPUT = "def net_input(w, X):\n    return w[0] + X @ w[1:] + 0 * 4217 # SOLUTION"

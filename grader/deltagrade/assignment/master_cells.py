@@ -30,6 +30,8 @@ class MasterCell:
     """Its id, points and whether a person marks it, from nbgrader's metadata or otter's settings."""
     unclear_markers: list[str]
     """Markers and tags that may mean an answer, and that took nothing out."""
+    labelled: tuple[str, ...] = ()
+    """As in `Marked`."""
 
     @cached_property
     def statements(self) -> list[ast.stmt]:
@@ -109,6 +111,7 @@ def _master_cell(raw: dict[str, Any], placing: Placing, where: str) -> MasterCel
         code and (is_test or graded or bool(marked.hidden_tests) or "AUTOTEST " in cell.source),
         _nbgrader_question(nbgrader) if nbgrader else placing.question,
         [*(repr(line.strip()) for line in marked.unclear_lines), *unclear_markers],
+        marked.labelled,
     )
 
 

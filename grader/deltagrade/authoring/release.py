@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from deltagrade.assignment.files import student_copy
+from deltagrade.assignment.files import cells_of, student_copy
 from deltagrade.assignment.handout import file_digest, files_of_handout, handout_text, is_untouched_handout
 from deltagrade.assignment.loading import SETTINGS_FILE, Assignment, load_assignment
+from deltagrade.assignment.master import Master
 from deltagrade.authoring.audit.quick import refuse_unless_fit
 from deltagrade.errors import InputError
 from deltagrade.overwriting import is_same_place, refuse_to_overwrite
@@ -35,6 +36,18 @@ def release(assignment: str | Path | Assignment, out: str | Path) -> Path:
         if is_ours and stale.is_file() and file_digest(stale.read_bytes()) == earlier[name]:
             stale.unlink()
     return path
+
+
+def taken_out_by_label(assignment: Assignment) -> list[str]:
+    """The place and first line of each passage that only a label, such as `**Solution:**`, marks as an answer."""
+    texts = {assignment.master.name: Master(assignment.master).cells}
+    texts |= {name: cells_of(name, path.read_bytes()) for name, path in assignment.files.handed_out.items()}
+    return [
+        f"{name}, cell {number}: {line[:70]}" if name.endswith(".ipynb") else f"{name}: {line[:70]}"
+        for name, cells in texts.items()
+        for number, cell in enumerate(cells, 1)
+        for line in cell.labelled
+    ]
 
 
 def _refuse_to_write_among_inputs(assignment: Assignment, out: Path, targets: list[Path]) -> None:

@@ -13,7 +13,7 @@ from deltagrade.terminal import say
 def command(assignment: str, out: Path) -> None:
     """Run the quick audit, and write the handout that students get."""
     from deltagrade.assignment.loading import load_assignment
-    from deltagrade.authoring.release import release
+    from deltagrade.authoring.release import release, taken_out_by_label
 
     loaded = load_assignment(assignment)
     say(f"Wrote {release(loaded, out)}")
@@ -21,6 +21,12 @@ def command(assignment: str, out: Path) -> None:
         say(f"Hand these out with it: {_top_level_names(handed_out)}.")
     if private := loaded.files.private:
         say(f"Kept back, as only the solution or hidden tests use them: {', '.join(private)}.")
+    if passages := taken_out_by_label(loaded):
+        say(
+            "Taken out as answers, by their labels alone. To keep one, end its label's line with <!-- keep -->."
+        )
+        for passage in passages:
+            say(f"  {passage}")
     if loaded.settings.public_solution:
         say(
             "This assignment's solution is public: it ships with deltagrade. For marks that count, make "

@@ -1,6 +1,7 @@
 """The ways in which courses and their tools mark what students must not see."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -34,6 +35,9 @@ def _pair(part: Part, subject: str, *, for_students: bool = False) -> RegionStyl
 
 _WHOSE = "((YOUR|MY|THE|STUDENT|STUDENTS|MODEL|SAMPLE|REFERENCE|HIDDEN|INSTRUCTOR|TEACHER|STAFF) )?"
 _ANSWER = f"{_WHOSE}(SOLUTIONS?|SOLN?|ANSWERS?)( CODE| KEY)?"
+_PART = "(Q|QN|QUESTION|EX|EXERCISE|PART|TASK|PROBLEM|STEP|SECTION)"
+NUMBERING = f"({_PART} ?)?([A-Z]?[0-9]+[A-Z]?|[A-Z]|[IVX]{{2,4}})"
+"""The words of one label such as `Q3`, `2b`, `part ii`. Several may follow each other."""
 _STAFF = "(INSTRUCTORS?|TEACHERS?|STAFF|GRADERS?)( ONLY| NOTES?)?"
 _SCHEME = "MARK(ING)? ?SCHEME|RUBRIC"
 _HIDDEN_TESTS = "(HIDDEN|PRIVATE|SECRET) ?TESTS?"
@@ -77,7 +81,10 @@ LINE_STYLES: tuple[tuple[Part, re.Pattern[str]], ...] = (
 CELL_STYLES: tuple[tuple[Part, re.Pattern[str]], ...] = (
     (
         "solution",
-        re.compile(f"(TITLE |TO REMOVE )?{_ANSWER}( CELL| ONLY|( (TO|FOR))?( [A-Z]+)?( Q?[0-9]+[A-Z]?)+)?"),
+        re.compile(
+            f"(TITLE |TO REMOVE )?({NUMBERING} ){{0,4}}{_ANSWER}"
+            f"( CELL| ONLY|( (TO|FOR))?( [A-Z]+(?= Q?[0-9]))?( {NUMBERING}){{1,4}})?"
+        ),
     ),
     ("solution", re.compile("TO REMOVE EXPLANATION|OTTER ASSIGN SOLUTION CELL")),
     ("hidden tests", re.compile(f"HIDDEN|{_HIDDEN_TESTS}( CELL)?( [0-9]+)?")),
@@ -103,6 +110,12 @@ ANSWER_LABEL = re.compile(
     re.IGNORECASE,
 )
 """Bold words in Markdown that a written answer follows."""
+KEEP = re.compile(r"<!--\s*keep\s*-->", re.IGNORECASE)
+"""On a line of Markdown, says that its label is no marker, as in a worked example."""
+
+_NEXT_QUESTION = re.compile(r"#+ |[\W_]*(question|exercise|task|problem|part|q) ?\d", re.IGNORECASE)
+_PROMPT = re.compile(r"[\W_]*(your )?answer[*_]*:", re.IGNORECASE)
+_ITEM = re.compile(r"[\s*_(]*(\d{1,3}|[a-z])[.)][*_]*\s")
 
 _PLACEHOLDER = re.compile(
     r"^\s*(pass|return|raise NotImplemented.*)\s*$|(^|[=(,]|\breturn)\s*(\.\.\.|_{3,}|\?+)|(=|\breturn)\s*None\s*$"
@@ -110,6 +123,21 @@ _PLACEHOLDER = re.compile(
 _PROSE_PLACEHOLDER = re.compile(
     r"[\W_]*(((type|write|put|enter|insert) )?your (answer|solution|response)( goes)?( here)?"
     r"(, replacing this text)?|fill (this )?in|todo)?[\W_]*",
+    re.IGNORECASE,
+)
+
+
+# An instruction such as "(2-3 sentences)". Brackets or a verb tell it from an answer such as "2 points".
+_AMOUNT = r"(\d+|an?|one|two|three|four|five|few)[\s-]+((short|brief|full|complete) )?"
+_UNITS = r"(sentence|word|paragraph|line|mark|point|pt)s?"
+_FILLER = (
+    r"(\d+(?=\s*(-|–|to|or))|one|two|three|a|to|or|in|at|most|least|about|around|up|max|maximum|no|more|than"
+    r"|fewer|less|each|here)"
+)
+_ASKING = r"(write|explain|use|give|answer|justify|show|be)"
+_LENGTH = rf"({_ASKING}\W+)?({_FILLER}\W+){{0,6}}{_AMOUNT}{_UNITS}(\W+{_FILLER}){{0,3}}"
+_INSTRUCTION = re.compile(
+    rf"[\W_]*?([(\[]({_LENGTH}(\W+{_LENGTH})?|{_ASKING} (your|brief)[a-z ]*)\.?[)\]]|(?={_ASKING} ){_LENGTH})[\W_]*",
     re.IGNORECASE,
 )
 
@@ -134,4 +162,27 @@ def is_placeholder(line: str, *, code: bool) -> bool:
     """Whether a line is left for students to fill in."""
     if code:
         return bool(_PLACEHOLDER.search(code_of(line)))
-    return bool(_PROSE_PLACEHOLDER.fullmatch(re.sub("<[^<>]*>", "", line)[:400]))
+    said = re.sub("<[^<>]*>", "", line)[:400]
+    return bool(_PROSE_PLACEHOLDER.fullmatch(said) or _INSTRUCTION.fullmatch(said))
+
+
+def answer_length(lines: Sequence[str], place: int) -> int:
+    """How many lines of Markdown follow a label at `place`, before the next heading or question."""
+    items = (_ITEM.match(line) for line in reversed(lines[: place + 1]))
+    successors = {str(int(m[1]) + 1) if m[1].isdecimal() else chr(ord(m[1]) + 1) for m in items if m}
+    later = lines[place + 1 :]
+    for count, line in enumerate(later):
+        item = _ITEM.match(line)
+        if _NEXT_QUESTION.match(line) or (item and item[1] in successors):
+            return count
+        if item:  # The answer has a list of its own.
+            successors = set()
+    return len(later)
+
+
+def is_unanswered(said: Sequence[str]) -> bool:
+    """Whether what follows a label is only room to write, up to its end or a question with its own prompt."""
+    written = [line for line in said if not is_placeholder(line, code=False)]
+    if not written or not is_placeholder(said[0], code=False):
+        return not written
+    return written[0].rstrip("*_ ").endswith("?") and all(map(_PROMPT.match, written[1:2]))

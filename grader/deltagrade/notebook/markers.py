@@ -19,7 +19,6 @@ TEXT_STUB = ("YOUR ANSWER HERE",)
 _KEPT_OF_A_LINE = re.compile(
     r"\s*(?:(?:if|elif|while|return)\b|for\b.*?\bin\b|[\w.\[\]'\", :]+?\s*[-+*/]?=(?!=))"
 )
-_NEXT_QUESTION = re.compile(r"#+ |[\W_]*(question|exercise|task|problem|part|q) ?\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,8 @@ class Marked:
     """Lines that mark something, though it is not clear what."""
     paired: bool = False
     """Some solution has both a begin and an end marker."""
+    labelled: tuple[str, ...] = ()
+    """The first line of each passage that was taken for an answer by its label alone."""
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,8 @@ def read_markers(source: str, *, code: bool, where: str, known: Mapping[int, Par
     else:
         text.hide_labelled_answers()
     blank = "\n".join(line for lines in text.shown.values() for line in lines)
-    return Marked(
-        blank, sorted(text.regions, key=lambda r: r.start), text.hidden_tests, text.unclear_lines, paired
-    )
+    regions = sorted(text.regions, key=lambda region: region.start)
+    return Marked(blank, regions, text.hidden_tests, text.unclear_lines, paired, tuple(text.labelled))
 
 
 def marker_in(line: str, *, code: bool) -> tuple[RegionStyle, bool] | None:
@@ -92,6 +92,7 @@ class _Text:
         self.regions: list[range] = []
         self.hidden_tests: list[range] = []
         self.unclear_lines: list[str] = []
+        self.labelled: list[str] = []
         self.paired = False
 
     def visible(self) -> Iterator[int]:
@@ -236,15 +237,20 @@ class _Text:
 
     def hide_labelled_answers(self) -> None:
         """A written answer runs from its label to the next heading or question."""
+        lines = list(self.lines.values())
         for number in self.visible():
-            if label := styles.ANSWER_LABEL.match(self.lines[number]):
-                later = range(number + 1, len(self.lines) + 1)
-                rest = list(takewhile(lambda n: not _NEXT_QUESTION.match(self.lines[n]), later))
-                said = [self.lines[number][label.end() :], *(line for n in rest for line in self.shown[n])]
-                if any(styles.ANSWER_LABEL.match(line) for line in said[1:]):
-                    self.unclear_lines.append(self.lines[number])  # Another question lies between the two.
-                elif not all(is_placeholder(line, code=False) for line in said):
-                    self.hide("solution", range(number, number + len(rest) + 1))
+            line = self.lines[number]
+            if not (label := styles.ANSWER_LABEL.match(line)) or styles.KEEP.search(line):
+                continue
+            answer = range(number, number + styles.answer_length(lines, number - 1) + 1)
+            said = [line[label.end() :], *(each for n in answer[1:] for each in self.shown[n])]
+            if styles.is_unanswered(said):
+                continue
+            if any(map(styles.ANSWER_LABEL.match, said[1:])):
+                self.unclear_lines.append(line)  # Another question lies between the two.
+            else:
+                self.hide("solution", answer)
+                self.labelled.append(line.strip())
 
     def _holds_an_answer(self, lines: range) -> bool:
         shown = [self.lines[number] for number in lines if number not in self.hidden]

@@ -16,6 +16,7 @@ from deltagrade.authoring.audit.early_ends import work_left_out
 from deltagrade.authoring.audit.lookalikes import lookalikes
 from deltagrade.core.deck import Deck
 from deltagrade.notebook.parsing import statements_of
+from deltagrade.notebook.reading import Cell
 
 _MARKER_IN_A_FILE = re.compile(r"BEGIN[ _-]?(SOLUTION|ANSWER|HIDDEN TESTS|MARK SCHEME)", re.IGNORECASE)
 
@@ -49,8 +50,8 @@ def leaks(assignment: Assignment, master: Master, public: Deck) -> Iterator[Alar
         Given(f"the handout's copy of {place}", cell.blank, cell.solved.kind) for place, cell, _ in places
     ]
     for place, cell, following in places:
-        answer_follows = any(after.blank == after.solved.source for after in following)
-        yield from _unclear_markers(place, cell, answer_follows)
+        unchanged = next((after.solved for after in following if after.blank == after.solved.source), None)
+        yield from _unclear_markers(place, cell, unchanged)
         yield from _copies(place, cell, given)
         for function, step in work_left_out(cell):
             message = f"In {place}, `{function}` has work outside its markers: `{ast.unparse(step)}`. Move the marker."
@@ -89,8 +90,8 @@ def _undefined_names(cells: list[MasterCell]) -> set[str]:
     return {name.id for name in names} - known.union(*(cell.defines for cell in code))
 
 
-def _unclear_markers(place: str, cell: MasterCell, answer_follows: bool) -> Iterator[Alarm]:
-    found = lookalikes(cell.blank, code=cell.solved.kind == "code", answer_follows=answer_follows)
+def _unclear_markers(place: str, cell: MasterCell, next_cell: Cell | None) -> Iterator[Alarm]:
+    found = lookalikes(cell.blank, code=cell.solved.kind == "code", next_cell=next_cell)
     for suspect in [*cell.unclear_markers, *found]:
         advice = "Put the answer between BEGIN SOLUTION and END SOLUTION."
         yield Alarm("marker", suspect + cell.blank, f"In {place}, {suspect} may mark an answer. {advice}")

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from deltagrade.notebook import marker_styles as styles
 from deltagrade.notebook.marker_styles import code_of, is_placeholder, remark_of, words
 from deltagrade.notebook.markers import marker_in
+from deltagrade.notebook.reading import Cell
 
 _SUBJECT = (
     r"SOL(N|UTIONS?)?|ANSWERS?|HIDDEN (TESTS?|CODE)|SECRET|RUBRIC|MARK(ING)? SCHEME"
@@ -18,12 +19,14 @@ _BOUNDARY = re.compile(
     r"|PRUNE (CELL|BEGIN|END)( \w+)?"
 )
 _LABEL = re.compile(
-    r"(?:(?:YOUR|MY|MODEL|SAMPLE|CORRECT|SUGGESTED|REFERENCE|POSSIBLE|EXPECTED|OFFICIAL"
+    rf"(?:{styles.NUMBERING} ){{0,4}}(?:(?:YOUR|MY|MODEL|SAMPLE|CORRECT|SUGGESTED|REFERENCE|POSSIBLE|EXPECTED|OFFICIAL"
     r"|INSTRUCTOR S|SHOW|CLICK( \w+){1,4}) )?"
     r"(?:SOL(?:N|UTIONS?)|ANS(?:WERS?)?|SOLUCI[OÓ]N|(?:MUSTER)?L[OÖ]E?SUNG|CORRIG[EÉ]|R[EÉ]PONSE|RESPUESTA|ANTWORT"
     r"|MARK(?:ING)? SCHEME|RUBRIC|HIDDEN TESTS?|(?:GRADING|MARKING|GRADER|INSTRUCTOR) NOTES?)"
-    r"(?: KEY| (?:TO|FOR)(?: \w+){1,2}| Q?\d+\w?)*"
+    rf"(?: KEY| (?:TO|FOR)(?: \w+){{1,2}}| {styles.NUMBERING}){{0,5}}"
 )
+_PROMPT = re.compile(r"\b(ANSWER|YOUR SOLUTION)\b")
+_OPENING_NUMBER = re.compile(rf"^\W*{styles.NUMBERING}\W*?:", re.IGNORECASE)
 _FOR_STAFF = re.compile(
     r"\b((INSTRUCTORS?|TEACHERS?|STAFF|GRADERS?|TAS?) ONLY|NOT FOR STUDENTS|HIDE FROM STUDENTS"
     r"|(REMOVE|DELETE)( \w+){0,2} BEFORE (RELEAS|PUBLISH|DISTRIBUT|HANDING OUT)\w*)\b"
@@ -43,16 +46,18 @@ _IN_CODE = re.compile(
 )
 
 
-def lookalikes(blank: str, *, code: bool, answer_follows: bool) -> Iterator[str]:
-    """The suspect lines of a blanked cell. `answer_follows` says that the next cell is handed out unchanged."""
+def lookalikes(blank: str, *, code: bool, next_cell: Cell | None) -> Iterator[str]:
+    """The suspect lines of a blanked cell. `next_cell` is given if it is handed out unchanged."""
     lines = blank.split("\n")
     for place, line in enumerate(lines):
+        if not code and styles.KEEP.search(line):
+            continue
         if _has_other_sign(line, code):
             yield repr(line.strip())
             continue
         # A docstring can hold a marker or a label too.
         if code and _IN_DOCSTRING.match(line) and "#" not in line:
-            if _BOUNDARY.fullmatch(words(line)) or _labels_an_answer(line, [], False, False):
+            if _BOUNDARY.fullmatch(words(line)) or _labels_an_answer([line], 0, False, None):
                 yield repr(line.strip())
             continue
         remark = remark_of(line, code=code)
@@ -65,7 +70,7 @@ def lookalikes(blank: str, *, code: bool, answer_follows: bool) -> Iterator[str]
         elif (
             (_BOUNDARY.fullmatch(said) and not is_sentence)
             or _FOR_STAFF.search(said)
-            or _labels_an_answer(line, lines[place + 1 :], code, answer_follows)
+            or _labels_an_answer(lines, place, code, next_cell)
         ):
             yield repr(line.strip())
 
@@ -78,19 +83,38 @@ def _has_other_sign(line: str, code: bool) -> bool:
     return bool(is_labelled or _IN_MARKUP.search(line) or _IN_PROSE.search(line))
 
 
-def _labels_an_answer(line: str, later: list[str], code: bool, answer_follows: bool) -> bool:
+def _labels_an_answer(lines: list[str], place: int, code: bool, next_cell: Cell | None) -> bool:
+    line = lines[place]
     remark = re.sub(r"</?\w[^<>]*>", " ", remark_of(line, code=code))
-    label, _, rest = remark.partition(":")
+    label, _, rest = _OPENING_NUMBER.sub("", remark).partition(":")
     if not _LABEL.fullmatch(words(label)):
         return False
     if not is_placeholder(rest, code=False):
         return True
     if code and code_of(line):
         return not is_placeholder(line, code=True)
-    following = next(filter(code_of if code else str.strip, later), None)
+    if not code and _PROMPT.search(words(label)) and _is_empty_prompt(lines, place, rest, next_cell):
+        return False
+    following = next(filter(code_of if code else str.strip, lines[place + 1 :]), None)
     if following is None:
-        return answer_follows
+        return next_cell is not None
     return not is_placeholder(following, code=code)
+
+
+def _is_empty_prompt(lines: list[str], place: int, rest: str, next_cell: Cell | None) -> bool:
+    """Whether only room to write lies between a label and the next question. `rest` follows its colon."""
+    if "___" in rest.replace("\\", ""):
+        return True
+    if next_cell and not "".join([rest.strip("*_ "), *lines[place + 1 :]]).strip():
+        if next_cell.kind == "code":
+            return all(
+                is_placeholder(line, code=True) for line in next_cell.source.split("\n") if code_of(line)
+            )
+        lines = [*lines, *next_cell.source.split("\n")]
+    end = place + 1 + styles.answer_length(lines, place)
+    level = lines[place].partition(" ")[0]
+    has_subheading = level.startswith("#") and "".join(lines[end : end + 1]).startswith(f"{level}#")
+    return not has_subheading and styles.is_unanswered([rest, *lines[place + 1 : end]])
 
 
 def _mistyped(remark: str) -> str | None:
@@ -108,6 +132,6 @@ def _nearest_marker(remark: str) -> str | None:
     markers = [*styles.NBGRADER_MARKERS, "BEGIN ANSWER", "END ANSWER"]
     for nearest in get_close_matches(said, markers, n=1, cutoff=0.8):
         opening = said.removesuffix(nearest.split(" ", 1)[1]).strip()
-        if len(set(opening) & set(nearest.split()[0])) >= 2 and opening not in ("AND", "ONE"):
+        if len(set(opening) & set(nearest.split()[0])) >= 2 and said.split()[0] not in ("AND", "ONE", "FIND"):
             return nearest
     return None
