@@ -1,26 +1,13 @@
 """McCulloch-Pitts units: inputs and outputs of 0 or 1, a threshold, and weights that are set by hand."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from deltagrade_reference.units import Array
 
-
-class Unit(NamedTuple):
-    """Weights and a threshold."""
-
-    w: Array
-    theta: float
-
-
-class Network(NamedTuple):
-    """Hidden units, one to each row of `W`, that feed one output unit."""
-
-    W: Array
-    thetas: Array
-    v: Array
-    theta: float
+Unit = tuple[Array, float]
+"""Weights and a threshold."""
+Network = tuple[Array, Array, Array, float]
+"""Hidden units' weights, one row each, and their thresholds; then the output unit that they feed."""
 
 
 def fire(w: Array, theta: float, X: Array) -> Array:
@@ -41,28 +28,28 @@ def network_output(W: Array, thetas: Array, v: Array, theta: float, X: Array) ->
 
 def and_unit(n: int) -> Unit:
     """Fires when all n inputs do."""
-    return Unit(np.ones(n), n)
+    return np.ones(n), n
 
 
 def or_unit(n: int) -> Unit:
     """Fires when any of n inputs does."""
-    return Unit(np.ones(n), 1)
+    return np.ones(n), 1
 
 
 def not_unit() -> Unit:
     """Fires when its one input does not."""
-    return Unit(-np.ones(1), 0)
+    return -np.ones(1), 0
 
 
 def pattern_unit(pattern: Array) -> Unit:
     """Excited by the pattern's ones and inhibited by its zeros, so only the pattern reaches θ."""
-    return Unit(2 * pattern - 1, float(pattern.sum()))
+    return 2 * pattern - 1, float(pattern.sum())
 
 
 def network_for(X: Array, t: Array) -> Network:
     """A detector for each row whose target is 1, under an OR."""
     weights, thetas = zip(*map(pattern_unit, X[t == 1]), strict=True)
-    return Network(np.array(weights), np.array(thetas), *or_unit(len(thetas)))
+    return np.array(weights), np.array(thetas), *or_unit(len(thetas))
 
 
 def xor_network() -> Network:

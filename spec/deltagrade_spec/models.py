@@ -4,7 +4,7 @@ import copy
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Self, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Concatenate, ParamSpec, Self, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -16,11 +16,23 @@ WeightRows = Annotated[Array, "weight-rows"]
 Inputs = Annotated[Array, "inputs"]
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 def role(method: Method) -> Method:
     """Mark a model's method as something that laws call and students write."""
     method.is_role = True  # type: ignore[attr-defined]
+    return method
+
+
+def as_method(function: Callable[Arguments, Result]) -> Callable[Concatenate[Any, Arguments], Result]:
+    """A model's method that only calls `function`. As a role, it has that function's signature."""
+
+    def method(self: Model, /, *args: Any, **options: Any) -> Result:
+        return function(*args, **options)
+
+    vars(method)["function"] = function
     return method
 
 
@@ -87,10 +99,13 @@ class Model:
 
 
 def _signature(method: Callable[..., Any]) -> Signature:
-    hints = get_type_hints(method, include_extras=True)
+    function = getattr(method, "function", method)
+    hints = get_type_hints(function, include_extras=True)
     result = hints.get("return")
     members = get_args(result) if get_origin(result) is tuple else [result]
-    names = list(inspect.signature(method).parameters)[1:]
+    names = list(inspect.signature(function).parameters)
+    if function is method:
+        del names[0]  # It is `self`.
     return Signature({name: _kind(hints.get(name)) for name in names}, [_kind(hint) for hint in members])
 
 

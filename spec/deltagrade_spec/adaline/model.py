@@ -8,7 +8,7 @@ from deltagrade_reference import adaline as reference
 from deltagrade_reference import units
 from deltagrade_spec.gradients import UnitLoss
 from deltagrade_spec.judging import Array
-from deltagrade_spec.models import Inputs, Model, WeightRows, Weights, role
+from deltagrade_spec.models import Inputs, Model, WeightRows, Weights, as_method, role
 from deltagrade_spec.rules import Rule
 
 Choices = Mapping[str, str]
@@ -40,12 +40,9 @@ def error_scale(conventions: Choices, rows: int) -> float:
 class Adaline(Model):
     """The right answer to each of Adaline's roles."""
 
-    def learn(self, w: Array, x: Array, t: float, eta: float) -> Array:
-        """The rule for one row. A mistake made here shows in every role that learns."""
-        return reference.delta_step(w, x, t, eta)
-
-    def learn_batch(self, w: Array, X: Array, t: Array, eta: float) -> Array:
-        return reference.batch_step(w, X, t, eta)
+    learn = as_method(reference.delta_step)
+    """The rule for one row. A mistake made here shows in every role that learns."""
+    learn_batch = as_method(reference.batch_step)
 
     def classify(self, a: Array) -> Array:
         a = a - threshold(self.conventions)

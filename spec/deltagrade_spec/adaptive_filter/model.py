@@ -4,26 +4,18 @@ import numpy as np
 
 from deltagrade_reference import adaptive_filter as reference
 from deltagrade_spec.judging import Array
-from deltagrade_spec.models import Model, role
+from deltagrade_spec.models import Model, as_method, role
 from deltagrade_spec.rules import Rule
 
 
 class AdaptiveFilter(Model):
     """The right answer to each of an adaptive filter's roles."""
 
-    def adapt(self, w: Array, U: Array, d: Array, rates: Array) -> tuple[Array, Array]:
-        """The loop over the samples. A mistake made here shows in every role that learns."""
-        return reference.adapt(w, U, d, rates)
-
-    def normalised_rates(self, U: Array, eta: float, eps: float) -> Array:
-        return reference.normalised_rates(U, eta, eps)
-
-    def delayed(self, x: Array, delay: int) -> Array:
-        return reference.delayed(x, delay)
-
-    @role
-    def delay_line(self, x: Array, taps: int) -> Array:
-        return reference.delay_line(x, taps)
+    adapt = as_method(reference.adapt)
+    """The loop over the samples. A mistake made here shows in every role that learns."""
+    normalised_rates = as_method(reference.normalised_rates)
+    delayed = as_method(reference.delayed)
+    delay_line = role(as_method(reference.delay_line))
 
     @role
     def lms_filter(self, w: Array, x: Array, d: Array, eta: float) -> tuple[Array, Array]:

@@ -3,28 +3,17 @@
 from deltagrade_reference import backprop as reference
 from deltagrade_reference.backprop import Layers
 from deltagrade_spec.judging import Array
-from deltagrade_spec.models import Model, role
+from deltagrade_spec.models import Model, as_method, role
 from deltagrade_spec.rules import Rule
 
 
 class Backprop(Model):
     """The right answer to each of backpropagation's roles."""
 
-    @role
-    def sigmoid(self, a: Array) -> Array:
-        return reference.sigmoid(a)
-
-    @role
-    def sigmoid_step(self, w: Array, x: Array, t: float, eta: float) -> Array:
-        return reference.sigmoid_step(w, x, t, eta)
-
-    @role
-    def forward(self, layers: Layers, x: Array, linear: bool) -> list[Array]:
-        return reference.forward(layers, x, linear)
-
-    @role
-    def backprop_step(self, layers: Layers, x: Array, t: Array, eta: float, linear: bool) -> Layers:
-        return reference.backprop_step(layers, x, t, eta, linear)
+    sigmoid = role(as_method(reference.sigmoid))
+    sigmoid_step = role(as_method(reference.sigmoid_step))
+    forward = role(as_method(reference.forward))
+    backprop_step = role(as_method(reference.backprop_step))
 
     @role
     def train(self, layers: Layers, X: Array, T: Array, eta: float, epochs: int, linear: bool) -> Layers:

@@ -4,28 +4,22 @@ import numpy as np
 
 from deltagrade_reference import competitive as reference
 from deltagrade_spec.judging import Array
-from deltagrade_spec.models import Model, role
+from deltagrade_spec.models import Model, as_method, role
 from deltagrade_spec.rules import Rule
 
 
 class Competitive(Model):
     """The right answer to each of competitive learning's roles."""
 
-    def pull(self, W: Array, chosen: Array, x: Array, eta: float) -> Array:
-        """The move itself. A mistake made here shows in every role that learns."""
-        return reference.pull(W, chosen, x, eta)
-
-    @role
-    def winner(self, W: Array, x: Array) -> int:
-        return reference.winner(W, x)
+    pull = as_method(reference.pull)
+    """The move itself. A mistake made here shows in every role that learns."""
+    winner = role(as_method(reference.winner))
 
     @role
     def winner_step(self, W: Array, x: Array, eta: float) -> Array:
         return self.pull(W, np.arange(len(W)) == self.winner(W, x), x, eta)
 
-    @role
-    def neighbourhood(self, grid: Array, unit: int, radius: float) -> Array:
-        return reference.neighbourhood(grid, unit, radius)
+    neighbourhood = role(as_method(reference.neighbourhood))
 
     @role
     def som_step(self, W: Array, grid: Array, x: Array, eta: float, radius: float) -> Array:

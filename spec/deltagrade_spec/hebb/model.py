@@ -5,7 +5,7 @@ from typing import Any
 
 from deltagrade_reference import hebb as reference
 from deltagrade_spec.judging import Array
-from deltagrade_spec.models import Inputs, Model, Weights, role
+from deltagrade_spec.models import Inputs, Model, Weights, as_method, role
 from deltagrade_spec.rules import Rule
 
 Choices = Mapping[str, str]
@@ -24,9 +24,8 @@ def rate_per_row(eta: float, rows: int, conventions: Choices) -> float:
 class Hebb(Model):
     """The right answer to each of the roles of Hebb's rule."""
 
-    def learn(self, w: Array, x: Array, t: float, eta: float) -> Array:
-        """The rule for one row. A mistake made here shows in every role that learns."""
-        return reference.hebb_step(w, x, t, eta)
+    learn = as_method(reference.hebb_step)
+    """The rule for one row. A mistake made here shows in every role that learns."""
 
     def passes(self, w: Array, X: Array, t: Array, eta: float, epochs: int) -> Array:
         for _ in range(epochs):
@@ -43,17 +42,9 @@ class Hebb(Model):
         """The weights after `epochs` passes."""
         return self.passes(w, X, t, eta, epochs)
 
-    @role
-    def to_bipolar(self, X: Array) -> Array:
-        return reference.to_bipolar(X)
-
-    @role
-    def associate(self, S: Array, T: Array) -> Array:
-        return reference.associate(S, T)
-
-    @role
-    def recall(self, W: Array, s: Array) -> Array:
-        return reference.recall(W, s)
+    to_bipolar = role(as_method(reference.to_bipolar))
+    associate = role(as_method(reference.associate))
+    recall = role(as_method(reference.recall))
 
 
 # The rule never looks at its own output, so it has no tie, and online and batch come to the same.

@@ -5,32 +5,22 @@ from collections.abc import Callable
 from deltagrade_reference import madaline_2_3 as reference
 from deltagrade_reference.madaline_2_3 import Layers
 from deltagrade_spec.judging import Array
-from deltagrade_spec.models import Model, role
+from deltagrade_spec.models import Model, as_method, role
 from deltagrade_spec.rules import Methods, Rule
 
 
 class LayeredMadaline(Model):
     """The right answer to each of the roles of MRII and MRIII."""
 
-    @role
-    def network_output(self, layers: Layers, x: Array) -> Array:
-        return reference.network_output(layers, x)
-
-    @role
-    def trial_errors(self, layers: Layers, x: Array, t: Array, layer: int, unit: int) -> int:
-        return reference.trial_errors(layers, x, t, layer, unit)
+    network_output = role(as_method(reference.network_output))
+    trial_errors = role(as_method(reference.trial_errors))
 
     @role
     def mrii_step(self, layers: Layers, x: Array, t: Array) -> Layers:
         return reference.mrii_step(layers, x, t)
 
-    @role
-    def nudged_error(self, layers: Layers, x: Array, t: Array, layer: int, unit: int, nudge: float) -> float:
-        return reference.nudged_error(layers, x, t, layer, unit, nudge)
-
-    @role
-    def mriii_step(self, layers: Layers, x: Array, t: Array, eta: float, nudge: float) -> Layers:
-        return reference.mriii_step(layers, x, t, eta, nudge)
+    nudged_error = role(as_method(reference.nudged_error))
+    mriii_step = role(as_method(reference.mriii_step))
 
 
 def moving(move: Callable[[Array, Array], Array]) -> Methods:
