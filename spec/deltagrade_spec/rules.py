@@ -1,6 +1,5 @@
 """A rule gathers what is known about one learning system: its model, laws, mistakes and fair variants."""
 
-import copy
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -89,9 +88,7 @@ class Rule:
 
     def extended(self) -> "Rule":
         """A copy to which an instructor can add without changing the original."""
-        return replace(
-            self, **{name: copy.copy(getattr(self, name)) for name in ("laws", "mistakes", "variants")}
-        )
+        return replace(self, laws=dict(self.laws), mistakes=dict(self.mistakes), variants=dict(self.variants))
 
 
 def shipped_rules() -> list[str]:
@@ -102,5 +99,9 @@ def shipped_rules() -> list[str]:
 
 def shipped_rule(name: str) -> Rule:
     """The rule of this name, which is one of `shipped_rules()`."""
-    rule: Rule = import_module(f"deltagrade_spec.{name.replace('-', '_')}").rule
+    package = import_module(f"deltagrade_spec.{name.replace('-', '_')}")
+    # Importing a module declares its laws, mistakes or variants on the rule.
+    for module in pkgutil.iter_modules(package.__path__):
+        import_module(f"{package.__name__}.{module.name}")
+    rule: Rule = package.model.rule
     return rule

@@ -5,8 +5,10 @@ import pytest
 
 from deltagrade_reference import hebb
 from deltagrade_reference.units import net_input
-from deltagrade_spec.hebb import rule
+from deltagrade_spec.rules import shipped_rule
 from deltagrade_spec.strategies import truth_table
+
+rule = shipped_rule("hebb")
 
 BIPOLAR = np.array([[1.0, 1], [1, -1], [-1, 1], [-1, -1]])
 AND = np.array([1.0, -1, -1, -1])

@@ -7,10 +7,12 @@ from numpy.testing import assert_allclose
 from deltagrade_reference.adaline import delta_step
 from deltagrade_reference.madaline import dissenters, madaline_predict, mri_step, mri_train
 from deltagrade_spec.judging import Miss
-from deltagrade_spec.madaline import rule
 from deltagrade_spec.madaline.laws import XOR_NETWORKS, XOR_STARTS, XOR_T, XOR_X
 from deltagrade_spec.madaline.model import Madaline, as_many_as_needed, mri, to_output
 from deltagrade_spec.madaline.variants import reflect
+from deltagrade_spec.rules import shipped_rule
+
+rule = shipped_rule("madaline")
 
 FAUSETT = XOR_STARTS[0].W
 

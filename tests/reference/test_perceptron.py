@@ -10,7 +10,9 @@ from sklearn.linear_model import Perceptron
 
 from deltagrade_reference import perceptron
 from deltagrade_spec.judging.verdicts import judge_cases
-from deltagrade_spec.perceptron import rule
+from deltagrade_spec.rules import shipped_rule
+
+rule = shipped_rule("perceptron")
 
 BIPOLAR = np.array([[1.0, 1], [1, -1], [-1, 1], [-1, -1]])
 AND = np.array([1.0, -1, -1, -1])
