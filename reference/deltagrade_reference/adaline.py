@@ -1,12 +1,8 @@
 """Adaline: one linear unit, trained by the delta rule of Widrow and Hoff."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from deltagrade_reference.units import Array, net_input, sign, with_bias
-
-Step = Callable[[Array, Array, float, float], Array]
+from deltagrade_reference.units import Array, Step, net_input, sign, with_bias
 
 
 def predict(w: Array, X: Array) -> Array:

@@ -1,12 +1,8 @@
 """Rosenblatt's perceptron: one threshold unit that learns from its mistakes alone."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from deltagrade_reference.units import Array, net_input, sign, with_bias
-
-Step = Callable[[Array, Array, float, float], Array]
+from deltagrade_reference.units import Array, Step, net_input, sign, with_bias
 
 
 def predict(w: Array, X: Array) -> Array:

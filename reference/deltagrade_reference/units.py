@@ -1,11 +1,14 @@
 """What every threshold unit shares. Weights are bias first, and inputs come without the bias input."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Step = Callable[[Array, Array, float, float], Array]
+"""One unit's new weights, from its old ones, a row, its target and η."""
 
 
 def with_bias(X: Array) -> Array:

@@ -7,7 +7,8 @@ import numpy as np
 from deltagrade_reference.adaline import least_squares
 from deltagrade_reference.units import with_bias
 from deltagrade_spec.adaline.laws import step_from
-from deltagrade_spec.adaline.model import Choices, step_scale
+from deltagrade_spec.adaline.model import step_scale
+from deltagrade_spec.conventions import Choices
 from deltagrade_spec.judging import Array
 
 ROUND_RATES = (1.0, 0.5, 0.25, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)

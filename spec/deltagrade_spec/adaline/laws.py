@@ -5,15 +5,8 @@ from hypothesis import strategies as st
 
 from deltagrade_reference.adaline import least_squares
 from deltagrade_reference.units import net_input, sign
-from deltagrade_spec.adaline.model import (
-    Choices,
-    coded,
-    error_scale,
-    rule,
-    squared_error,
-    step_scale,
-    threshold,
-)
+from deltagrade_spec.adaline.model import error_scale, rule, squared_error, step_scale, threshold
+from deltagrade_spec.conventions import Choices, coded
 from deltagrade_spec.judging import Array, Case, call
 from deltagrade_spec.strategies import (
     Sample,

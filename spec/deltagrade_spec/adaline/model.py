@@ -1,24 +1,16 @@
 """Adaline's roles, answered by the reference under any of the textbook conventions."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from deltagrade_reference import adaline as reference
 from deltagrade_reference import units
+from deltagrade_spec.conventions import Choices, coded
 from deltagrade_spec.gradients import UnitLoss
 from deltagrade_spec.judging import Array
 from deltagrade_spec.models import Inputs, Model, WeightRows, Weights, as_method, role
 from deltagrade_spec.rules import Rule
 
-Choices = Mapping[str, str]
-
 squared_error = UnitLoss(lambda a, t: (t - a) ** 2 / 2)
-
-
-def coded(t: Array | float, conventions: Choices) -> Array:
-    """Bipolar targets in the assignment's labels."""
-    return np.asarray((t + 1) / 2 if conventions["labels"] == "binary" else t)
 
 
 def threshold(conventions: Choices) -> float:
@@ -46,9 +38,8 @@ class Adaline(Model):
 
     def classify(self, a: Array) -> Array:
         a = a - threshold(self.conventions)
-        return coded(
-            units.sign(a) if self.conventions["tie"] == "positive" else -units.sign(-a), self.conventions
-        )
+        classes = units.sign(a) if self.conventions["tie"] == "positive" else -units.sign(-a)
+        return np.asarray(coded(classes, self.conventions))
 
     @role
     def net_input(self, w: Weights, X: Inputs) -> Array:

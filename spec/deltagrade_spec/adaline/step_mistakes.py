@@ -41,6 +41,13 @@ def _bias_times(factor: float, values: Array) -> Array:
     return np.concatenate([values[:1] * factor, values[1:]])
 
 
+def _broadcasting(step: Callable[[Array, Array, Array], Any]) -> Methods:
+    """A batch step from the weights, ηXᵀ, and the table of every target less every net input."""
+    return {
+        "learn_batch": lambda m, w, X, t, eta: step(w, eta * with_bias(X).T, t[:, None] - net_input(w, X))
+    }
+
+
 def _one_weight_at_a_time(order: Callable[[int], list[int]]) -> Methods:
     def learn(model: Adaline, w: Array, x: Array, t: float, eta: float) -> Array:
         row = with_bias(x)
@@ -228,22 +235,10 @@ rule.mistake(
     "batch-broadcast",
     "A column of targets met a row of outputs, so numpy compared every target with every row. Print the "
     "shape of the gaps: there should be one for each row.",
-    {
-        "learn_batch": lambda m, w, X, t, eta: (
-            w + eta * with_bias(X).T @ (t[:, None] - net_input(w, X)).sum(axis=0)
-        )
-    },
-    {
-        "learn_batch": lambda m, w, X, t, eta: (
-            w + eta * with_bias(X).T @ (t[:, None] - net_input(w, X)).sum(axis=1)
-        )
-    },
-    {"learn_batch": lambda m, w, X, t, eta: w + eta * with_bias(X).T @ (t[:, None] - net_input(w, X))},
-    {
-        "learn_batch": lambda m, w, X, t, eta: (
-            w[:, None] + eta * with_bias(X).T @ (t[:, None] - net_input(w, X))
-        )
-    },
+    _broadcasting(lambda w, steps, gaps: w + steps @ gaps.sum(axis=0)),
+    _broadcasting(lambda w, steps, gaps: w + steps @ gaps.sum(axis=1)),
+    _broadcasting(lambda w, steps, gaps: w + steps @ gaps),
+    _broadcasting(lambda w, steps, gaps: w[:, None] + steps @ gaps),
 )
 rule.mistake(
     "batch-bias-averaged",

@@ -10,7 +10,8 @@ from deltagrade_reference.adaline import least_squares
 from deltagrade_reference.units import with_bias
 from deltagrade_spec.adaline.dynamics import Epoch, epoch_from, stable_rates
 from deltagrade_spec.adaline.laws import AND, far_off, nearly_fitted
-from deltagrade_spec.adaline.model import Choices, coded, rule, step_scale, threshold
+from deltagrade_spec.adaline.model import rule, step_scale, threshold
+from deltagrade_spec.conventions import Choices, coded, start_from
 from deltagrade_spec.judging import Array, Case, Miss, as_array, call, close, show, together
 from deltagrade_spec.strategies import (
     Sample,
@@ -67,8 +68,13 @@ and_runs, and_of_four_runs = (_runs_of(reordered(table), 1, 0, 0) for table in (
 def _arguments(run: Run, conventions: Choices) -> tuple[Array, Array, Array, float, int]:
     w, X, t = run.sample
     etas = stable_rates(X, conventions)
-    start = w if conventions["start"] == "given" else np.zeros_like(w)
-    return start, X, coded(t, conventions), etas[min(run.slowness, len(etas) - 1)], run.epochs
+    return (
+        start_from(w, conventions),
+        X,
+        coded(t, conventions),
+        etas[min(run.slowness, len(etas) - 1)],
+        run.epochs,
+    )
 
 
 def path(run: Run, conventions: Choices) -> list[Array]:

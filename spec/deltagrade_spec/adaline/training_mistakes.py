@@ -1,15 +1,14 @@
 """Known mistakes in the loops around a right step."""
 
-from typing import Any
-
 import numpy as np
 
 from deltagrade_reference import adaline as reference
 from deltagrade_reference.units import Array
 from deltagrade_spec.adaline.model import Adaline, rule
+from deltagrade_spec.rules import Methods
 
 
-def _until_all_correct(*, looks_first: bool) -> dict[str, Any]:
+def _until_all_correct(*, looks_first: bool) -> Methods:
     def train(model: Adaline, w: Array, X: Array, t: Array, eta: float, epochs: int) -> Array:
         for done in range(epochs):
             if (done or looks_first) and np.array_equal(model.predict(w, X), t):
@@ -18,10 +17,6 @@ def _until_all_correct(*, looks_first: bool) -> dict[str, Any]:
         return w
 
     return {"train": train}
-
-
-def _in_batches(model: Adaline, w: Array, X: Array, t: Array, eta: float, epochs: int) -> Array:
-    return Adaline({**model.conventions, "update": "batch"}).train(w, X, t, eta, epochs)
 
 
 rule.mistake(
@@ -86,7 +81,7 @@ rule.mistake(
     "batch-for-online",
     "You update once for each epoch, from all the rows together. Here the weights move after every row, so "
     "each row meets the weights that the row before it left.",
-    train=_in_batches,
+    train=lambda m, *run: Adaline({**m.conventions, "update": "batch"}).train(*run),
 )
 rule.mistake(
     "update-outside-row-loop",

@@ -6,13 +6,7 @@ from hypothesis import strategies as st
 from deltagrade_reference.adaptive_filter import delay_line, delayed
 from deltagrade_spec.adaptive_filter import judges
 from deltagrade_spec.adaptive_filter.model import rule
-from deltagrade_spec.adaptive_filter.signals import (
-    Channels,
-    Recording,
-    channels,
-    recordings,
-    with_a_strong_start,
-)
+from deltagrade_spec.adaptive_filter.signals import Recording, channels, recordings, with_a_strong_start
 from deltagrade_spec.gradients import UnitLoss
 from deltagrade_spec.judging import Array, Case, call, together
 from deltagrade_spec.strategies import near
@@ -93,19 +87,17 @@ def small_steps_never_lose_ground(recording: Recording) -> Case:
 
 
 @rule.law("lms_filter", channels(1), count=4, alone=False)
-def lms_finds_the_wiener_solution(drawn: Channels) -> Case:
+def lms_finds_the_wiener_solution(drawn: tuple[Recording, Array]) -> Case:
     """Where some weights fit exactly and the input is varied enough, LMS ends at those weights."""
-    return call("lms_filter", *drawn.recording).satisfies(
-        judges.ends_within, channel=drawn.last, distance=0.01
-    )
+    recording, last = drawn
+    return call("lms_filter", *recording).satisfies(judges.ends_within, channel=last, distance=0.01)
 
 
 @rule.law("lms_filter", channels(2), count=4, alone=False)
-def lms_follows_a_changing_channel(drawn: Channels) -> Case:
+def lms_follows_a_changing_channel(drawn: tuple[Recording, Array]) -> Case:
     """When the channel changes half-way through, LMS forgets the old one and ends at the new one."""
-    return call("lms_filter", *drawn.recording).satisfies(
-        judges.ends_within, channel=drawn.last, distance=0.01
-    )
+    recording, last = drawn
+    return call("lms_filter", *recording).satisfies(judges.ends_within, channel=last, distance=0.01)
 
 
 @rule.law(

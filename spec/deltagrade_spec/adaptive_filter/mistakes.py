@@ -11,19 +11,12 @@ from deltagrade_spec.judging import Array
 from deltagrade_spec.rules import Methods
 
 
-def _error_afterwards(
-    model: AdaptiveFilter, w: Array, U: Array, d: Array, rates: Array
-) -> tuple[Array, Array]:
-    e, w = adapt(w, U, d, rates)
-    return e * (1 - rates * np.sum(U**2, axis=1)), w
-
-
-def reporting(report: Callable[[Array, Array, Array, Array], Array]) -> Methods:
-    """Right weights, beside `report(e, w, U, d)` in place of the errors."""
+def reporting(report: Callable[[Array, Array, Array, Array, Array], Array]) -> Methods:
+    """Right weights, beside `report(e, w, U, d, rates)` in place of the errors."""
 
     def altered(model: AdaptiveFilter, w: Array, U: Array, d: Array, rates: Array) -> tuple[Array, Array]:
         e, w = adapt(w, U, d, rates)
-        return report(e, w, U, d), w
+        return report(e, w, U, d, rates), w
 
     return {"adapt": altered}
 
@@ -63,19 +56,19 @@ rule.mistake(
     "returns-the-estimate",
     "You return the filter's output, which is its estimate of the noise. What is wanted is the part that it "
     "could not predict: the error is the cleaned signal.",
-    reporting(lambda e, w, U, d: d - e),
+    reporting(lambda e, w, U, d, rates: d - e),
 )
 rule.mistake(
     "error-after-update",
     "You record each error after the weights have learned from that very sample, so it looks too good. "
     "Record the error that drives the update.",
-    adapt=_error_afterwards,
+    reporting(lambda e, w, U, d, rates: e * (1 - rates * np.sum(U**2, axis=1))),
 )
 rule.mistake(
     "errors-from-final-weights",
     "You work out all the errors at the end, with the final weights. A filter cannot go back: each error is "
     "made with the weights that it had at the time.",
-    reporting(lambda e, w, U, d: d - U @ w),
+    reporting(lambda e, w, U, d, rates: d - U @ w),
 )
 rule.mistake(
     "climbs-the-error",

@@ -40,16 +40,12 @@ def with_a_strong_start(recording: Recording) -> Recording:
     return recording._replace(x=np.concatenate([[first], recording.x[1:]]))
 
 
-class Channels(NamedTuple):
-    """A recording of one channel after another, each for long enough to be learned to within 0.005."""
-
-    recording: Recording
-    last: Array
-
-
 @st.composite
-def channels(draw: st.DrawFn, count: int) -> Channels:
-    """A periodic signal sent through `count` channels in turn, with the last channel's response."""
+def channels(draw: st.DrawFn, count: int) -> tuple[Recording, Array]:
+    """A periodic signal sent through `count` channels in turn, with the last channel's response.
+
+    Each channel lasts long enough to be learned to within 0.005.
+    """
     period = np.array(draw(st.sampled_from(PERFECT_PERIODS)))
     taps = len(period)
     # Once the line is full, each period multiplies the gap to the channel by 1 − η‖u‖², at most ¼.
@@ -57,4 +53,4 @@ def channels(draw: st.DrawFn, count: int) -> Channels:
     x = np.tile(period, 7 * count)
     responses = draw(decimals((count, taps), 0.1, 1.0, zero=False))
     d = np.sum(delay_line(x, taps) * np.repeat(responses, 7 * taps, axis=0), axis=1).round(6) + 0.0
-    return Channels(Recording(np.zeros(taps), x, d, eta), responses[-1])
+    return Recording(np.zeros(taps), x, d, eta), responses[-1]

@@ -12,12 +12,10 @@ def _by_object(model: AdaptiveFilter, x: Array, d: Array, taps: int, eta: float)
     return list(map(running.step, x, d)), running.w
 
 
-def _in_single_precision(model: AdaptiveFilter, *arrays: Array) -> tuple[Array, Array]:
-    return reference.adapt(*(array.astype(np.float32) for array in arrays))
-
-
 rule.variant("filter-object", stream=_by_object)
-rule.variant("single-precision", adapt=_in_single_precision)
+rule.variant(
+    "single-precision", adapt=lambda m, *args: reference.adapt(*(a.astype(np.float32) for a in args))
+)
 rule.variant(
     "by-convolution",
     delay_line=lambda m, x, taps: np.array([np.convolve(x, pulse)[: len(x)] for pulse in np.eye(taps)]).T,

@@ -40,12 +40,10 @@ def and_one_unit(methods: Methods) -> Methods:
 
 
 def _scaled_by(factor: float) -> Methods:
-    def backprop_step(
-        model: Backprop, layers: Layers, x: Array, t: Array, eta: float, linear: bool
-    ) -> Layers:
-        return reference.backprop_step(layers, x, t, factor * eta, linear)
-
-    return and_one_unit({"backprop_step": backprop_step})
+    step = reference.backprop_step
+    return and_one_unit(
+        {"backprop_step": lambda m, W, x, t, eta, linear: step(W, x, t, factor * eta, linear)}
+    )
 
 
 def _with_layers(change: Callable[[Array], Array]) -> Methods:

@@ -1,10 +1,19 @@
 """Known mistakes in choosing a winner, in choosing its neighbours, and in moving them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from deltagrade_reference import competitive as reference
 from deltagrade_reference.competitive import distances, neighbourhood, pull, winner
 from deltagrade_spec.competitive.model import rule
+from deltagrade_spec.judging import Array
+from deltagrade_spec.rules import Methods
+
+
+def _scheduling(used: Callable[[Array, Array], tuple[Array, Array]]) -> Methods:
+    return {"som_train": lambda m, W, grid, X, *schedule: reference.som_train(W, grid, X, *used(*schedule))}
+
 
 rule.mistake(
     "largest-net-input-wins",
@@ -78,19 +87,7 @@ rule.mistake(
 rule.mistake(
     "schedule-ignored",
     "You keep the first rate or the first radius throughout. Each epoch has its own.",
-    {
-        "som_train": lambda m, W, grid, X, etas, radii: reference.som_train(
-            W, grid, X, 0 * etas + etas[0], radii
-        )
-    },
-    {
-        "som_train": lambda m, W, grid, X, etas, radii: reference.som_train(
-            W, grid, X, etas, 0 * radii + radii[0]
-        )
-    },
-    {
-        "som_train": lambda m, W, grid, X, etas, radii: reference.som_train(
-            W, grid, X, 0 * etas + etas[0], 0 * radii + radii[0]
-        )
-    },
+    _scheduling(lambda etas, radii: (np.full_like(etas, etas[0]), radii)),
+    _scheduling(lambda etas, radii: (etas, np.full_like(radii, radii[0]))),
+    _scheduling(lambda etas, radii: (np.full_like(etas, etas[0]), np.full_like(radii, radii[0]))),
 )

@@ -6,7 +6,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 from deltagrade_reference import hebb as reference
-from deltagrade_spec.hebb.model import Choices, coded, rate_per_row, rule
+from deltagrade_spec.conventions import Choices, coded, start_from
+from deltagrade_spec.hebb.model import rate_per_row, rule
 from deltagrade_spec.judging import Array, Case, Miss, as_array, call, close, show, together
 from deltagrade_spec.strategies import Sample, rates, reordered, samples, samples_near, truth_table
 
@@ -17,10 +18,6 @@ HIDDEN = ("w", "eta", "epochs")
 Run = tuple[Sample, float, int]
 
 one_row = samples_near([0.5, -0.5], [[1]], [1])
-
-
-def _start_of(sample: Sample, conventions: Choices) -> Array:
-    return sample.w if conventions["start"] == "given" else np.zeros_like(sample.w)
 
 
 def _training(w: Array, X: Array, t: Array, eta: float, epochs: int, conventions: Choices) -> Case:
@@ -43,7 +40,7 @@ def differ_by(first: Any, second: Any, *, gap: Array, change: str) -> None:
 
 def _against_opposite_targets(run: Run, conventions: Choices) -> Case:
     sample, eta, epochs = run
-    w, X = _start_of(sample, conventions), sample.X
+    w, X = start_from(sample.w, conventions), sample.X
     t, opposite = coded(sample.t, conventions), coded(-sample.t, conventions)
     gap = reference.train(np.zeros_like(w), X, t - opposite, rate_per_row(eta, len(X), conventions), epochs)
     calls = (call("train", w, X, targets, eta, epochs) for targets in (t, opposite))
@@ -86,13 +83,13 @@ def training_equals_its_steps(run: Run, conventions: Choices) -> Case:
     """Training takes one step for each row, from the given weights, for the given number of epochs."""
     sample, eta, epochs = run
     t = coded(sample.t, conventions)
-    return _training(_start_of(sample, conventions), sample.X, t, eta, epochs, conventions)
+    return _training(start_from(sample.w, conventions), sample.X, t, eta, epochs, conventions)
 
 
 @rule.law("train", samples(), examples=[reordered(AND)], count=20, alone=False, optional=HIDDEN)
 def order_does_not_matter(sample: Sample, conventions: Choices) -> Case:
     """The same rows in another order give the same weights."""
-    w, X, t = _start_of(sample, conventions), sample.X, coded(sample.t, conventions)
+    w, X, t = start_from(sample.w, conventions), sample.X, coded(sample.t, conventions)
     return together(call("train", w, X, t, 1.0, 1), call("train", w, X[::-1], t[::-1], 1.0, 1)).satisfy(
         differ_by, gap=np.zeros_like(w), change="the rows in reverse order"
     )

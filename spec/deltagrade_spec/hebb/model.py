@@ -1,19 +1,10 @@
 """The roles of Hebb's rule, answered by the reference under any of the textbook conventions."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from deltagrade_reference import hebb as reference
+from deltagrade_spec.conventions import Choices
 from deltagrade_spec.judging import Array
 from deltagrade_spec.models import Inputs, Model, Weights, as_method, role
 from deltagrade_spec.rules import Rule
-
-Choices = Mapping[str, str]
-
-
-def coded(t: Any, conventions: Choices) -> Any:
-    """Bipolar targets in the assignment's labels."""
-    return (t + 1) / 2 if conventions["labels"] == "binary" else t
 
 
 def rate_per_row(eta: float, rows: int, conventions: Choices) -> float:

@@ -27,10 +27,6 @@ def ranked_by(key: Callable[[Array, Array], Array]) -> list[Methods]:
     ]
 
 
-def _undivided(w: Array, x: Array, t: float, eta: float) -> Array:
-    return delta_step(w, x, t, 1.0)
-
-
 rule.mistake(
     "adapts-when-right",
     "You change weights even when the gate's output is right. MRI disturbs as little as it can, so a right "
@@ -126,7 +122,7 @@ rule.mistake(
     "overshoots",
     "Your step goes so far past the target that the unit ends further from it than it began. A move along "
     "the input changes the net input by the step times the input's squared length.",
-    mri(move=_undivided),
+    mri(move=lambda w, x, t, eta: delta_step(w, x, t, 1.0)),
     symptom="overshoots",
 )
 rule.mistake(

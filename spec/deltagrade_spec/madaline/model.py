@@ -1,19 +1,15 @@
 """Madaline's roles, answered by the reference."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from deltagrade_reference import madaline as reference
 from deltagrade_reference.adaline import delta_step
-from deltagrade_reference.units import Array, with_bias
+from deltagrade_reference.units import Array, Step, with_bias
 from deltagrade_spec.models import Inputs, Model, WeightRows, role
 from deltagrade_spec.rules import Methods, Rule
 
 Choice = Callable[[Array, Array, float, int], Iterable[int]]
 """The units to adapt, from the weights, their net inputs, the target and the reversals needed."""
-
-Move = Callable[[Array, Array, float, float], Any]
-"""A unit's new weights, from its old ones, the row, the target and η."""
 
 
 class Madaline(Model):
@@ -37,12 +33,12 @@ def as_many_as_needed(W: Array, a: Array, t: float, needed: int) -> list[int]:
     return reference.dissenters(a, t)[:needed]
 
 
-def to_output(level: float) -> Move:
+def to_output(level: float) -> Step:
     """The move along the input that makes the net input `level` times the target."""
     return lambda w, x, t, eta: delta_step(w, x, level * t, 1 / (with_bias(x) @ with_bias(x)))
 
 
-def mri(choose: Choice = as_many_as_needed, move: Move = delta_step, *, rests: bool = True) -> Methods:
+def mri(choose: Choice = as_many_as_needed, move: Step = delta_step, *, rests: bool = True) -> Methods:
     """MRI with another choice of units or another move, right or wrong."""
 
     def mri_step(model: Madaline, W: Array, x: Array, t: float, eta: float, gate: str) -> Array:

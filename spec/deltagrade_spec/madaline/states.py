@@ -59,10 +59,8 @@ def states(draw: st.DrawFn, kind: str, shape: tuple[str, int, int] | None = None
     t, n, grain = draw(signs), draw(input_counts), draw(st.sampled_from([0.5, 0.1]))
     gate, units, n = shape or (gate, units, n)
     enough = quorum(gate, units, t)
-    fewest, most = {"correct": (enough, units), "agreed": (enough - 1, enough - 1), "any": (0, enough - 1)}[
-        kind
-    ]
-    agreeing = draw(st.integers(fewest, most))
+    agreeing_range = {"correct": (enough, units), "agreed": (enough - 1, enough - 1), "any": (0, enough - 1)}
+    agreeing = draw(st.integers(*agreeing_range[kind]))
     sizes = np.array(CONFIDENCES)[draw(orders(len(CONFIDENCES)))[:units]]
     least = int(sizes.argmin())
     if kind == "agreed":

@@ -2,8 +2,8 @@
 
 from deltagrade_reference.adaline import delta_step
 from deltagrade_reference.madaline import dissenters
-from deltagrade_reference.units import Array, net_input, sign, with_bias
-from deltagrade_spec.madaline.model import Choice, Move, as_many_as_needed, mri, rule, to_output
+from deltagrade_reference.units import Array, Step, net_input, sign, with_bias
+from deltagrade_spec.madaline.model import Choice, as_many_as_needed, mri, rule, to_output
 
 
 def reflect(w: Array, x: Array, t: float, eta: float) -> Array:
@@ -17,27 +17,24 @@ def _creep(w: Array, x: Array, t: float, eta: float) -> Array:
     return w
 
 
-def _by_increments(size: float) -> Move:
-    def move(w: Array, x: Array, t: float, eta: float) -> Array:
-        while t * net_input(w, x) < 1e-9:
-            w = w + size * t * with_bias(x) * eta
-        return w
-
-    return move
+def _by_increments(w: Array, x: Array, t: float, eta: float) -> Array:
+    while t * net_input(w, x) < 1e-9:
+        w = w + 0.5 * t * with_bias(x) * eta
+    return w
 
 
 CHOICES: dict[str, Choice] = {
     "one": lambda W, a, t, needed: dissenters(a, t)[:1],
     "needed": as_many_as_needed,
 }
-MOVES: dict[str, Move] = {
+MOVES: dict[str, Step] = {
     "delta-step": delta_step,
     "just-across": to_output(1e-6),
     "small-margin": to_output(0.1),
     "to-the-target": to_output(1.0),
     "reflection": reflect,
     "small-steps": _creep,
-    "fixed-increments": _by_increments(0.5),
+    "fixed-increments": _by_increments,
 }
 
 for how_many, choose in CHOICES.items():

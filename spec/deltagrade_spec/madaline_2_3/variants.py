@@ -1,7 +1,5 @@
 """Fair readings: MRII with any reversal along the input, and MRIII with a nudge each way."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from deltagrade_reference import madaline_2_3 as reference
@@ -16,13 +14,8 @@ def _creep(w: Array, x: Array) -> Array:
     return w
 
 
-MOVES: dict[str, Callable[[Array, Array], Array]] = {
-    "just-across": lambda w, x: reference.reverse(w, x, 1e-6),
-    "reflection": lambda w, x: reference.reverse(w, x, abs(float(net_input(w, x)))),
-    "small-steps": _creep,
-    "single-precision": lambda w, x: reference.reverse(w, x).astype(np.float32),
-}
-
-for name, move in MOVES.items():
-    rule.variant(name, **moving(move))
+rule.variant("just-across", **moving(lambda w, x: reference.reverse(w, x, 1e-6)))
+rule.variant("reflection", **moving(lambda w, x: reference.reverse(w, x, abs(float(net_input(w, x))))))
+rule.variant("small-steps", **moving(_creep))
+rule.variant("single-precision", **moving(lambda w, x: reference.reverse(w, x).astype(np.float32)))
 rule.variant("two-sided-nudge", mriii_step=lambda m, *args: two_sided(*args))

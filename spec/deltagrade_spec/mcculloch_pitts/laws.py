@@ -48,13 +48,8 @@ def _veto_units(draw: st.DrawFn) -> UnitOnRows:
 def _networks(draw: st.DrawFn) -> NetworkOnRows:
     n, hidden = draw(st.integers(1, 3)), draw(st.integers(1, 4))
     W, thetas = draw(decimals((hidden, n), 1.0, zero=False)), draw(decimals(hidden, 0.5, 1.0))
-    return (
-        W,
-        thetas,
-        draw(decimals(hidden, 1.0, zero=False)),
-        float(draw(decimals(1, 0.5, 1.0))[0]),
-        _all_rows(n),
-    )
+    v, theta = draw(decimals(hidden, 1.0, zero=False)), float(draw(decimals(1, 0.5, 1.0))[0])
+    return W, thetas, v, theta, _all_rows(n)
 
 
 def is_not_xor(network: NetworkOnRows) -> bool:

@@ -9,8 +9,7 @@ from deltagrade_reference.units import Array
 from deltagrade_spec.mcculloch_pitts.model import McCullochPitts, rule
 from deltagrade_spec.rules import Methods
 
-UNITS = ("and_unit", "or_unit", "not_unit", "pattern_unit")
-NETWORKS = ("xor_network", "network_for")
+DESIGNS = ("and_unit", "or_unit", "not_unit", "pattern_unit", "xor_network", "network_for")
 
 
 def moving_thresholds(scale: float, shift: float) -> Methods:
@@ -23,11 +22,7 @@ def moving_thresholds(scale: float, shift: float) -> Methods:
 
         return moved
 
-    return {name: design(name) for name in (*UNITS, *NETWORKS)}
-
-
-def _every_row_detected(model: McCullochPitts, X: Array, t: Array) -> Any:
-    return reference.network_for(X, np.ones_like(t))
+    return {name: design(name) for name in DESIGNS}
 
 
 def _and_on_top(model: McCullochPitts, X: Array, t: Array) -> Any:
@@ -105,7 +100,7 @@ rule.mistake(
 rule.mistake(
     "detects-every-row",
     "Your network fires on every row. Only the rows whose target is 1 should be able to fire the output.",
-    network_for=_every_row_detected,
+    network_for=lambda m, X, t: reference.network_for(X, np.ones_like(t)),
 )
 rule.mistake(
     "detectors-under-and",

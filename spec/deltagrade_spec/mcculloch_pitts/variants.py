@@ -1,17 +1,9 @@
 """Other right designs, and other forms of result."""
 
-from typing import Any
-
 import numpy as np
 
 from deltagrade_reference import mcculloch_pitts as reference
-from deltagrade_reference.units import Array
-from deltagrade_spec.mcculloch_pitts.model import McCullochPitts, rule
-
-
-def _one_detector_for_each_row(model: McCullochPitts, X: Array, t: Array) -> Any:
-    return 2 * X - 1, X.sum(axis=1) - 0.5, t, 0.5
-
+from deltagrade_spec.mcculloch_pitts.model import rule
 
 rule.variant(
     "thresholds-half-way",
@@ -20,7 +12,7 @@ rule.variant(
     or_unit=lambda m, n: ([1] * n, 0.5),
     not_unit=lambda m: (-2, -1),
     xor_network=lambda m: ([[1, 1], [-1, -1]], [0.5, -1.5], [1, 1], 1.5),
-    network_for=_one_detector_for_each_row,
+    network_for=lambda m, X, t: (2 * X - 1, X.sum(axis=1) - 0.5, t, 0.5),  # A detector for each row.
 )
 rule.variant(
     "fractions-that-round",

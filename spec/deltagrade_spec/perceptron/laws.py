@@ -3,8 +3,9 @@
 import numpy as np
 from hypothesis import strategies as st
 
+from deltagrade_spec.conventions import Choices, coded
 from deltagrade_spec.judging import Case, call
-from deltagrade_spec.perceptron.model import Choices, Perceptron, coded, rule
+from deltagrade_spec.perceptron.model import Perceptron, rule
 from deltagrade_spec.perceptron.states import (
     EITHER,
     RIGHT,

@@ -1,23 +1,16 @@
 """The perceptron's roles, answered by the reference under any of the textbook conventions."""
 
 from collections import ChainMap
-from collections.abc import Mapping
-from typing import Any, Self, cast
+from typing import Self, cast
 
 import numpy as np
 
 from deltagrade_reference import perceptron as reference
 from deltagrade_reference.units import net_input, sign
+from deltagrade_spec.conventions import Choices, coded
 from deltagrade_spec.judging import Array
 from deltagrade_spec.models import Inputs, Model, WeightRows, Weights, role
 from deltagrade_spec.rules import Rule
-
-Choices = Mapping[str, str]
-
-
-def coded(t: Any, conventions: Choices) -> Any:
-    """Bipolar targets in the assignment's labels."""
-    return (t + 1) / 2 if conventions["labels"] == "binary" else t
 
 
 def side_of(t: float) -> float:

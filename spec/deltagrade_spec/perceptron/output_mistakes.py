@@ -3,7 +3,8 @@
 import numpy as np
 
 from deltagrade_reference.units import net_input, sign
-from deltagrade_spec.perceptron.model import Perceptron, coded, rule
+from deltagrade_spec.conventions import coded
+from deltagrade_spec.perceptron.model import Perceptron, rule
 
 rule.mistake(
     "zero-at-tie",

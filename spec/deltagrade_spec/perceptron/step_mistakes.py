@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from deltagrade_reference.units import Array, net_input, sign, with_bias
-from deltagrade_spec.perceptron.model import Perceptron, coded, rule, side_of, step_size
+from deltagrade_spec.conventions import coded
+from deltagrade_spec.perceptron.model import Perceptron, rule, side_of, step_size
 from deltagrade_spec.rules import Methods
 
 
@@ -25,9 +26,8 @@ def with_binary_output(factor: Callable[[float, Array], Any]) -> Methods:
     mixed = adding(lambda t, a: factor(t, a >= 0))["learn"]
 
     def learn(model: Perceptron, w: Array, x: Array, t: float, eta: float) -> Any:
-        return (mixed if model.conventions["labels"] == "bipolar" else Perceptron.corrected)(
-            model, w, x, t, eta
-        )
+        step = mixed if model.conventions["labels"] == "bipolar" else Perceptron.corrected
+        return step(model, w, x, t, eta)
 
     return {"learn": learn}
 

@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 
 from deltagrade_reference.perceptron import novikoff_bound
 from deltagrade_reference.units import with_bias
+from deltagrade_spec.conventions import Choices, coded, start_from
 from deltagrade_spec.judging import Array, Call, Case, call, together
 from deltagrade_spec.perceptron import judges
-from deltagrade_spec.perceptron.model import Choices, Perceptron, coded, rule, step_size
+from deltagrade_spec.perceptron.model import Perceptron, rule, step_size
 from deltagrade_spec.perceptron.states import AND, AND_OF_FOUR, XOR, Run, exact_rates, runs, wide_separator
 from deltagrade_spec.strategies import Sample, near, reordered, separable_samples, signs
 
@@ -41,8 +42,7 @@ separable = separable_samples().map(lambda sample: sample._replace(w=np.zeros_li
 
 def _arguments(run: Run, conventions: Choices) -> tuple[Array, Array, Array, float, int]:
     w, X, t = run.sample
-    start = w if conventions["start"] == "given" else np.zeros_like(w)
-    return start, X, coded(t, conventions), run.eta, run.epochs
+    return start_from(w, conventions), X, coded(t, conventions), run.eta, run.epochs
 
 
 def most_corrections(sample: Sample, conventions: Choices, *, start: float = 0.0, at_once: int = 1) -> int:
