@@ -3,7 +3,7 @@
 import numpy as np
 
 from deltagrade.freeform.judgements import Judgement
-from deltagrade.freeform.protocol import LoopSeen
+from deltagrade.freeform.protocol import Curvature, LoopSeen
 from deltagrade.freeform.rules import RuleTraits
 from deltagrade.freeform.watched import WatchedNotebook
 from deltagrade_spec.judging import show
@@ -16,7 +16,7 @@ def judge_unmapped(notebook: WatchedNotebook, loop: LoopSeen, rule: RuleTraits) 
 
 def _curved_step(notebook: WatchedNotebook, loop: LoopSeen, rule: RuleTraits) -> Judgement | None:
     """Between its decisions, the step of each of these rules is a straight line in the weights."""
-    curvature = notebook.curvature(loop.id)
+    curvature = notebook.ask(f"curvature({loop.id})", Curvature)
     if not curvature or len(curvature.steps) != 5:
         return None
     slopes, curves = np.abs(np.diff(curvature.steps)), np.diff(curvature.steps, 2)
@@ -36,7 +36,7 @@ def _curved_step(notebook: WatchedNotebook, loop: LoopSeen, rule: RuleTraits) ->
 
 def _crossed_inputs(notebook: WatchedNotebook, loop: LoopSeen) -> Judgement | None:
     """A unit moves along the row, so each input steers as many weights as any other: one in each unit."""
-    steered = notebook.steering(loop.id)
+    steered = notebook.ask(f"steering({loop.id})", dict[str, list[str]]) or {}
     if len(set(map(len, steered.values()))) < 2:
         return None
     example = "; ".join(f"`{name}` steers {', '.join(some) or 'no weight'}" for name, some in steered.items())

@@ -53,7 +53,7 @@ def _inspect(notebook: WatchedNotebook, rule: RuleTraits) -> tuple[Inspection, S
     measured: _Measured = {}
     judgements = _judgements(notebook, survey, rule, measured)
     if not any(each.verdict == "correct" for each in judgements) or _unexamined(survey, judgements, rule):
-        notebook.call_trainers()
+        notebook.ask("call_trainers()", bool)
         if (after_calls := notebook.survey()).loops and after_calls != survey:
             survey, measured = after_calls, {loop: facts for loop, facts in measured.items() if facts}
             judgements = _judgements(notebook, survey, rule, measured)
@@ -87,7 +87,7 @@ def _steps(
         if any(part.units > 1 or not rule.layered for part in complete):
             continue
         if loop.id not in measured:
-            measured[loop.id] = notebook.describe(loop.id)
+            measured[loop.id] = notebook.ask(f"describe({loop.id})", StepFacts)
         facts = measured[loop.id]
         # A sum of products that nothing feeds back into is as likely to be a net input as a step.
         if not facts or not (facts.feedback or (facts.steady and (loop.updates or not rule.feedback))):
@@ -156,7 +156,7 @@ def _weigh(
         reason = f"{best.reason} But {rivals[0]} may hold the rule too, and could not be judged."
         return _undecided(inspection, reason)
     for judged in equals:
-        if switch := notebook.switch(judged.loop.id):
+        if switch := notebook.ask(f"switch({judged.loop.id})", str):
             reason = f"{judged.reason} But what it does depends on `{switch}`, and one choice was judged."
             return _undecided(described(judged, rule), reason)
     return inspection
@@ -173,5 +173,7 @@ def _nothing_found(notebook: WatchedNotebook, survey: Survey) -> str:
         return "No loop in the notebook updates weights from rows and targets."
     # The second level is where rows usually are.
     loop = max(suspects, key=lambda loop: (loop.ran, len(loop.within) == 1))
-    cause = notebook.why_unmapped(loop.id) if loop.ran else "it could not be made to run"
+    cause = "it could not be made to run"
+    if loop.ran:
+        cause = notebook.ask(f"why_unmapped({loop.id})", str) or "it could not be run as one step"
     return f"Weights seem to be updated in {loop.place}, but {cause}."

@@ -9,16 +9,7 @@ import msgspec
 
 from deltagrade.core.calling.calls import Invocation, Reply
 from deltagrade.core.marking.answers import Halted
-from deltagrade.freeform.protocol import (
-    WATCHER,
-    Calibration,
-    Curvature,
-    Labels,
-    Pace,
-    StepFacts,
-    Survey,
-    Usage,
-)
+from deltagrade.freeform.protocol import WATCHER, Calibration, Labels, Pace, Survey, Usage
 from deltagrade.sandbox.notebook import SandboxedNotebook
 
 Answer = TypeVar("Answer")
@@ -27,31 +18,13 @@ MAX_HALTS = 3
 
 
 class WatchedNotebook:
-    """Asks questions of the guest's `Watcher`, whose methods of the same names say what they mean."""
+    """Asks questions of the guest's `Watcher`. Each is the text of a call of one of its methods."""
 
     def __init__(self, sandbox: SandboxedNotebook) -> None:
         self.sandbox, self.halts = sandbox, 0
 
     def survey(self) -> Survey:
         return self.ask("survey()", Survey) or Survey([], [], [])
-
-    def call_trainers(self) -> None:
-        self.ask("call_trainers()", bool)
-
-    def describe(self, loop: int) -> StepFacts | None:
-        return self.ask(f"describe({loop})", StepFacts)
-
-    def curvature(self, loop: int) -> Curvature | None:
-        return self.ask(f"curvature({loop})", Curvature)
-
-    def steering(self, loop: int) -> dict[str, list[str]]:
-        return self.ask(f"steering({loop})", dict[str, list[str]]) or {}
-
-    def switch(self, loop: int) -> str:
-        return self.ask(f"switch({loop})", str) or ""
-
-    def why_unmapped(self, loop: int) -> str:
-        return self.ask(f"why_unmapped({loop})", str) or "it could not be run as one step"
 
     def ask(self, question: str, kind: type[Answer]) -> Answer | None:
         """The answer, or None if there is none or it is not of this kind."""

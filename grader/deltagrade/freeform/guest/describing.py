@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 
 from deltagrade.freeform.guest.passes import measure_passes
-from deltagrade.freeform.guest.perturbation import STILL, holds_weights
+from deltagrade.freeform.guest.perturbation import STILL
 from deltagrade.freeform.guest.replay import Slot
-from deltagrade.freeform.guest.snapshots import last_name, written
+from deltagrade.freeform.guest.snapshots import holds_weights, last_name, written
 from deltagrade.freeform.guest.step_map import NotAStep, StepMap, unexplained_slots
 from deltagrade.freeform.guest.stepping import Step
 from deltagrade.freeform.guest.structure import Loop, Structure

@@ -77,11 +77,7 @@ def _kinds(fakes: FakeInputs) -> dict[str, list[Callable[[], Any]]]:
             lambda: fakes.rows()[0],
         ],
         "targets": [fakes.labels, lambda: fakes.labels()[:, None], lambda: 1],
-        "table": [
-            fakes.rows,
-            fakes.table,
-            lambda: list(zip(fakes.rows(), fakes.labels(), strict=True)),
-        ],
+        "table": [fakes.rows, fakes.table, lambda: list(zip(fakes.rows(), fakes.labels(), strict=True))],
         "weights": [lambda: np.full(width, 0.1), lambda: np.full(width + 1, 0.1), lambda: 0.1],
         "count": [lambda: width, lambda: width + 1],
         "units": [lambda: 2],

@@ -9,18 +9,13 @@ import numpy as np
 
 from deltagrade.freeform.guest.hints import hint_for
 from deltagrade.freeform.guest.replay import Overrides, Replay, Slot, entry, overridden
-from deltagrade.freeform.guest.snapshots import Array, Path, Snapshot, last_name, written
+from deltagrade.freeform.guest.snapshots import Array, Path, Snapshot, holds_weights, last_name, written
 
 MAX_WEIGHTS = 2000
 MAX_SLOTS = 80
 NUDGE = 1e-3
 TINY = 1e-10
 STILL = 1e-7
-
-
-def holds_weights(path: Path) -> bool:
-    """Whether its name suggests weights or a bias."""
-    return hint_for(last_name(path)) in ("weights", "bias")
 
 
 @dataclass

@@ -41,6 +41,11 @@ def last_name(path: Path) -> str:
     return next(step for step in reversed(path) if isinstance(step, str))
 
 
+def holds_weights(path: Path) -> bool:
+    """Whether its name suggests weights or a bias."""
+    return hint_for(last_name(path)) in ("weights", "bias")
+
+
 def identifier(path: Path) -> str:
     """The variable or attribute, without any keys into it."""
     return str(next((step for step in reversed(path) if isinstance(step, Attribute)), path[1]))

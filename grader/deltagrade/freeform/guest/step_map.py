@@ -6,16 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from deltagrade.freeform.guest.hints import hint_for
-from deltagrade.freeform.guest.perturbation import (
-    MAX_WEIGHTS,
-    STILL,
-    TINY,
-    Baseline,
-    Perturbation,
-    holds_weights,
-)
+from deltagrade.freeform.guest.perturbation import MAX_WEIGHTS, STILL, TINY, Baseline, Perturbation
 from deltagrade.freeform.guest.replay import Overrides, Slot
-from deltagrade.freeform.guest.snapshots import Array, Path, last_name
+from deltagrade.freeform.guest.snapshots import Array, Path, holds_weights, last_name
 from deltagrade.freeform.protocol import BIPOLAR, Labels
 
 

@@ -78,7 +78,7 @@ class Structure:
         """The functions and methods that update something."""
         self.values: dict[str, list[Value]] = {}
         """By the variable's text, such as `self.bias`."""
-        self._functions: dict[str, list[Code]] = {}
+        self.functions: dict[str, list[Code]] = {}
 
     def add_assignment(self, target: ast.expr, value: ast.expr, function: ast.FunctionDef | None) -> None:
         if isinstance(target, ast.Tuple):
@@ -91,14 +91,11 @@ class Structure:
             given = Value(ast.unparse(value), is_chosen, function)
             self.values.setdefault(ast.unparse(target), []).append(given)
 
-    def functions_named(self, name: str) -> list[Code]:
-        return self._functions.get(name, [])
-
     def add_function(self, node: ast.FunctionDef | ast.Lambda, name: str, cls: str) -> Code:
         code = read_code([node], ".".join(filter(None, (cls, name))))
         if code.updates:
             self.learners[code.updates[0].owner] = None
-        self._functions.setdefault(cls if name == "__init__" else name, []).append(code)
+        self.functions.setdefault(cls if name == "__init__" else name, []).append(code)
         return code
 
     def add_loop(
@@ -146,7 +143,7 @@ class Structure:
         reached = Code(set(own.names), set(own.updated), list(own.updates), own.stored, list(own.nodes))
         waiting = sorted(reached.names)
         while waiting:
-            for code in self._functions.get(waiting.pop(), ()):
+            for code in self.functions.get(waiting.pop(), ()):
                 waiting += sorted(code.names - reached.names)
                 reached.names |= code.names
                 reached.updated |= code.updated

@@ -83,7 +83,7 @@ def _chosen_functions(structure: Structure, loop: Loop) -> Iterator[ast.expr]:
     for call in walk(nodes):
         if isinstance(call, ast.Call):
             text = ast.unparse(call.func)
-            ordinary = structure.functions_named(text) or hasattr(builtins, text)
+            ordinary = text in structure.functions or hasattr(builtins, text)
             values = [] if ordinary else structure.values.get(text, [])
             if (
                 isinstance(call.func, ast.Subscript | ast.Call)
@@ -120,7 +120,7 @@ def _flows(structure: Structure, nodes: list[ast.AST]) -> Flows:
                     for name in assigned(part.targets[0]) if isinstance(part, ast.Assign) else ():
                         flows[name] |= names_in(test)
             case ast.Call(ast.Name(name) | ast.Attribute(attr=name), arguments, keywords):
-                for code in structure.functions_named(name):
+                for code in structure.functions.get(name, []):
                     parameters = [each for each in parameters_of(code.nodes[0]) if each != "self"]
                     for parameter, value in zip(parameters, arguments, strict=False):
                         flows[parameter] |= names_in(value)

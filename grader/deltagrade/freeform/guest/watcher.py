@@ -21,16 +21,7 @@ from deltagrade.freeform.guest.structure import Loop, Structure
 from deltagrade.freeform.guest.switches import find_switch
 from deltagrade.freeform.guest.unmapped import measure_curvature, measure_steering
 from deltagrade.freeform.guest.usage import usage
-from deltagrade.freeform.protocol import (
-    WATCHER,
-    Curvature,
-    Labels,
-    LoopSeen,
-    Pace,
-    StepFacts,
-    Survey,
-    Usage,
-)
+from deltagrade.freeform.protocol import WATCHER, Curvature, Labels, LoopSeen, Pace, StepFacts, Survey, Usage
 from deltagrade.sandbox.guest.loading import Notebook
 from deltagrade.sandbox.guest.progress import Progress
 from deltagrade.sandbox.protocol import Load, Loaded
