@@ -12,11 +12,11 @@ from sklearn.linear_model import SGDRegressor
 
 from deltagrade_reference.adaline import batch_step, delta_step, error, least_squares, predict, train
 from deltagrade_reference.units import net_input, with_bias
-from deltagrade_spec.adaline import proofs
 from deltagrade_spec.adaline.dynamics import Epoch
 from deltagrade_spec.adaline.laws import AND
 from deltagrade_spec.rules import shipped_rule
 from deltagrade_spec.strategies import truth_table
+from support import adaline_proofs as proofs
 
 rule = shipped_rule("adaline")
 
