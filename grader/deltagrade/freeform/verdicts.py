@@ -163,8 +163,7 @@ def _weigh(
 
 
 def _undecided(inspection: Inspection, reason: str) -> Inspection:
-    inspection.verdict, inspection.reason, inspection.mistake = "undecided", reason, None
-    return inspection
+    return replace(inspection, verdict="undecided", reason=reason, mistake=None)
 
 
 def _nothing_found(notebook: WatchedNotebook, survey: Survey) -> str:

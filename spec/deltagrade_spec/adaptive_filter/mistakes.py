@@ -25,10 +25,6 @@ def _rates_over(power: Callable[[Array, float], Array]) -> Methods:
     return {"normalised_rates": lambda m, U, eta, eps: eta / power(U, eps) * np.ones(len(U))}
 
 
-def _limit_from(limit: Callable[[Array], float]) -> Methods:
-    return {"step_limit": lambda m, x, taps: limit(correlation(delay_line(x, taps)))}
-
-
 rule.mistake(
     "index-wraps-round",
     "Your first samples look back into the end of the signal: in Python, a negative index counts from the "
@@ -126,13 +122,13 @@ rule.mistake(
     "smallest-eigenvalue",
     "You use the smallest eigenvalue. The direction in which the bowl is steepest overshoots first, so the "
     "largest one sets the limit.",
-    _limit_from(lambda R: 2 / np.linalg.eigvalsh(R)[0]),
+    step_limit=lambda m, x, taps: 2 / np.linalg.eigvalsh(correlation(delay_line(x, taps)))[0],
 )
 rule.mistake(
     "trace-for-eigenvalue",
     "You use the total power, which is the sum of the eigenvalues. That gives a cautious rate, but the "
     "exercise asks for the exact limit, which the largest eigenvalue sets.",
-    _limit_from(lambda R: 2 / np.trace(R)),
+    step_limit=lambda m, x, taps: 2 / np.trace(correlation(delay_line(x, taps))),
 )
 rule.mistake(
     "taps-forgotten",
@@ -147,11 +143,7 @@ rule.mistake(
     "filter tries to produce from it.",
     {"cancel": lambda m, x, d, taps, eta: AdaptiveFilter.cancel(m, d, x, taps, eta)},
     {"equaliser": lambda m, x, d, taps, delay, eta: AdaptiveFilter.equaliser(m, d, x, taps, delay, eta)},
-    {
-        "equaliser": lambda m, x, d, taps, delay, eta: m.lms_filter(
-            np.zeros(taps), delayed(d, delay), x, eta
-        )[1]
-    },
+    {"equaliser": lambda m, x, d, taps, delay, eta: m.stream(delayed(d, delay), x, taps, eta)[1]},
 )
 rule.mistake(
     "delay-ignored",

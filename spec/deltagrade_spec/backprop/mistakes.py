@@ -6,8 +6,10 @@ import numpy as np
 
 from deltagrade_reference import backprop as reference
 from deltagrade_reference.backprop import Layers, sigmoid, slope
+from deltagrade_reference.madaline_2_3 import signals
 from deltagrade_reference.units import Array, with_bias
-from deltagrade_spec.backprop.model import Backprop, rule
+from deltagrade_spec.backprop.model import rule
+from deltagrade_spec.models import as_method
 from deltagrade_spec.rules import Methods
 
 
@@ -20,9 +22,7 @@ def backward(
 ) -> Methods:
     """The backward pass with other slopes, other weights to pass δ through, or another row to move along."""
 
-    def backprop_step(
-        model: Backprop, layers: Layers, x: Array, t: Array, eta: float, linear: bool
-    ) -> Layers:
+    def backprop_step(layers: Layers, x: Array, t: Array, eta: float, linear: bool) -> Layers:
         *inputs, y = x, *reference.forward(layers, x, linear)
         delta = (t - y) * (1 if linear else at_output(y))
         for depth, below in reversed(list(enumerate(inputs))):
@@ -30,7 +30,7 @@ def backward(
             delta = (through(old, layers[depth]).T @ delta) * at_hidden(below)
         return layers
 
-    return {"backprop_step": backprop_step}
+    return {"backprop_step": as_method(backprop_step)}
 
 
 def and_one_unit(methods: Methods) -> Methods:
@@ -50,22 +50,14 @@ def _with_layers(change: Callable[[Array], Array]) -> Methods:
     return {"forward": lambda m, layers, x, linear: reference.forward(list(map(change, layers)), x, linear)}
 
 
-def _unsquashed(layers: Layers, x: Array) -> list[Array]:
-    return [x := W @ with_bias(x) for W in layers]
-
-
-def _in_batches(
-    model: Backprop, layers: Layers, X: Array, T: Array, eta: float, epochs: int, linear: bool
-) -> Layers:
+def _in_batches(layers: Layers, X: Array, T: Array, eta: float, epochs: int, linear: bool) -> Layers:
     for _ in range(epochs):
         moved = [reference.backprop_step(layers, x, t, eta, linear) for x, t in zip(X, T, strict=True)]
         layers = [W + sum(new[depth] - W for new in moved) for depth, W in enumerate(layers)]
     return layers
 
 
-def _slope_even_if_linear(
-    model: Backprop, layers: Layers, x: Array, t: Array, eta: float, linear: bool
-) -> Layers:
+def _slope_even_if_linear(layers: Layers, x: Array, t: Array, eta: float, linear: bool) -> Layers:
     y = reference.forward(layers, x, linear)[-1]
     return reference.backprop_step(layers, x, y + (t - y) * slope(y) if linear else t, eta, linear)
 
@@ -106,7 +98,7 @@ rule.mistake(
     "When `linear` is true, you drop the sigmoid from every layer, and linear layers add up to just one. "
     "Only the last layer loses its sigmoid.",
     forward=lambda m, layers, x, linear: (
-        _unsquashed(layers, x) if linear else reference.forward(layers, x, False)
+        signals(layers, x, np.positive)[1:] if linear else reference.forward(layers, x, False)
     ),
 )
 rule.mistake(
@@ -115,7 +107,7 @@ rule.mistake(
     "its slope is 1.",
     {"forward": lambda m, layers, x, linear: reference.forward(layers, x, False)},
     {"backprop_step": lambda m, layers, x, t, eta, linear: reference.backprop_step(layers, x, t, eta, False)},
-    {"backprop_step": _slope_even_if_linear},
+    {"backprop_step": as_method(_slope_even_if_linear)},
     {"train": lambda m, layers, X, T, eta, epochs, linear: reference.train(layers, X, T, eta, epochs, False)},
 )
 rule.mistake(
@@ -175,7 +167,7 @@ rule.mistake(
     "batch-for-online",
     "You update once for each epoch. Here the weights move after every row, so each row meets the weights "
     "that the row before it left.",
-    train=_in_batches,
+    train=as_method(_in_batches),
 )
 rule.mistake(
     "one-epoch-short",

@@ -1,6 +1,7 @@
 """Small layered networks: strategies for them, and their gradients as sympy finds them."""
 
 from collections.abc import Callable
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -51,16 +52,14 @@ class NetworkLoss:
 
     def __init__(self, squash: Callable[[Expression], Expression]) -> None:
         self._squash = squash
-        self._gradients: dict[tuple[int, bool], Callable[..., Array]] = {}
+        self._gradient = cache(self._differentiate)
 
     def descend(self, layers: Layers, x: Array, t: Array, eta: float, linear: bool = False) -> Layers:
         """W − η ∂E/∂W for each layer. If `linear`, the last layer does not squash."""
-        sizes, key = WIDEST[len(layers)], (len(layers), linear)
-        if key not in self._gradients:
-            self._gradients[key] = self._differentiate(sizes, linear)
+        sizes = WIDEST[len(layers)]
         shapes = [(units, below + 1) for below, units in pairwise(sizes)]
         padded = [*map(_padded, layers, shapes), _padded(x, sizes[:1]), _padded(t, sizes[-1:])]
-        slopes = self._gradients[key](*np.concatenate(padded, axis=None).tolist())
+        slopes = self._gradient(sizes, linear)(*np.concatenate(padded, axis=None).tolist())
         parts = np.split(slopes, np.cumsum([rows * columns for rows, columns in shapes[:-1]], dtype=int))
         return [
             W - eta * part.reshape(shape)[: len(W), : W.shape[1]]

@@ -32,10 +32,6 @@ def counted(draw: st.DrawFn) -> Counted:
     return Counted(alpha, draw(decimals((rows, n), 0.5)), draw(bipolars(rows)), draw(decimals((new, n), 0.5)))
 
 
-def _dot_products(A: Array, B: Array) -> Array:
-    return np.asarray(with_bias(A) @ with_bias(B).T)
-
-
 def primal_mistakes(features: Array, t: Array, epochs: int) -> Array:
     """How often the ordinary perceptron, from zero, errs on each row."""
     w, mistakes = np.zeros(features.shape[1] + 1), np.zeros(len(t))
@@ -76,7 +72,7 @@ def dual_predicts_as_primal(drawn: Counted) -> Case:
     """The counts and the kernel classify a new point just as the weights that they stand for would."""
     alpha, X, t, new = drawn
     due = perceptron.predict(reference.primal_weights(alpha, X, t), new)
-    return call("kernel_predict", alpha, t, _dot_products(new, X)).returns(due)
+    return call("kernel_predict", alpha, t, with_bias(new) @ with_bias(X).T).returns(due)
 
 
 # Nothing separates these, so the counts grow for as long as training goes on.
@@ -95,7 +91,7 @@ def dual_equals_primal(drawn: tuple[Counted, int]) -> Case:
     """Given dot products of the features, the dual errs on the same rows as a perceptron on the features."""
     (_, X, t, _), epochs = drawn
     features = reference.quadratic_features(X)
-    training = call("kernel_train", _dot_products(features, features), t, epochs)
+    training = call("kernel_train", with_bias(features) @ with_bias(features).T, t, epochs)
     return training.returns(primal_mistakes(features, t, epochs))
 
 

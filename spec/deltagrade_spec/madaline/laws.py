@@ -48,10 +48,6 @@ def contradictions(draw: st.DrawFn, fewest: int, most: int) -> tuple[Array, Arra
     return W, np.ones((2, 1)), np.array([1.0, -1.0]), 0.95, "or", epochs
 
 
-def _predicts(network: Network) -> Case:
-    return call("madaline_predict", *network).returns(reference.madaline_predict(*network))
-
-
 def _reverses_least_confident(step: Call, state: State) -> Case:
     W, x, t, _, gate = state
     a = reference.net_inputs(W, x)
@@ -62,13 +58,13 @@ def _reverses_least_confident(step: Call, state: State) -> Case:
 @rule.law("madaline_predict", networks(), count=100)
 def gate_counts_the_votes(network: Network) -> Case:
     """Each unit votes with the sign of its net input, and the gate turns the votes into ±1."""
-    return _predicts(network)
+    return call("madaline_predict", *network).returns(reference.madaline_predict(*network))
 
 
 @rule.law("madaline_predict", networks(tied=True), count=30, alone=False)
 def zero_votes_plus(network: Network) -> Case:
     """A unit whose net input is exactly zero votes +1."""
-    return _predicts(network)
+    return call("madaline_predict", *network).returns(reference.madaline_predict(*network))
 
 
 @rule.law("madaline_predict", examples=XOR_SOLUTIONS, alone=False)

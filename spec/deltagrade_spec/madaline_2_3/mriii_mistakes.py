@@ -6,38 +6,35 @@ import numpy as np
 
 from deltagrade_reference.madaline_2_3 import Layers, mriii_step, nudged_error, signals
 from deltagrade_reference.units import Array, with_bias
-from deltagrade_spec.madaline_2_3.model import LayeredMadaline, rule, two_sided
+from deltagrade_spec.madaline_2_3.model import rule, two_sided
+from deltagrade_spec.models import as_method
 from deltagrade_spec.rules import Methods
 
 
 def disturbed(outputs: Callable[[Array, Array, float], Array]) -> Methods:
     """The nudged layer gives `outputs(a, chosen, nudge)`, where `chosen` marks the unit."""
 
-    def error(
-        model: LayeredMadaline, layers: Layers, x: Array, t: Array, layer: int, unit: int, nudge: float
-    ) -> float:
+    def error(layers: Layers, x: Array, t: Array, layer: int, unit: int, nudge: float) -> float:
         a = layers[layer] @ with_bias(signals(layers[:layer], x, np.tanh)[-1])
         y = signals(layers[layer + 1 :], outputs(a, np.arange(len(a)) == unit, nudge), np.tanh)[-1]
         return float(np.sum((t - y) ** 2) / 2)
 
-    return {"nudged_error": error}
+    return {"nudged_error": as_method(error)}
 
 
 def in_turn(groups: Callable[[int], list[slice]]) -> Methods:
     """Each group of a layer's units is measured on the weights that the group before it left."""
 
-    def step(model: LayeredMadaline, layers: Layers, x: Array, t: Array, eta: float, nudge: float) -> Layers:
+    def step(layers: Layers, x: Array, t: Array, eta: float, nudge: float) -> Layers:
         for layer, W in enumerate(layers):
             for group in groups(len(W)):
                 W[group] = mriii_step(layers, x, t, eta, nudge)[layer][group]
         return layers
 
-    return {"mriii_step": step}
+    return {"mriii_step": as_method(step)}
 
 
-def _biases_kept(
-    model: LayeredMadaline, layers: Layers, x: Array, t: Array, eta: float, nudge: float
-) -> Layers:
+def _biases_kept(layers: Layers, x: Array, t: Array, eta: float, nudge: float) -> Layers:
     pairs = zip(layers, mriii_step(layers, x, t, eta, nudge), strict=True)
     return [np.column_stack([old[:, 0], new[:, 1:]]) for old, new in pairs]
 
@@ -85,5 +82,5 @@ rule.mistake(
 rule.mistake(
     "bias-never-updated",
     "Your biases never change. Each is a weight like the others, on an input that is always 1.",
-    mriii_step=_biases_kept,
+    mriii_step=as_method(_biases_kept),
 )

@@ -1,5 +1,6 @@
 """Known mistakes in running and in designing McCulloch-Pitts units."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from deltagrade_reference import mcculloch_pitts as reference
 from deltagrade_reference.units import Array
 from deltagrade_spec.mcculloch_pitts.model import McCullochPitts, rule
+from deltagrade_spec.models import as_method
 from deltagrade_spec.rules import Methods
 
 DESIGNS = ("and_unit", "or_unit", "not_unit", "pattern_unit", "xor_network", "network_for")
@@ -15,14 +17,10 @@ DESIGNS = ("and_unit", "or_unit", "not_unit", "pattern_unit", "xor_network", "ne
 def moving_thresholds(scale: float, shift: float) -> Methods:
     """Every design, with `scale` × (θ + `shift`) for each threshold θ."""
 
-    def design(name: str) -> Any:
-        def moved(model: McCullochPitts, *args: Any) -> list[Any]:
-            parts = getattr(reference, name)(*args)
-            return [scale * (part + shift) if place % 2 else part for place, part in enumerate(parts)]
+    def moved(design: Any, *args: Any) -> list[Any]:
+        return [scale * (part + shift) if place % 2 else part for place, part in enumerate(design(*args))]
 
-        return moved
-
-    return {name: design(name) for name in DESIGNS}
+    return {name: as_method(partial(moved, getattr(reference, name))) for name in DESIGNS}
 
 
 def _and_on_top(model: McCullochPitts, X: Array, t: Array) -> Any:

@@ -34,14 +34,9 @@ def with_binary_output(factor: Callable[[float, Array], Any]) -> Methods:
 
 def correcting_if(condition: Callable[[Array], Any]) -> Methods:
     """A full correction whenever `condition(t·a)` holds."""
-
-    def learn(model: Perceptron, w: Array, x: Array, t: float, eta: float) -> Array:
-        side = side_of(t)
-        wrong = bool(condition(side * net_input(w, x)))
-        return w + wrong * step_size(eta, model.conventions) * side * with_bias(x)
-
+    step = in_the_zone(lambda t, a, theta: condition(t * a))["dead_zone_step"]
     # The dead zone has its own test for a mistake, and its own ways of getting that wrong.
-    return {"learn": learn, **in_the_zone(lambda t, a, theta: t * a <= theta)}
+    return {"learn": lambda m, *row: step(m, *row, 0.0), **in_the_zone(lambda t, a, theta: t * a <= theta)}
 
 
 def _adds_the_output(model: Perceptron, w: Array, x: Array, t: float, eta: float) -> Array:
@@ -57,10 +52,6 @@ def in_the_zone(condition: Callable[[float, Array, float], Any]) -> Methods:
         return w + wrong * step_size(eta, model.conventions) * side_of(t) * with_bias(x)
 
     return {"dead_zone_step": step}
-
-
-def _dividing_by(length: Callable[[Array], Any]) -> Methods:
-    return {"normalised_step": lambda m, w, x, t, eta: m.learn(w, x, t, eta / length(x))}
 
 
 def pooling(pool: Callable[[Array, Array], Any]) -> Methods:
@@ -177,11 +168,11 @@ rule.mistake(
     "divides-by-squared-length",
     "You divide by the squared length of the row, so long rows now count for less than short ones. Dividing "
     "by the length itself makes every correction equally long.",
-    _dividing_by(lambda x: 1 + x @ x),
+    normalised_step=lambda m, w, x, t, eta: m.learn(w, x, t, eta / (1 + x @ x)),
 )
 rule.mistake(
     "length-without-bias-input",
     "Your length leaves out the bias input. The row that is added has a 1 in front, which counts towards "
     "its length and keeps that from ever being zero.",
-    _dividing_by(np.linalg.norm),
+    normalised_step=lambda m, w, x, t, eta: m.learn(w, x, t, eta / np.linalg.norm(x)),
 )

@@ -1,8 +1,9 @@
 """Running one saved round of a loop again, with some of its numbers replaced."""
 
 import ast
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from types import FunctionType
 from typing import Any
 
@@ -58,7 +59,7 @@ class Replay:
     def __init__(self, recording: Recording, recorder: Recorder, namespace: dict[str, Any]) -> None:
         self.recording, self._recorder, self._namespace = recording, recorder, namespace
         self.draws = not _RANDOM.isdisjoint(recording.reach.names)
-        self._compiled: dict[tuple[str, ...], Callable[..., None]] = {}
+        self._body = cache(self._compile)
 
     def run(
         self, snapshot: Snapshot, overrides: Overrides, read: Iterable[Path]
@@ -102,26 +103,24 @@ class Replay:
         change = np.concatenate(moves)
         return change if np.isfinite(change).all() else None
 
-    def _body(self, parameters: tuple[str, ...]) -> Callable[..., None]:
+    def _compile(self, parameters: tuple[str, ...]) -> Any:
         """The loop's body as a function that hands its locals to its first argument."""
-        if parameters not in self._compiled:
-            loop = self.recording.loop
-            shared = loop.globals_ if loop.function else sorted(loop.code.names)
-            # In a class of the same name, so that private attributes keep their mangled names.
-            module = ast.parse(
-                f"class {loop.cls or 'Round'}:\n"
-                f" def body({', '.join(['__report__', *parameters])}, __locals__=locals):\n"
-                f"  {'global ' + ', '.join(shared) if shared else 'pass'}\n"
-                "  try:\n"
-                "   for __once__ in (0,): pass\n"
-                "  finally: __report__(__locals__())"
-            )
-            once = next(node for node in ast.walk(module) if isinstance(node, ast.For))
-            once.body = loop.body
-            made: dict[str, Any] = {}
-            exec(compile(ast.fix_missing_locations(module), "<round>", "exec"), self._namespace, made)
-            self._compiled[parameters] = made.popitem()[1].body
-        return self._compiled[parameters]
+        loop = self.recording.loop
+        shared = loop.globals_ if loop.function else sorted(loop.code.names)
+        # In a class of the same name, so that private attributes keep their mangled names.
+        module = ast.parse(
+            f"class {loop.cls or 'Round'}:\n"
+            f" def body({', '.join(['__report__', *parameters])}, __locals__=locals):\n"
+            f"  {'global ' + ', '.join(shared) if shared else 'pass'}\n"
+            "  try:\n"
+            "   for __once__ in (0,): pass\n"
+            "  finally: __report__(__locals__())"
+        )
+        once = next(node for node in ast.walk(module) if isinstance(node, ast.For))
+        once.body = loop.body
+        made: dict[str, Any] = {}
+        exec(compile(ast.fix_missing_locations(module), "<round>", "exec"), self._namespace, made)
+        return made.popitem()[1].body
 
 
 def _share_with_closures(local: dict[str, Any]) -> None:

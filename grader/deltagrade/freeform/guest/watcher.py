@@ -3,6 +3,7 @@
 import ast
 import builtins
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -42,7 +43,7 @@ class Watcher(Notebook):
         self._recorder.made_up = self._fakes.made_up
         self._step_maps: dict[int, StepMap] = {}
         self._why_unmapped: dict[int, str] = {}
-        self._steps: dict[tuple[Any, ...], Step] = {}
+        self.step = cache(self._new_step)
 
     def load(self) -> Loaded:
         vars(builtins).update({WATCHER: self, RECORDER: self._recorder, FAKES: self._fakes})
@@ -113,13 +114,10 @@ class Watcher(Notebook):
     def why_unmapped(self, number: int) -> str:
         return self._why_unmapped.get(number, "")
 
-    def step(self, number: int, labels: Labels, fixed_is_bias: bool, pace: Pace) -> Step:
-        key = number, labels, fixed_is_bias, pace
-        if key not in self._steps:
-            step_map = self._step_map(number)
-            assert step_map
-            self._steps[key] = Step(step_map, labels, step_map.baseline.round, fixed_is_bias, pace)
-        return self._steps[key]
+    def _new_step(self, number: int, labels: Labels, fixed_is_bias: bool, pace: Pace) -> Step:
+        step_map = self._step_map(number)
+        assert step_map
+        return Step(step_map, labels, step_map.baseline.round, fixed_is_bias, pace)
 
     def usage(self, step: Step) -> Usage | None:
         return usage(step, self._recorder, self.namespace)
