@@ -1,11 +1,11 @@
-"""The command line. Each command lives in its own module and imports what it needs when it runs."""
+"""The command line. Each command imports what it needs when it runs."""
 
 import io
 import os
 import signal
 import sys
 import traceback
-from importlib import import_module
+from pkgutil import resolve_name
 
 import click
 
@@ -13,40 +13,40 @@ from deltagrade.errors import GraderFault, InputError
 from deltagrade.shortages import shortage_behind
 from deltagrade.terminal import say
 
-# Each name is a module of this package with a `command`.
-COMMANDS = (
-    "demo",
-    "list",
-    "new",
-    "audit",
-    "release",
-    "check",
-    "grade",
-    "feedback",
-    "review",
-    "accept",
-    "share",
-    "merge",
-    "export",
-    "deadline",
-    "extend",
-    "override",
-    "reweight",
-    "explain",
-    "similar",
-    "gradescope",
-    "inspect",
-)
+# Where in this package each command is, in the order of the help.
+COMMANDS = {
+    "demo": "grading:demo_command",
+    "list": "assignments:list_command",
+    "new": "new:command",
+    "audit": "assignments:audit_command",
+    "release": "assignments:release_command",
+    "check": "grading:check_command",
+    "grade": "grading:grade_command",
+    "feedback": "reports:feedback_command",
+    "review": "reviewing:review_command",
+    "accept": "marks:accept_command",
+    "share": "reviewing:share_command",
+    "merge": "reviewing:merge_command",
+    "export": "reports:export_command",
+    "deadline": "deadlines:deadline_command",
+    "extend": "deadlines:extend_command",
+    "override": "marks:override_command",
+    "reweight": "marks:reweight_command",
+    "explain": "marks:explain_command",
+    "similar": "reports:similar_command",
+    "gradescope": "assignments:gradescope_command",
+    "inspect": "inspect:command",
+}
 
 
 class Commands(click.Group):
     """Imports a command's module only when that command is needed."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*COMMANDS]  # Here `list` can be the module of that command.
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+        return resolve_name(f"{__name__}.{COMMANDS[cmd_name]}") if cmd_name in COMMANDS else None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

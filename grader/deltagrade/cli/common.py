@@ -10,6 +10,7 @@ from deltagrade.terminal import say
 MOST_LISTED = 15
 PATH = click.Path(path_type=Path, readable=False)
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 results_argument = click.argument("results", type=PATH)
 student_argument = click.argument("student", callback=lambda _context, _parameter, text: as_typed(text))
 
@@ -20,6 +21,14 @@ def as_typed(text: str) -> str:
         return os.fsencode(text).decode()
     except UnicodeError:
         return text.encode(errors="replace").decode()  # Undecodable bytes cannot be stored.
+
+
+def print_json(value: object) -> None:
+    """Prints a value, which may be a dataclass, as one line of JSON."""
+    import json
+    from dataclasses import asdict
+
+    print(json.dumps(value, default=asdict))
 
 
 def list_some(heading: str, lines: list[str], *, rest: str = "", style: str = "yellow") -> None:

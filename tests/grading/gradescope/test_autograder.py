@@ -33,6 +33,20 @@ if "seccomp" in sys.argv:
 kernel.load()
 os.execv(sys.argv[1], sys.argv[1:2])
 """
+# Runs the autograder on a clock that passes the timeout once a notebook has made the file `hanging`.
+TIME_RUNS_OUT = """
+import os, pathlib, sys, tempfile, time
+from deltagrade.grading.gradescope.runner import run
+root, tempfile.tempdir = pathlib.Path(sys.argv[1]), sys.argv[2]
+real, skipped = time.monotonic, 0
+def monotonic():
+    global skipped
+    if any("hanging" in files for _, _, files in os.walk(tempfile.tempdir)):
+        skipped = 40 * 60
+    return real() + skipped
+time.monotonic = monotonic
+run(root)
+"""
 LACKS = {
     "landlock": [],
     "user": ["landlock_create_ruleset"],
@@ -57,7 +71,7 @@ def root():
         yield root
 
 
-def submit(root, files, lacks=()):
+def submit(root, files, lacks=(), command=None):
     for name in ("submission", "results"):
         shutil.rmtree(root / name, ignore_errors=True)
         (root / name).mkdir()
@@ -65,7 +79,7 @@ def submit(root, files, lacks=()):
         path = root / "submission" / name
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(content) if isinstance(content, bytes) else path.symlink_to(content)
-    command = [sys.executable, "-c", WITHOUT, root / "run_autograder", *lacks]
+    command = command or [sys.executable, "-c", WITHOUT, root / "run_autograder", *lacks]
     printed = subprocess.run(
         command,
         capture_output=True,
@@ -154,14 +168,15 @@ def error(w, X, t): raise ValueError('honest \\x1b[2J\\x00')
     assert "stolen" not in outputs and "\x1b" not in outputs
 
 
-def test_a_notebook_that_would_pass_the_timeout_keeps_what_it_earned(root):
+def test_a_notebook_that_would_pass_the_timeout_keeps_what_it_earned(root, tmp_path):
     deck, settings = root / "source/deck.json", root / "source/settings.json"
     kept = {path: path.read_text() for path in (deck, settings)}
-    hangs = "def predict(w, X): select.select([], [], [], 60)"
+    hangs = "def predict(w, X): open('hanging', 'w').close(); select.select([], [], [])"
+    command = [root / "environment/venv/bin/python", "-I", "-c", TIME_RUNS_OUT, root, tmp_path]
     try:
         deck.write_text(json.dumps(json.loads(kept[deck]) | {"limits": {"call_seconds": 100}}))
-        settings.write_text(json.dumps({"visibility": "after_due_date", "minutes": 0.25}))
-        results = submit(root, {"hw.ipynb": notebook("import select", RIGHT, hangs)})
+        settings.write_text(json.dumps({"visibility": "after_due_date", "minutes": 40}))
+        results = submit(root, {"hw.ipynb": notebook("import select", RIGHT, hangs)}, command=command)
     finally:
         for path, text in kept.items():
             path.write_text(text)
@@ -210,7 +225,7 @@ def test_a_tie_that_time_cuts_short_is_held(root):
     settings = root / "source/settings.json"
     kept = settings.read_text()
     try:
-        settings.write_text(json.dumps({"minutes": 0}))
+        settings.write_text(json.dumps(json.loads(kept) | {"minutes": 0}))
         results = submit(root, {"hw1.ipynb": notebook(RIGHT), "hw2.ipynb": notebook(RIGHT, "x = 1")})
     finally:
         settings.write_text(kept)

@@ -1,12 +1,9 @@
 """Writing the zip: two scripts, the deck, and this very package as a wheel."""
 
-import io
 import json
 import sys
 import tempfile
 import zipfile
-from collections.abc import Mapping
-from dataclasses import asdict
 from importlib.metadata import distribution, packages_distributions, version
 from pathlib import Path
 
@@ -16,7 +13,7 @@ from deltagrade.assignment.decks import hidden_deck
 from deltagrade.assignment.loading import Assignment, load_assignment, shipped_folder
 from deltagrade.core.deck import Deck
 from deltagrade.errors import InputError
-from deltagrade.grading.gradescope.settings import DECK_FILE, SETTINGS_FILE, AutograderSettings, Visibility
+from deltagrade.grading.gradescope import DECK_FILE, SETTINGS_FILE, Visibility
 from deltagrade.installation import code_folders, files_under
 from deltagrade.overwriting import replacing
 
@@ -49,14 +46,18 @@ def write_autograder(
     files = {name: Path(__file__).with_name(name).read_text("utf-8").encode() for name in SCRIPTS}
     files |= {
         DECK_FILE: deck.to_json().encode(),
-        SETTINGS_FILE: json.dumps(asdict(AutograderSettings(visibility, minutes))).encode(),
+        SETTINGS_FILE: json.dumps({"visibility": visibility, "minutes": minutes}).encode(),
         "python-version": f"{sys.version_info.major}.{sys.version_info.minor}\n".encode(),
         "requirements.txt": "".join(f"{line}\n" for line in _requirements(deck)).encode(),
         wheel: _wheel(wheel),
     }
     out.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(out) as stream:
-        stream.write(_zipped(files))
+    with replacing(out) as stream, zipfile.ZipFile(stream, "w") as archive:
+        for name, content in sorted(files.items()):
+            entry = zipfile.ZipInfo(name)
+            entry.create_system = 3  # Unix, or the permissions would be ignored.
+            entry.external_attr = (0o100755 if name in SCRIPTS else 0o100644) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
     return deck
 
 
@@ -97,14 +98,3 @@ def _wheel(name: str) -> bytes:
                 wheel.writestr(f"{wheel.dist_info_path}/{part}", installed.read_text(part) or "")
             wheel.writestr(f"{wheel.dist_info_path}/WHEEL", _WHEEL_HEADERS)
         return Path(scratch, name).read_bytes()
-
-
-def _zipped(files: Mapping[str, bytes]) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in sorted(files.items()):
-            entry = zipfile.ZipInfo(name)
-            entry.create_system = 3  # Unix, or the permissions would be ignored.
-            entry.external_attr = (0o100755 if name in SCRIPTS else 0o100644) << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()

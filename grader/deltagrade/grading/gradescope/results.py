@@ -4,7 +4,7 @@ from typing import Any
 
 from deltagrade.core.marking.function_reports import FunctionReport, function_reports
 from deltagrade.core.results import CheckResult, Submission
-from deltagrade.grading.gradescope.settings import Visibility
+from deltagrade.grading.gradescope import Visibility
 from deltagrade.terminal import printable
 
 

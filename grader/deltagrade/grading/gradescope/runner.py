@@ -18,8 +18,8 @@ from deltagrade.core.marking.scorer import Scorer
 from deltagrade.core.results import Hold, Submission
 from deltagrade.errors import GraderFault
 from deltagrade.gradebook.candidates import best_of
+from deltagrade.grading.gradescope import DECK_FILE, SETTINGS_FILE
 from deltagrade.grading.gradescope.results import as_results
-from deltagrade.grading.gradescope.settings import DECK_FILE, SETTINGS_FILE, AutograderSettings
 from deltagrade.grading.jobs import Job, mark_job
 from deltagrade.installation import own_folders
 from deltagrade.lms.choosing import Choice, choose
@@ -48,8 +48,8 @@ _TIE_UNSETTLED = Hold("tie", "Time ran out before all the likely notebooks were 
 def run(root: Path) -> None:
     """Marks the work in `root`/submission, and writes Gradescope's results.json."""
     began = time.monotonic()
-    settings = AutograderSettings(**json.loads((root / "source" / SETTINGS_FILE).read_bytes()))
-    deck, mechanism, deadline = _deck(root), None, began + 60 * settings.minutes * SHARE_OF_TIMEOUT
+    settings = json.loads((root / "source" / SETTINGS_FILE).read_bytes())
+    deck, mechanism, deadline = _deck(root), None, began + 60 * settings["minutes"] * SHARE_OF_TIMEOUT
     try:
         jobs, misfit = _jobs(root / "submission", deck)
         with _confined(root, deadline) as fork_server:
@@ -68,7 +68,7 @@ def run(root: Path) -> None:
         traceback.print_exc()
         message = f"The grader failed: {error}"
         submission = Submission("", "grader-fault", None, deck.max_score, message=message)
-    results = as_results(submission, settings.visibility) | {
+    results = as_results(submission, settings["visibility"]) | {
         "execution_time": round(time.monotonic() - began),
         "extra_data": {"status": submission.status, "confinement": mechanism},
     }

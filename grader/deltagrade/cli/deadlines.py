@@ -1,8 +1,10 @@
+"""Commands about the deadline and extensions."""
+
 from pathlib import Path
 
 import click
 
-from deltagrade.cli.common import PATH, list_some, results_argument
+from deltagrade.cli.common import PATH, list_some, results_argument, student_argument
 from deltagrade.errors import InputError
 from deltagrade.terminal import say
 
@@ -19,7 +21,7 @@ from deltagrade.terminal import say
 @click.option("--times", type=PATH, help="A CSV file of when students submitted.")
 @click.option("--extensions", type=PATH, help="A CSV file of students' own deadlines.")
 @click.option("--clear", is_flag=True, help="Remove the deadline.")
-def command(
+def deadline_command(
     results: Path,
     due: str | None,
     zone: str | None,
@@ -78,4 +80,31 @@ def command(
             f"{untimed:,} submissions came without a time, and lose nothing until --times, or "
             "exporting a worksheet with times, gives one."
         )
+    list_some("Please check", warnings)
+
+
+@click.command()
+@results_argument
+@student_argument
+@click.option("--until", help="The student's own deadline.")
+@click.option("--withdraw", is_flag=True, help="Take the extension back.")
+def extend_command(results: Path, student: str, until: str | None, withdraw: bool) -> None:
+    """Give one student a later deadline."""
+    from deltagrade.gradebook import Gradebook, adjusting, final_marks, write_outputs
+    from deltagrade.lms.people import Person
+    from deltagrade.lms.times import parse_moment
+
+    if bool(until) == withdraw:
+        raise InputError("Give either --until or --withdraw.")
+    person, warnings = Person((), (student,)), []
+    with Gradebook.open(results) as book:
+        before, policy = list(final_marks(book)), adjusting.late_policy(book)
+        if until:
+            moment = parse_moment(until, policy.zone if policy else None)
+            warnings = adjusting.enter_moments(book, "extension", [(person, moment)])
+            say(f"{student} is due {policy and policy.shown(moment)}.", style="bold")
+        else:
+            book.withdraw(adjusting.roster(book).find(person) or student, "extension")
+            say(f"{student} has no extension now.", style="bold")
+        list_some("Marks that change", adjusting.describe_changes(before, write_outputs(book)))
     list_some("Please check", warnings)

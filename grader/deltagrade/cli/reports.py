@@ -1,10 +1,23 @@
+"""Commands that write pages and sheets from the results."""
+
 from pathlib import Path
 
 import click
 
-from deltagrade.cli.common import PATH, as_typed, list_some, results_argument
+from deltagrade.cli.common import PATH, as_typed, json_option, list_some, print_json, results_argument
 from deltagrade.errors import InputError
 from deltagrade.terminal import say
+
+
+@click.command()
+@results_argument
+def feedback_command(results: Path) -> None:
+    """Write a page of feedback for each student, and one about the class."""
+    from deltagrade.reporting.feedback.pages import write_feedback
+
+    overview = write_feedback(results)
+    say(f"Each student's page is in {results / 'feedback'}.")
+    say(f"The page about the class, for instructors only, is {overview}.")
 
 
 @click.command()
@@ -15,7 +28,7 @@ from deltagrade.terminal import say
 @click.option("--points", type=float, help="Its maximum, if the sheet does not say.")
 @click.option("--match", multiple=True, metavar="STUDENT=ROW", help="The id or login on a student's row.")
 @click.option("--feedback", type=PATH, metavar="ZIP", help="Zip the feedback pages for upload to the LMS.")
-def command(
+def export_command(
     results: Path,
     sheet: Path | None,
     out: Path | None,
@@ -59,3 +72,41 @@ def command(
         count, left_out = zip_feedback(results, feedback)
         say(f"\n{count:,} feedback pages are in {feedback}.", style="bold")
         list_some("Left out", left_out)
+
+
+@click.command()
+@results_argument
+@click.argument("more", type=PATH, nargs=-1, metavar="")
+@click.option(
+    "--earlier",
+    type=PATH,
+    multiple=True,
+    metavar="RESULTS...",
+    help="Earlier terms' results to compare with.",
+)
+@click.option(
+    "--show",
+    "in_full",
+    type=click.IntRange(min=0),
+    default=3,
+    show_default=True,
+    help="How many pairs to print side by side.",
+)
+@json_option
+def similar_command(
+    results: Path, more: tuple[Path, ...], earlier: tuple[Path, ...], in_full: int, as_json: bool
+) -> None:
+    """List unusually similar pairs, with evidence. No mark changes."""
+    from deltagrade.reporting.similarity.comparing import similar
+    from deltagrade.reporting.similarity.display import show, write_page
+
+    # An option takes one value, so in `--earlier A B` the rest arrive as arguments.
+    if more and not earlier:
+        raise InputError("Give one results folder, and put earlier terms' after --earlier.")
+    comparison = similar(results, [*earlier, *more])
+    page = write_page(comparison, results)
+    if as_json:
+        print_json(comparison)
+    else:
+        show(comparison, in_full)
+        say(f"The evidence is in {page}.")

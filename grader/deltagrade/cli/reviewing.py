@@ -1,0 +1,88 @@
+"""Commands for marking by hand, alone or with assistants."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from deltagrade.cli.common import PATH, list_some, results_argument
+from deltagrade.terminal import say
+
+
+@click.command()
+@results_argument
+@click.option("--port", type=int, default=0, help="The port on 127.0.0.1. Default: any free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@click.option("--marker", "author", help="Your name in the history. Default: your login.")
+def review_command(results: Path, port: int, no_browser: bool, author: str | None) -> None:
+    """Open a local page for manual marks, overrides and appeals."""
+    import signal
+    import threading
+    import time
+    import webbrowser
+
+    from deltagrade.gradebook.database import FILE
+    from deltagrade.reporting.review.server import serving
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with serving(results, port=port, author=author) as site, suppress(KeyboardInterrupt):
+        say(f"Review at {site.url}")
+        say("Keep that address to yourself. Marks are saved as you go; Ctrl-C stops.")
+        if not no_browser:
+            threading.Thread(target=webbrowser.open, args=[site.launch_url], daemon=True).start()
+        while True:
+            time.sleep(1)
+    if site.session.share:
+        say(f"\nWhen you have finished, send back {results / FILE}.")
+    elif site.session.changed:
+        say("\nThe marks are saved. Run `deltagrade feedback` to put them on the students' pages.")
+
+
+@click.command()
+@results_argument
+@click.option("--to", required=True, multiple=True, help="An assistant's name. Repeat it for each.")
+@click.option("--out", type=PATH, required=True, help="Where to put a folder for each assistant.")
+@click.option("--question", multiple=True, help="Only this question. Can be repeated.")
+@click.option("--hide-names", is_flag=True, help="Open with names hidden.")
+def share_command(
+    results: Path, to: tuple[str, ...], out: Path, question: tuple[str, ...], hide_names: bool
+) -> None:
+    """Divide the class among assistants, who mark on their own machines."""
+    from deltagrade.gradebook.sharing import write_shares
+
+    sizes = write_shares(results, out, to, questions=question, hide_names=hide_names)
+    for folder, size in sizes.items():
+        say(f"{folder}: {size:,} to mark")
+    say("Each assistant runs `deltagrade review` on their folder and sends it back for `deltagrade merge`.")
+
+
+@click.command()
+@results_argument
+@click.argument("shares", type=PATH, nargs=-1, required=True)
+def merge_command(results: Path, shares: tuple[Path, ...]) -> None:
+    """Take in the marks that assistants made on their shares.
+
+    SHARES are the folders, or gradebook files, that came back.
+    """
+    from deltagrade.gradebook.merging import merge
+    from deltagrade.reporting.review.wording import decision, topic
+
+    merged = merge(results, shares)
+    for author, count in merged.taken.items():
+        say(f"{author}: {count:,} new {'entry' if count == 1 else 'entries'}")
+    if not merged.taken:
+        say("There is nothing new to take in.")
+    for heading, entries in {
+        "Overrides that now count": merged.overrides,
+        "Marked on work that has changed since": merged.stale,
+        "Not taken in, because they are set in the results themselves": merged.declined,
+    }.items():
+        lines = [f"{e.student or 'Everyone'}, {topic(e)}: {decision(e)} by {e.author}" for e in entries]
+        list_some(heading, lines)
+    conflicts = [
+        f"{standing.student}, {topic(standing)}: "
+        + " against ".join(f"{decision(entry)} by {entry.author}" for entry in (standing, *rivals))
+        for standing, rivals in merged.conflicts
+    ]
+    heading = "Conflicts. Where the points differ, the mark is held until you choose in `deltagrade review`"
+    list_some(heading, conflicts)
