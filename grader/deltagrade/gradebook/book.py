@@ -6,7 +6,7 @@ import sqlite3
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -54,17 +54,13 @@ class Gradebook:
     def open(cls, folder: Path | str, *, create: bool = False) -> Iterator["Gradebook"]:
         """Opens a results folder, upgrading one from an earlier release. `create` allows a new one."""
         folder = Path(folder)
-        connection = database.connect(folder, create=create)
-        try:
-            with database.explained(folder):
-                book = cls(folder, connection)
-                if book.setting(PREDATES_HOLDS, bool):
-                    from deltagrade.gradebook.accepting import keep_earlier_marks
+        with closing(database.connect(folder, create=create)) as connection, database.explained(folder):
+            book = cls(folder, connection)
+            if book.setting(PREDATES_HOLDS, bool):
+                from deltagrade.gradebook.accepting import keep_earlier_marks
 
-                    keep_earlier_marks(book)
-                yield book
-        finally:
-            connection.close()
+                keep_earlier_marks(book)
+            yield book
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

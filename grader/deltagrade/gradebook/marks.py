@@ -239,9 +239,8 @@ class _MarkCalculator:
             earned = sum(line.points for line in mark.lines)
             percent = min(policy.cap, periods * policy.percent)
             penalty = min(earned, percent / 100 * (self.out_of if policy.of == "maximum" else earned))
-            label = (
-                f"{periods} {policy.per}{'s' if periods > 1 else ''} late: {policy.penalty_in_words(percent)}"
-            )
+            unit = f"{policy.per}s" if periods > 1 else policy.per
+            label = f"{periods} {unit} late: {policy.penalty_in_words(percent)}"
             note = f"Submitted {policy.shown(submitted)}; due {policy.shown(due)}."
             mark.lines.append(Line("lateness", label, 0.0 - penalty, note))
 

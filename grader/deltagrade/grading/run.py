@@ -5,6 +5,7 @@ for mark in report.marks:
     print(mark.student.id, mark.total)
 """
 
+import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -20,11 +21,10 @@ from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook, Mark, Outline, candidates, namesakes, receiving, write_outputs
 from deltagrade.gradebook.changes import Changes, note_marks, take_changes
 from deltagrade.gradebook.database import FILE, refuse_foreign_folder
-from deltagrade.gradebook.interpreters import kept_python
+from deltagrade.gradebook.interpreters import keep_python, kept_python
 from deltagrade.gradebook.partners import share_marks
 from deltagrade.gradebook.superseding import is_as_before_upgrade
 from deltagrade.gradebook.zeros import holds_on_zero
-from deltagrade.grading.python_choice import settle_python
 from deltagrade.lms.choosing import choose
 from deltagrade.lms.download import Download, open_download
 from deltagrade.lms.groups import read_groups
@@ -107,7 +107,7 @@ def grade(
             receiving.refuse_clashing_ids(sent.senders, receiving.received(book))
             if book.setting("outline", Outline):
                 note_marks(book)
-            marking = replace(marking, python=settle_python(book, python, confined=sandbox, cluster=cluster))
+            marking = replace(marking, python=_settle_python(book, marking))
             if deck:
                 with book.transaction():
                     receiving.keep_deck(book, deck, redrawn=True)
@@ -130,15 +130,14 @@ def replay(results: str | Path, student: str, *, sandbox: bool = True) -> Submis
         record = book.student(student)
         if not book.work(student).notebook:
             return book.submission(student)
-        [(_, submission)] = _marked(
-            book, {student: [record.work]}, _Marking(1, sandbox, [book.folder], None, kept_python(book)), None
-        )
+        marking = _Marking(1, sandbox, [book.folder], python=kept_python(book))
+        [(_, submission)] = _marked(book, {student: [record.work]}, marking, progress=None)
     return submission
 
 
 @dataclass(frozen=True)
 class _Marking:
-    """Where and how notebooks are run."""
+    """Where and how notebooks are run: the options of `mark_all`."""
 
     workers: int | None
     confined: bool
@@ -150,15 +149,23 @@ class _Marking:
         from deltagrade.grading.local import mark_all
         from deltagrade.sandbox.pool import usable_cores
 
-        return mark_all(
-            deck,
-            jobs,
-            workers=self.workers if self.cluster else min(self.workers or usable_cores(), count),
-            confined=self.confined,
-            private=self.private,
-            cluster=self.cluster,
-            python=self.python,
-        )
+        workers = self.workers if self.cluster else min(self.workers or usable_cores(), count)
+        return mark_all(deck, jobs, **vars(replace(self, workers=workers)))
+
+
+def _settle_python(book: Gradebook, marking: _Marking) -> str | None:
+    """The executable for this run: the given one, or else the kept one. None stands for the grader's own."""
+    if not (python := marking.python or kept_python(book)):
+        return None
+    from deltagrade.grading.local import refuse_python_on_cluster
+    from deltagrade.sandbox.interpreter import find_interpreter
+
+    executable = find_interpreter(python, confined=marking.confined).executable
+    chosen = None if executable == sys.executable else executable
+    refuse_python_on_cluster(chosen, marking.cluster)
+    # What held work lacked may have been installed since.
+    keep_python(book, chosen, retry_held=bool(marking.python))
+    return chosen
 
 
 def _is_shipped(assignment: Assignment) -> bool:
@@ -212,21 +219,15 @@ def _take_in(
     for start in range(0, len(changed), _SENDERS_PER_COMMIT):
         with book.transaction():
             for sender, stamp in changed[start : start + _SENDERS_PER_COMMIT]:
-                choice = choose(sender, functions, handout)
-                holds = (
-                    namesakes.identify(book, sender, choice, handout, same_person=same_person)
-                    if known
-                    else []
-                )
-                before = receiving.received(book, sender.student).get(sender.student)
-                if (
-                    before
-                    and not redraw
-                    and is_as_before_upgrade(book, sender.student, choice, before, handout)
-                ):
+                choice, holds = choose(sender, functions, handout), []
+                if known:
+                    holds = namesakes.identify(book, sender, choice, handout, same_person=same_person)
+                student = sender.student  # `identify` may have changed it.
+                before = receiving.received(book, student).get(student)
+                if before and not redraw and is_as_before_upgrade(book, student, choice, before, handout):
                     continue
                 remark = receiving.receive(book, sender, choice, stamp, before, handout=handout, holds=holds)
-                warnings += [f"{sender.student}: {text}." for text in (*choice.warnings, remark) if text]
+                warnings += [f"{student}: {text}." for text in (*choice.warnings, remark) if text]
     return warnings
 
 

@@ -55,9 +55,8 @@ class PersonColumns:
     def read(self, row: Row) -> Person:
         names = [*(row[column] for column in self.names), f"{row[self.first]} {row[self.last]}".strip()]
         ids = [row[column].removeprefix("#") for column in self.ids]
-        if participant := re.fullmatch(
-            r"\D+(\d+)", row[self.identifier]
-        ):  # `Participant 12`, in any language.
+        # `Participant 12`, in any language.
+        if participant := re.fullmatch(r"\D+(\d+)", row[self.identifier]):
             ids.insert(0, participant[1])
         return Person(tuple(filter(None, ids)), tuple(filter(None, names)), row[self.group])
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from deltagrade.errors import InputError
@@ -59,7 +59,7 @@ class Sheet:
     """The header, and the rows about columns that follow it."""
     rows: list[StudentRow]
     columns: list[Column]
-    identity: list[int] = field(default_factory=list)
+    identity: list[int]
     """The columns that go back beside the one that is filled in."""
 
     @cached_property

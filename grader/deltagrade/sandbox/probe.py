@@ -89,9 +89,8 @@ def prove_confinement(fork_server: ForkServer) -> None:
     finally:
         fork_server.end()
     # Whoever chooses `user-alone` has given up on closing the network.
-    if breaches := [
-        what for what in succeeded if (fork_server.mechanism, what) != ("user-alone", "open a socket")
-    ]:
+    tolerated = "open a socket" if fork_server.mechanism == "user-alone" else None
+    if breaches := [what for what in succeeded if what != tolerated]:
         raise NotConfined(f"the probe could {', '.join(breaches)}")
 
 
@@ -101,9 +100,8 @@ def _attempt(probe: SandboxedNotebook, fork_server: ForkServer) -> list[str]:
     if not reference:
         raise NotConfined("the probe found none of deltagrade's own files to try")
     # An environment that was made in the course's folder is there to be read.
-    libraries = {
-        Path(path).resolve() for path in fork_server.python.library_path + fork_server.python.shared_libraries
-    }
+    python = fork_server.python
+    libraries = {Path(path).resolve() for path in python.library_path + python.shared_libraries}
     private = [
         file
         for path in fork_server.private[-_MOST_PRIVATE_PATHS:]

@@ -26,6 +26,7 @@ MAX_FILES = 10_000
 MAX_DISK_BYTES = 512 * 2**20
 # Behind the CPU limits, for whatever they cannot see. Wide enough that load alone never trips it.
 WALL_FACTOR = 30
+_AT_WORK = psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP
 
 Message = TypeVar("Message")
 
@@ -224,11 +225,7 @@ class _Clock:
             self.process = psutil.Process(self._pid)
         cpu = sum(self.process.cpu_times()[:2])
         used = cpu - self._cpu if self._place is not None else 0.0
-        if (
-            not used
-            and waited
-            and self.process.status() not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-        ):
+        if not used and waited and self.process.status() not in _AT_WORK:
             used = TICK
         self._in_step = self._in_step + used if place == self._place else 0.0
         self.in_all += used

@@ -49,10 +49,9 @@ class Brightspace(Adapter):
         students = [
             StudentRow(row.line, row.raw, "", person) for row in rows if (person := people.read(row)).ids
         ]
-        identity = {*people.ids, *people.names, people.first, people.last, end}
-        return Sheet(
-            table, self.name, [header], students, columns, sorted(at for at in identity if at is not None)
-        )
+        places = {*people.ids, *people.names, people.first, people.last, end}
+        identity = sorted(place for place in places if place is not None)
+        return Sheet(table, self.name, [header], students, columns, identity)
 
     def rows_of(self, student: str, name: str, index: RowIndex) -> list[StudentRow]:
         login, _, rest = name.partition(" ")  # Some sites put the login before the name.

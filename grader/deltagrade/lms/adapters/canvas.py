@@ -50,9 +50,8 @@ class Canvas(Adapter):
         for label in labels:
             people[label.student].add(label.name)
             if label.file.endswith(".ipynb") and (is_about_work(label.name) or re.search(r"\d", label.name)):
-                number = (
-                    f"_{label.upload}" if is_about_work(label.name) else ""
-                )  # As in `hw_1_<number>_final`.
+                # As in `hw_1_<number>_final`.
+                number = f"_{label.upload}" if is_about_work(label.name) else ""
                 notebooks[label.student].append(stem_of(without_copy_number(label.file)) + number)
         if len(people) == 1 and sum(label.file.endswith(".ipynb") for label in labels) > 2:
             return False  # As with `hw_1_<student number>_final.ipynb`.
@@ -63,10 +62,10 @@ class Canvas(Adapter):
         return len(false) * 2 <= len(people)  # The rest vouch for them.
 
     def read_sheet(self, table: Table, header: Row, rows: list[Row]) -> Sheet | None:
+        name = header.column("Student", "LastName")
         key, section = header.column("ID"), header.column("Section")
-        if key is None or section is None or header.column("Student", "LastName") is None:
+        if name is None or key is None or section is None:
             return None
-        name = header.column("Student", "LastName") or 0
         if not name < key < section or any(_TITLE.fullmatch(cell) for cell in header.cells()[:section]):
             raise table.error(
                 header, "Canvas needs Student, ID and Section first, in that order. Export it again."

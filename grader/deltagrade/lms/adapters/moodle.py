@@ -42,6 +42,7 @@ class Moodle(Adapter):
     def read_sheet(self, table: Table, header: Row, rows: list[Row]) -> Sheet | None:
         """The headings are in the teacher's language, so where they are not English the layout decides."""
         key = header.column("Identifier")
+        english = key is not None
         if key is None:
             key = next(place for place, cell in enumerate(header.raw) if cell.strip())
             words = {match[1] if (match := _IDENTIFIER.fullmatch(row[key][:60])) else "" for row in rows}
@@ -64,13 +65,10 @@ class Moodle(Adapter):
         column = Column(grade, header[grade], "", min(maxima) if len(maxima) == 1 else "")
         people = PersonColumns(header)
         group, changeable = header.column("Group"), header.column("Grade can be changed")
-        english = header.column("Identifier") is not None
         if not english and grade > key + 2:
             people.names = [key + 1]
-            people.ids = [
-                key,
-                *(at for at in range(key + 2, grade) if any("@" in row[at] for row in rows[:20])),
-            ]
+            emails = [at for at in range(key + 2, grade) if any("@" in row[at] for row in rows[:20])]
+            people.ids = [key, *emails]
             group = grade - 1
         submitted = header.column(self.time_heading)
         if not english and len(header.raw) > most + 3:
@@ -79,11 +77,8 @@ class Moodle(Adapter):
         for row in rows:
             number, locked = re.sub(r"\D", "", row[key]), row[changeable].lower() == "no"
             dated = not english and any(_DATE.search(cell[:300]) for cell in row.cells()[:grade])
-            students.append(
-                StudentRow(
-                    row.line, row.raw, number, people.read(row), row[group], locked, row[submitted], dated
-                )
-            )
+            person, sent = people.read(row), row[submitted]
+            students.append(StudentRow(row.line, row.raw, number, person, row[group], locked, sent, dated))
         # The worksheet is about one assignment, and Moodle wants its other columns back.
         identity = [place for place in range(len(header.raw)) if header[place] and place != grade]
         return Sheet(table, self.name, [header], students, [column], identity)

@@ -39,9 +39,8 @@ class Plain(Adapter):
     ) -> None:
         for student, folder in folders.items():
             results = "gradebook.sqlite" in folder
-            if (results or _NOBODY.fullmatch(student)) and not any(
-                is_notebook(n) for n, _ in files_in(folder)
-            ):
+            nobodys = results or _NOBODY.fullmatch(student)
+            if nobodys and not any(is_notebook(name) for name, _ in files_in(folder)):
                 intake.ignore(folder, OUR_OWN if results else "in a folder that is not a student's")
             else:
                 intake.sender(student, origin).attempts[""].files |= dict(files_in(folder))

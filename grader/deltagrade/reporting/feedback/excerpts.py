@@ -21,10 +21,8 @@ def sources_of(work: Work) -> list[str]:
     files = [(name, data) for name, data in work.files.items() if name.endswith(".py")]
     sources: list[str] = []
     for name, data in [*files, (work.name, work.notebook)]:
-        try:
+        with suppress(Unreadable):
             sources += [cell.source for cell in read_cells(data, name) if cell.kind == "code"]
-        except Unreadable:
-            continue
     return sources
 
 
@@ -49,11 +47,8 @@ def loop_cell(work: Work, place: str) -> str:
     if not (match := re.fullmatch(r"cell (\d+), line (\d+)", place)):
         return ""
     cell, line = map(int, match.groups())
-    lines = [
-        f"{text}\n"
-        for each in read_cells(work.notebook, work.name)[cell - 1 : cell]
-        for text in each.source.split("\n")
-    ]
+    found = read_cells(work.notebook, work.name)[cell - 1 : cell]
+    lines = [f"{text}\n" for each in found for text in each.source.split("\n")]
     skipped = max(0, line - _LINES_ABOVE_A_LOOP) if len(lines) > MOST_LINES else 0
     return f"…\n{_shortened(lines[skipped:])}" if skipped else _shortened(lines)
 

@@ -112,9 +112,7 @@ class Overview:
     @property
     def groups(self) -> list[FailingAlike]:
         """The largest groups of students who fail alike."""
-        alike = [
-            FailingAlike(function, links) for (function, _), links in self._alike.items() if len(links) > 1
-        ]
+        alike = [FailingAlike(name, links) for (name, _), links in self._alike.items() if len(links) > 1]
         return sorted(alike, key=lambda group: -len(group.students))[:_MOST_GROUPS]
 
     @property

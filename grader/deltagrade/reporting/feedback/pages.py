@@ -23,9 +23,8 @@ def write_feedback(results: Path | str) -> Path:
         folder.mkdir(mode=0o700, exist_ok=True)
         for mark in final_marks(book):
             submission = book.submission(mark.student.id)
-            save_page(
-                page_of(book.folder, mark.student.file), student_page(jinja, book, deck, mark, submission)
-            )
+            page = student_page(jinja, book, deck, mark, submission)
+            save_page(page_of(book.folder, mark.student.file), page)
             overview.add(mark, submission, "held" if mark.held else number(mark.total))
         # Someone who was taken out of a group must not keep the group's page.
         for file in set(book.file_stems().values()) - {link.file for link in overview.everyone}:

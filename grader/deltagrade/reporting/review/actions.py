@@ -129,14 +129,12 @@ def accept() -> dict[str, str]:
     if not chosen:
         raise InputError("Tick the holds to accept.")
     with session.deciding():
-        present = {
-            session.hold_key(held): held for mark in final_marks(session.book) for held in held_for(mark)
-        }
+        holds = (held for mark in final_marks(session.book) for held in held_for(mark))
+        present = {session.hold_key(held): held for held in holds}
         if not chosen <= present.keys():
             raise Outdated("Nothing was accepted: some of these marks have changed. Reload the page.")
-        accepting.accept(
-            session.book, [present[key] for key in present if key in chosen], author=session.author
-        )
+        ticked = [held for key, held in present.items() if key in chosen]
+        accepting.accept(session.book, ticked, author=session.author)
     return RELOAD
 
 

@@ -46,9 +46,8 @@ def question_numbered(number: int) -> Question:
 def next_due(number: int, after: Student | None = None) -> str:
     """The address of the next answer to mark for a question, going round; the class's if there is none."""
     queue = session.queues()[number - 1]
-    start = next(
-        (place + 1 for place, queued in enumerate(queue) if after and queued.student.id == after.id), 0
-    )
+    ids = [queued.student.id for queued in queue]
+    start = ids.index(after.id) + 1 if after and after.id in ids else 0
     for queued in queue[start:] + queue[:start]:
         if queued.due:
             return url_for("views.answer", number=number, handle=session.handle(queued.student.id))

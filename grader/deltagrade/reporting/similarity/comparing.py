@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -149,10 +149,8 @@ class _Class:
         work = self._books[author.term].work(author.student)
         modules = {name: content for name, content in work.files.items() if name.endswith(".py")}
         for name, content in {work.name: work.notebook, **modules}.items():
-            try:
+            with suppress(Unreadable):
                 yield from (cell.source for cell in read_cells(content, name) if cell.kind == "code")
-            except Unreadable:
-                continue
 
 
 def _behaviours(submission: Submission) -> set[Behaviour]:

@@ -37,7 +37,6 @@ class Match:
 
     first: int
     second: int
-    code: float
     share: float
     """Of the weight of the lighter submission's code, how much the other has too."""
     comments: frozenset[int]
@@ -75,7 +74,7 @@ class Pairing:
         if evidence < math.log(max(pairs, 1)) + MARGIN:
             return None
         share = max(first_share, second_share)
-        return Match(first, second, code, share, frozenset(comments), frozenset(behaviours), evidence)
+        return Match(first, second, share, frozenset(comments), frozenset(behaviours), evidence)
 
     def shared(self, own: int, other: int) -> tuple[Array, float]:
         """The evidence in each piece of one text, and the share of its weight that the other has."""

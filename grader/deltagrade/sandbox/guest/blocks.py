@@ -47,9 +47,8 @@ def as_step(statement: ast.stmt, register: Register, *, tolerant: bool, depth: i
     number = register(statement, tolerant)
 
     def call(hook: str) -> ast.expr:
-        return ast.Call(
-            ast.Attribute(ast.Name(HOOKS, ast.Load()), hook, ast.Load()), [ast.Constant(number)], []
-        )
+        method = ast.Attribute(ast.Name(HOOKS, ast.Load()), hook, ast.Load())
+        return ast.Call(method, [ast.Constant(number)], [])
 
     body = with_steps(statement, register, tolerant=tolerant, depth=depth)
     step = ast.If(call("begins"), [ast.With([ast.withitem(call("running"))], [body])], [])

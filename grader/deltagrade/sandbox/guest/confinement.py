@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_OPEN_FILES = 64
@@ -117,24 +118,17 @@ def seccomp_filters() -> tuple[Finish, Finish]:
 
 def user_and_seccomp(grants: Grants) -> Finish:
     """For a container without Landlock, in which the files' own permissions guard them."""
-    steps = (_changing_user(grants), *seccomp_filters())
-
-    def finish() -> None:
-        for step in steps:
-            step()
-
-    return finish
+    return partial(_in_turn, _changing_user(grants), *seccomp_filters())
 
 
 def user_alone(grants: Grants) -> Finish:
     """For a container without seccomp either. Sockets stay open, and threads go with the processes."""
-    change_user = _changing_user(grants)
+    return partial(_in_turn, _changing_user(grants), _no_more_processes)
 
-    def finish() -> None:
-        change_user()
-        _no_more_processes()
 
-    return finish
+def _in_turn(*steps: Finish) -> None:
+    for step in steps:
+        step()
 
 
 def _changing_user(grants: Grants) -> Finish:
@@ -168,9 +162,8 @@ def seatbelt(grants: Grants) -> Finish:
     capabilities.allow_path(grants.home, nono.AccessMode.READ_WRITE)
     capabilities.allow_file(os.devnull, nono.AccessMode.READ_WRITE)
     for path in grants.readable:
-        (capabilities.allow_path if os.path.isdir(path) else capabilities.allow_file)(
-            path, nono.AccessMode.READ
-        )
+        allow = capabilities.allow_path if os.path.isdir(path) else capabilities.allow_file
+        allow(path, nono.AccessMode.READ)
     if sys.platform == "darwin":
         for path in grants.listable:
             quoted = path.replace("\\", "\\\\").replace('"', '\\"')

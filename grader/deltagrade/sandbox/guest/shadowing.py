@@ -72,10 +72,7 @@ class Shadowing:
         return {called.id for called in calls if isinstance(called, ast.Name)}
 
     def _inside_functions(self) -> Iterator[ast.AST]:
-        return (
-            node
-            for statement in self._statements()
-            for function in ast.walk(statement)
-            if isinstance(function, ast.FunctionDef | ast.Lambda)
-            for node in ast.walk(function)
-        )
+        for statement in self._statements():
+            for node in ast.walk(statement):
+                if isinstance(node, ast.FunctionDef | ast.Lambda):
+                    yield from ast.walk(node)
