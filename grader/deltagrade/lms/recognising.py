@@ -122,7 +122,7 @@ class Handout:
     def unlike(self, name: str, notebook: bytes, files: Mapping[str, bytes]) -> Hold | None:
         """For a notebook that earned nothing, a hold if it also has next to nothing of the handout."""
         _, text = _read(cells_in(name, notebook) or (), files)
-        has_names = len(text.bound() & self.names) > max(1, len(self.names) / 2)  # One name is chance.
+        has_names = len(text.bound() & self.names) >= max(2, len(self.names) / 2)  # One name is chance.
         if self.is_free_form or has_names or self._share_in(text) >= 1 / 4:
             return None
         return Hold("no-attempt", f"{name} earns nothing, and has next to nothing of the handout.", _REMEDY)
