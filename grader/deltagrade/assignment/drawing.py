@@ -11,6 +11,7 @@ from deltagrade.assignment.call_names import free_names
 from deltagrade.assignment.files import student_copy
 from deltagrade.assignment.loading import Assignment
 from deltagrade.assignment.master import Master
+from deltagrade.assignment.program import Program
 from deltagrade.assignment.resolving import (
     Unbound,
     failure_in,
@@ -41,26 +42,38 @@ def draw_deck(assignment: Assignment, *, public: bool) -> Deck:
     settings = assignment.settings
     if settings.free_form:
         return _free_form_deck(assignment)
-    rule = load_rule(settings.rule, assignment.folder)
     refuse_unwatchable(settings.forbidden)
-    try:
-        seed = PUBLIC_SEED if public else str(settings.seed)
-        deck = draw_laws(rule, settings.roles, settings.conventions, seed, hidden=not public)
-    except Exception as error:
-        if isinstance(error, InputError) or not settings.rule.endswith(".py"):
-            raise
-        raise failure_in(assignment.folder / settings.rule, error) from None
-    master = Master(assignment.master)
+    seed, master = PUBLIC_SEED if public else str(settings.seed), Master(assignment.master)
+    deck = _deck_of_the_rule(assignment, seed, hidden=not public)
     master.refuse_unless_hidden({check.function: None for check in deck.checks})
     deck.assignment, deck.title, deck.prelude = assignment.name, assignment.title, master.given_imports
     deck.limits, deck.questions = settings.limits, settings.questions
     deck.packages, deck.forbidden = settings.packages, settings.forbidden
+    program = Program(master, assignment.files.for_the_master)
+    if settings.exercises or settings.tests:
+        from deltagrade.assignment.exercises.drawing import add_laws_from_the_master
+
+        add_laws_from_the_master(deck, assignment, program, seed, public=public)
     if not public:
         deck.files = _packed_files(assignment)
         deck.handout, deck.solution = [cell.blank for cell in master.cells], master.solution
-        helpers = {name for role in deck.roles.values() for name in role.upstream if settings.follow_through}
-        deck.helpers = {name: master.helper_source(name, deck.functions) for name in sorted(helpers)}
+        users = [*deck.roles.values(), *deck.tests.values()] if settings.follow_through else []
+        helpers = sorted({name for user in users for name in user.upstream})  # type: ignore[attr-defined]
+        deck.helpers = {name: program.helper_source(name, deck.functions) for name in helpers}
     return deck
+
+
+def _deck_of_the_rule(assignment: Assignment, seed: str, *, hidden: bool) -> Deck:
+    settings = assignment.settings
+    if not settings.rule:
+        return Deck("", "", "", {}, [], {"bias": ["first"]}, {}, {})
+    rule = load_rule(settings.rule, assignment.folder)
+    try:
+        return draw_laws(rule, settings.roles, settings.conventions, seed, hidden=hidden)
+    except Exception as error:
+        if isinstance(error, InputError) or not settings.rule.endswith(".py"):
+            raise
+        raise failure_in(assignment.folder / settings.rule, error) from None
 
 
 def _packed_files(assignment: Assignment) -> dict[str, str]:

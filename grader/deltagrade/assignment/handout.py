@@ -50,7 +50,7 @@ def handout_text(assignment: Assignment) -> str:
     """The handout as the text of an .ipynb file. The same assignment always gives the same text."""
     master = Master(assignment.master)
     deck = public_deck(assignment)
-    marked = {check.function for check in deck.checks}
+    marked = {check.function for check in deck.checks if check.case_sets}
     cells: list[Any] = []
     for cell in master.cells:
         new = _NEW_CELL.get(cell.solved.kind, v4.new_markdown_cell)(cell.blank)
@@ -58,7 +58,7 @@ def handout_text(assignment: Assignment) -> str:
             new.attachments = shown
         if cell.blank.strip():
             cells.append(new)
-        if cell.blank != cell.solved.source and (names := [name for name in cell.defines if name in marked]):
+        if cell.regions and (names := [name for name in dict.fromkeys(cell.defines) if name in marked]):
             quoted = ", ".join(f'"{name}"' for name in names)
             cells.append(v4.new_code_cell(f"self_check({quoted})"))
     for question in deck.questions:
@@ -100,6 +100,9 @@ def _how_it_is_marked(deck: Deck) -> str:
     rows = "\n".join(f"| {part} | {points:g} |" for part, points in marks.items())
     forbidden = ", ".join(f"`{name}`" for name in deck.forbidden)
     rules = f" The marked functions may not use {forbidden}." if forbidden else ""
+    ranges = "".join(f"\n- `{check.id}`: {'; '.join(check.inputs)}" for check in deck.checks if check.inputs)
+    if ranges:
+        rules += f"\n\n<details><summary>The inputs that are marked</summary>\n{ranges}\n\n</details>"
     return _MARKING.format(rows=rows, rules=rules)
 
 

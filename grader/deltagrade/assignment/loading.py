@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from deltagrade.assignment.call_names import called_names
+from deltagrade.assignment.exercises.settings import marked_name
 from deltagrade.assignment.fingerprint import has_own_laws, listed_fingerprint
 from deltagrade.assignment.settings import AssignmentSettings, read_settings
 from deltagrade.errors import InputError, suggestion
@@ -37,7 +38,10 @@ class Assignment:
     def functions(self) -> tuple[str, ...]:
         """What students must define."""
         calls = [role.call or f"{name}()" for name, role in self.settings.roles.items()]
-        return tuple(dict.fromkeys(name for code in calls for name in called_names(code)))
+        own = (
+            marked_name(name) for name, each in self.settings.exercises.items() if each.answer == "function"
+        )
+        return tuple(dict.fromkeys([*(name for code in calls for name in called_names(code)), *own]))
 
     @cached_property
     def master(self) -> Path:
@@ -84,6 +88,7 @@ class Assignment:
             self.folder / SETTINGS_FILE,
             *([] if self.settings.free_form else [self.master]),
             *self.data_files.values(),
+            *(self.files.private.values() if self.settings.exercises or self.settings.tests else ()),
             *sorted(self.folder.glob("*.py")),
         ]
 

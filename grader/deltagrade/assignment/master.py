@@ -16,9 +16,9 @@ from deltagrade.notebook.slicing import Slicer
 class Master:
     """The instructor's solved notebook, read into cells."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
         self.path = path
-        self.cells = master_cells(raw_cells(path.read_bytes(), path.name), path.name)
+        self.cells = master_cells(raw_cells(content or path.read_bytes(), path.name), path.name)
 
     @property
     def solution(self) -> str:
@@ -49,10 +49,6 @@ class Master:
                     f"{self.path.name}: `{name}` has no BEGIN SOLUTION and END SOLUTION markers, so the "
                     "handout would hold its solution."
                 )
-
-    def helper_source(self, name: str, graded: Collection[str]) -> str:
-        """One function of the solution with what it needs, but no other graded function."""
-        return self.slicer.source(self.slicer.needed([name], given=graded))
 
     @cached_property
     def slicer(self) -> Slicer:

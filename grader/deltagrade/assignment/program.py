@@ -1,24 +1,40 @@
-"""The master's code without its experiments, and the mutants of each part that students write."""
+"""The master as top-level statements: which are solutions or tests, and what each name rests on."""
 
 import ast
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
+from deltagrade.assignment.files import cells_of
 from deltagrade.assignment.master import Master
+from deltagrade.assignment.master_cells import MasterCell
 from deltagrade.assignment.mutants import Mutant, mutants
 from deltagrade.core.calling.names import bound_by
-from deltagrade.notebook.slicing import Slicer
+from deltagrade.core.deck import keeping, kept_alias, read_alias
+from deltagrade.notebook.slicing import Slicer, globals_read
+
+_CHECKS = re.compile(r"^\s*assert\b|\bassert_\w+\(|\b(\w+_test|test_\w+)\(\w", re.MULTILINE)
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """A top-level statement of the master."""
+    """A top-level statement of the master, or of a module beside it that holds solutions."""
 
     cell: int
     statement: ast.stmt
     hidden_lines: frozenset[int]
-    by_hand: bool
+    by_hand: bool = False
     """Its cell is marked by a person."""
+    is_test: bool = False
+    is_hidden_test: bool = False
+    file: str = ""
+    """The module's path, if it is in one."""
+
+    @property
+    def module(self) -> str:
+        return self.file.removesuffix(".py").replace("/", ".") or "__main__"
 
     @property
     def names(self) -> list[str]:
@@ -26,36 +42,241 @@ class Part:
 
     @property
     def is_definition(self) -> bool:
-        return isinstance(self.statement, ast.FunctionDef | ast.ClassDef)
+        is_lambda = isinstance(self.statement, ast.Assign) and isinstance(self.statement.value, ast.Lambda)
+        return is_lambda or isinstance(self.statement, ast.FunctionDef | ast.ClassDef)
 
-    @property
+    @cached_property
     def is_exercise(self) -> bool:
-        return any(getattr(node, "lineno", 0) in self.hidden_lines for node in ast.walk(self.statement))
+        return any(self.hidden_nodes())
 
-    def mutants(self) -> list[Mutant]:
-        return mutants(self.statement, self.hidden_lines)
+    def hidden_nodes(self) -> Iterator[ast.AST]:
+        """What students do not see of it."""
+        return (node for node in ast.walk(self.statement) if getattr(node, "lineno", 0) in self.hidden_lines)
+
+    def method(self, name: str) -> ast.FunctionDef | None:
+        """A method of this class."""
+        members = self.statement.body if isinstance(self.statement, ast.ClassDef) else []
+        return next(
+            (each for each in members if isinstance(each, ast.FunctionDef) and each.name == name), None
+        )
+
+    def mutants(self, method: str = "") -> list[Mutant]:
+        """Each version with one slip in its solution, or in that of one method."""
+        node = self.method(method) or self.statement
+        lines = self.hidden_lines.intersection(range(node.lineno, (node.end_lineno or 0) + 1))
+        return mutants(self.statement, lines)
 
 
 class Program:
-    def __init__(self, master: Master, functions: Collection[str]) -> None:
+    """The master's statements. `files` are those that it runs with, among which modules may hold solutions."""
+
+    def __init__(self, master: Master, files: Mapping[str, Path] | None = None) -> None:
+        self.cells = master.cells
+        has_test_cells = any(cell.is_test for cell in self.cells)
         self.parts = [
-            Part(number, step, frozenset(line for region in cell.regions for line in region), cell.by_hand)
-            for number, cell in enumerate(master.cells, 1)
-            for step in cell.statements
+            part for number, cell in enumerate(self.cells, 1) for part in _parts(number, cell, has_test_cells)
         ]
-        self._sources = {part: ast.unparse(part.statement) for part in self.parts}
-        slicer = Slicer([part.statement for part in self.parts])
-        self.needs = {name: {self.parts[index] for index in slicer.needed([name])} for name in functions}
-        """The parts that each graded function rests on, its own among them."""
-        self._kept = set().union(*self.needs.values())
+        self.slicer = master.slicer
+        self._module_cells = {
+            name: cell
+            for name, path in (files or {}).items()
+            if name.endswith(".py")
+            for cell in cells_of(name, path.read_bytes())
+            if cell.regions
+        }
+        self.module_parts = [
+            Part(0, statement, _lines(cell.regions), file=name)
+            for name, cell in self._module_cells.items()
+            for statement in cell.statements
+        ]
 
-    def keep_everything(self) -> None:
-        """For a master whose functions rest on statements in ways that names do not show."""
-        self._kept = set(self.parts)
+    @cached_property
+    def visible_text(self) -> str:
+        """All that students are given to read."""
+        return "\n".join(cell.blank for cell in (*self.cells, *self._module_cells.values()))
 
-    def source(self, changed: Part | None = None, mutant: Mutant | None = None) -> str:
-        return "\n".join(
-            mutant.source if mutant and part is changed else self._sources[part]
-            for part in self.parts
-            if part in self._kept or part is changed
+    def prompt_of(self, number: int) -> str:
+        """What students see of a cell, and of the few before it, back to the last solution."""
+        first = number - 1
+        while first > max(0, number - 6) and not (
+            self.cells[first - 1].regions or self.cells[first - 1].is_test
+        ):
+            first -= 1
+        return "\n".join(cell.blank for cell in self.cells[first:number])
+
+    def handout_about(self, name: str) -> str:
+        """What students are told of a function, a class or a variable."""
+        part = self.callables.get(name)
+        if part and part.file:
+            blank = ast.parse(self._module_cells[part.file].blank).body
+            return "\n".join(ast.unparse(each) for each in blank if name in bound_by(each))
+        return "\n".join(map(self.prompt_of, [part.cell] if part else self.cells_that_write(name)))
+
+    @cached_property
+    def callables(self) -> dict[str, Part]:
+        """The functions and classes that students write. A helper that no handout names is the master's own."""
+        words = set(re.findall(r"\w+", self.visible_text))
+        parts = [
+            part for part in (*self.module_parts, *self.parts) if part.is_definition and part.is_exercise
+        ]
+        return {part.names[0]: part for part in parts if part.names[0] in words}
+
+    @cached_property
+    def callables_and_methods(self) -> list[str]:
+        """The functions, and in place of a class each of its public methods that rests on a solution."""
+        words, names = set(re.findall(r"\w+", self.visible_text)), []
+        for name, part in self.callables.items():
+            if not isinstance(part.statement, ast.ClassDef):
+                names.append(name)
+                continue
+            methods = {each.name: each for each in part.statement.body if isinstance(each, ast.FunctionDef)}
+            solved = {
+                m
+                for m, node in methods.items()
+                if part.hidden_lines & {*range(node.lineno, (node.end_lineno or 0) + 1)}
+            }
+            for method, node in methods.items():
+                calls = {each.attr for each in ast.walk(node) if isinstance(each, ast.Attribute)}
+                is_public = method.startswith("__") or (method in words and not method.startswith("_"))
+                if is_public and (method in solved or calls & solved):
+                    names.append(f"{name}.{method}")
+        return names
+
+    def definition_of(self, name: str) -> tuple[Part, ast.FunctionDef | ast.Lambda]:
+        """The statement and the function of one of `callables_and_methods`."""
+        owner, _, method = name.partition(".")
+        part = self.callables[owner]
+        node = part.method(method) or (
+            part.statement.value if isinstance(part.statement, ast.Assign) else part.statement
         )
+        assert isinstance(node, ast.FunctionDef | ast.Lambda)
+        return part, node
+
+    def replaced_in(self, name: str) -> int | None:
+        """The cell in which given code defines an exercise's name anew, if any does."""
+        later = (
+            self.parts[self.parts.index(self.callables[name]) + 1 :] if not self.callables[name].file else []
+        )
+        return next(
+            (
+                part.cell
+                for part in later
+                if part.is_definition and part.names == [name] and not part.is_hidden_test
+            ),
+            None,
+        )
+
+    def names_written_in(self, part: Part) -> list[str]:
+        """The names whose values a solution sets or changes."""
+        if not part.is_exercise or isinstance(part.statement, ast.Import | ast.ImportFrom):
+            return []
+        if part.is_definition or part.file:
+            return part.names
+        loops = (node for node in ast.walk(part.statement) if isinstance(node, ast.For))
+        counters = {node.id for loop in loops for node in ast.walk(loop.target) if isinstance(node, ast.Name)}
+        return sorted(self.slicer.changes[self.parts.index(part)] - counters - self._imported)
+
+    def cells_that_write(self, name: str) -> list[int]:
+        """The cells whose solutions set or change a name."""
+        return list(dict.fromkeys(part.cell for part in self.parts if name in self.names_written_in(part)))
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        imports = (part for part in self.parts if isinstance(part.statement, ast.Import | ast.ImportFrom))
+        return {name for part in imports for name in part.names}
+
+    def name_before(self, name: str, cell: int) -> str:
+        """What to ask a notebook for, to get the value that a name has as this cell begins."""
+        for part, changes in zip(self.parts, self.slicer.changes, strict=True):
+            is_lasting = part.is_definition or name not in self.callables
+            if part.cell >= cell and name in changes and is_lasting and not part.is_hidden_test:
+                return kept_alias(name, part.cell)
+        return name
+
+    def value_name(self, name: str, exercise: str) -> str:
+        """The same for a variable's exercise. `x-2` is the second cell in which students set `x`."""
+        cells, count = self.cells_that_write(name), exercise.partition("-")[2]
+        place = int(count) - 1 if count.isdigit() else 0
+        return self.name_before(name, cells[place] + 1) if place < len(cells) else name
+
+    def imports_exercises(self, part: Part) -> set[str]:
+        """The names by which an import reaches a module that holds solutions."""
+        modules = {each.module for each in self.module_parts}
+        match part.statement:
+            case ast.ImportFrom(module, [ast.alias("*")]) if module in modules:
+                return {name for name, each in self.callables.items() if each.module == module}
+            case ast.ImportFrom(module, names):
+                return {
+                    a.asname or a.name for a in names if module in modules or f"{module}.{a.name}" in modules
+                }
+            case ast.Import(names):
+                return {(a.asname or a.name).partition(".")[0] for a in names if a.name in modules}
+        return set()
+
+    @property
+    def module_imports(self) -> str:
+        """Brings the exercises of modules into a notebook, where they are looked for."""
+        return "\n".join(
+            f"from {part.module} import {name}" for name, part in self.callables.items() if part.file
+        )
+
+    def parts_for(self, names: Iterable[str]) -> list[Part]:
+        """The statements that these names rest on, in order. A name may be an alias from `name_before`."""
+        places: set[int] = set()
+        wanted = set(names)
+        for name, cell in map(read_alias, wanted):
+            before = sum(part.cell < cell for part in self.parts) if cell else None
+            places.update(self.slicer.needed([name], before=before))
+        parts = [self.parts[place] for place in sorted(places) if not self.parts[place].is_hidden_test]
+        wanted.update(*(self.slicer.reads(place) for place in places) if self.module_parts else ())
+        return [*self._module_parts_for(wanted), *parts]
+
+    def helper_source(self, name: str, graded: Collection[str]) -> str:
+        """One function of the solution with what it needs, but no other graded function."""
+        part = self.callables.get(name)
+        module = [each.statement for each in self.module_parts if part and each.file == part.file]
+        slicer = Slicer(module) if module else self.slicer
+        return slicer.source(slicer.needed([name], given=graded))
+
+    def _module_parts_for(self, names: set[str]) -> list[Part]:
+        found: list[Part] = []
+        while new := [
+            part for part in self.module_parts if names.intersection(part.names) and part not in found
+        ]:
+            found += new
+            names = names.union(*(globals_read(part.statement) for part in new))
+        return found
+
+    def sources_for(self, names: Collection[str], changed: Mapping[Part, str] | None = None) -> list[str]:
+        """Statements that give these names their values, with other source for the `changed` ones."""
+        steps = [
+            (part.cell, 1, (changed or {}).get(part) or ast.unparse(part.statement))
+            for part in self.parts_for(names)
+            if not part.file
+        ]
+        steps += [(cell, 0, keeping(name)) for name in names if (cell := read_alias(name)[1])]
+        return [self.module_imports, *(source for *_, source in sorted(steps, key=lambda step: step[:2]))]
+
+
+def _parts(number: int, cell: MasterCell, has_test_cells: bool) -> Iterator[Part]:
+    """In a master that declares no tests, any given code that asserts something is one."""
+    solution, hidden = _lines(cell.regions), _lines(cell.hidden_tests)
+    is_test_cell = cell.is_test if has_test_cells else bool(_CHECKS.search(_outside_functions(cell)))
+    for statement in cell.statements:
+        is_hidden = statement.lineno in hidden
+        is_check = not isinstance(statement, ast.FunctionDef | ast.ClassDef) and _CHECKS.search(
+            ast.unparse(statement)
+        )
+        is_solution = solution.intersection(range(statement.lineno, (statement.end_lineno or 0) + 1))
+        is_test = is_test_cell and not is_solution and bool(not solution or is_hidden or is_check)
+        yield Part(number, statement, solution, cell.by_hand, is_test, is_hidden)
+
+
+def _outside_functions(cell: MasterCell) -> str:
+    return "\n".join(
+        ast.unparse(each) for each in cell.statements if not isinstance(each, ast.FunctionDef | ast.ClassDef)
+    )
+
+
+def _lines(regions: list[range]) -> frozenset[int]:
+    return frozenset(line for region in regions for line in region)

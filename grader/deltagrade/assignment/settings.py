@@ -6,15 +6,14 @@ import textwrap
 import tomllib
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from msgspec import Meta, Struct, field
+from msgspec import Struct, field
 
+from deltagrade.assignment.exercises.settings import CourseTestSettings, ExerciseSettings, Points
 from deltagrade.core.deck import Limits, Question
 from deltagrade.errors import InputError, suggestion
-
-Points = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0, le=1e9)]
 
 _PASTED = re.compile("[“”‘’\xa0]")
 _IMPORT_NAMES = {
@@ -36,9 +35,12 @@ class RoleSettings(Struct):
 class AssignmentSettings(Struct):
     """The keys of assignment.toml."""
 
-    rule: str
+    rule: str = ""
     """A shipped rule, or a Python file beside this one that defines `rule`."""
     roles: dict[str, RoleSettings] = {}
+    exercises: dict[str, ExerciseSettings] = {}
+    """Laws that compare with the master's own solution."""
+    tests: dict[str, CourseTestSettings] = {}
     free_form: bool = False
     """Students follow no template, so there are no roles and no master, and marks are proposals."""
     worth: Points | None = None
@@ -98,6 +100,9 @@ def _refuse_unknown_keys(raw: dict[str, Any]) -> None:
     ]
     if isinstance(roles, dict):
         tables += [(f"roles.{name}.", role, RoleSettings.__struct_fields__) for name, role in roles.items()]
+    for key, kind in (("exercises", ExerciseSettings), ("tests", CourseTestSettings)):
+        if isinstance(raw.get(key), dict):
+            tables += [(f"{key}.{name}.", table, kind.__struct_fields__) for name, table in raw[key].items()]
     if isinstance(questions, list):
         tables += [("questions.", each, [part.name for part in fields(Question)]) for each in questions]
     for prefix, table, known in tables:
@@ -109,7 +114,11 @@ def _refuse_unknown_keys(raw: dict[str, Any]) -> None:
 def _refuse_misplaced_keys(table: dict[str, Any], prefix: str = "") -> None:
     """TOML gives a line to the table above it, so a setting added at the end of the file goes astray."""
     for key, value in table.items():
-        if prefix and key in AssignmentSettings.__struct_fields__ and prefix != "roles.":
+        if (
+            prefix
+            and key in AssignmentSettings.__struct_fields__
+            and not re.fullmatch(r"(roles|exercises|tests)\.|exercises\..*\.(inputs|sizes)\.", prefix)
+        ):
             raise InputError(f"`{key}` has fallen under [{prefix[:-1]}]. Move it above the first [table].")
         for inner in value if isinstance(value, list) else [value]:
             if isinstance(inner, dict):
@@ -174,7 +183,13 @@ def _refuse_bad_values(settings: AssignmentSettings) -> None:
         _refuse_unless_inspectable(settings)
     elif settings.worth is not None:
         raise InputError("`worth` goes with `free_form = true`. Otherwise the points stand beside the laws.")
-    elif not any(points for role in settings.roles.values() for points in role.laws.values()):
+    elif settings.roles and not settings.rule:
+        raise InputError("`roles` need a `rule`.")
+    elif not (
+        settings.exercises
+        or settings.tests
+        or any(points for role in settings.roles.values() for points in role.laws.values())
+    ):
         raise InputError("no role has any `laws` with points, so nothing would be marked.")
     for name in settings.files:
         path = Path(name)
@@ -187,6 +202,7 @@ def _refuse_bad_values(settings: AssignmentSettings) -> None:
             raise InputError(f"`limits.{name}` must be a positive number below a million.")
     ids = [question.id for question in settings.questions]
     taken = {law for role in settings.roles.values() for law in role.laws}
+    taken |= {*settings.exercises, *settings.tests}
     if len(set(ids) - taken) < len(ids) or not all(0 <= each.points < 1e9 for each in settings.questions):
         raise InputError(
             "each of the `questions` needs an `id` of its own, and `points` that are not negative."

@@ -41,6 +41,12 @@ class Role:
     result: list[str]
     upstream: list[str] = field(default_factory=list)
     """Every function that it may build on, directly or not."""
+    also_calls: list[str] = field(default_factory=list)
+    """Those of them that `code` itself calls, to make the arguments."""
+    is_value: bool = False
+    """The answer is in a variable, and is not a function."""
+    shown: str = ""
+    """What feedback shows in place of `code`, if that holds more than the student's part."""
 
 
 @dataclass
@@ -64,6 +70,34 @@ class Check:
     points: float
     alone: bool
     case_sets: list[CaseSet]
+    """Empty for one of the course's own tests."""
+    inputs: list[str] = field(default_factory=list)
+    """For a law from a solution, the range of each input, in words."""
+    form_only: bool = False
+    """It confirms only the form of a secret answer."""
+    needs: list[str] = field(default_factory=list)
+    """The checks that must pass too, for a test to pay."""
+
+
+@dataclass
+class CourseTest:
+    """One of the master's own test cells. It runs apart from the student's notebook."""
+
+    setup: list[str]
+    """The given statements that it rests on, beyond those of earlier tests."""
+    fetch: dict[str, str]
+    """The student's names that it reads, each with what to ask the notebook for."""
+    shared: list[str]
+    """Globals of the student's functions, which the test may delete or replace."""
+    body: list[str]
+    is_hidden: bool = False
+    allowed: list[str] | None = None
+    """What it did with the solution's objects. It may do no more with a student's."""
+    values: list[str] = field(default_factory=list)
+    """The master's values of its AUTOTEST expressions."""
+    real_plots: bool = False
+    upstream: list[str] = field(default_factory=list)
+    """The functions that the one under test builds on."""
 
 
 @dataclass
@@ -104,15 +138,35 @@ class Deck:
     """The assignment's data files, in base 64."""
     handout: list[str] = field(default_factory=list)
     solution: str = ""
+    tests: dict[str, CourseTest] = field(default_factory=dict)
+    test_files: dict[str, str] = field(default_factory=dict)
+    """Files that only hidden tests name, in base 64. No student's process gets them."""
+    tested_functions: list[str] = field(default_factory=list)
+    """Those that only tests mark."""
+    kept: list[str] = field(default_factory=list)
+    """Aliases from `kept_alias`, for values that are marked and that a later cell changes."""
     format: int = FORMAT
 
     @property
     def max_score(self) -> float:
-        return sum(check.points for check in self.checks)
+        return round(sum(check.points for check in self.checks), 6)
 
     @property
     def functions(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for role in self.roles.values() for name in role.names))
+        names = (name for role in self.roles.values() if not role.is_value for name in role.names)
+        return tuple(dict.fromkeys([*names, *self.tested_functions]))
+
+    @property
+    def marked_names(self) -> tuple[str, ...]:
+        """The functions, classes and variables that students are to define."""
+        return tuple(
+            dict.fromkeys(
+                [
+                    *self.functions,
+                    *(check.function for check in self.checks if check.id in self.tests or check.case_sets),
+                ]
+            )
+        )
 
     def convention_choices(self) -> list[dict[str, str]]:
         """Each way of taking one allowed choice for every convention."""
@@ -138,7 +192,25 @@ class Deck:
                 for check in raw["checks"]
             ],
             "mistakes": {name: KnownMistake(**mistake) for name, mistake in raw["mistakes"].items()},
+            "tests": {name: CourseTest(**test) for name, test in raw.get("tests", {}).items()},
             "limits": Limits(**raw["limits"]),
             "questions": [Question(**question) for question in raw["questions"]],
         }
         return cls(**raw | parts)
+
+
+def kept_alias(name: str, cell: int) -> str:
+    """The name under which a value is saved, as it is before a cell of the master changes it."""
+    return f"{name}__before_{cell}"
+
+
+def read_alias(alias: str) -> tuple[str, int]:
+    """The name and the cell of an alias. Any other name comes back with 0."""
+    name, _, cell = alias.rpartition("__before_")
+    return (name, int(cell)) if name and cell.isdigit() else (alias, 0)
+
+
+def keeping(alias: str) -> str:
+    """The statement that saves a value under its alias."""
+    name = read_alias(alias)[0]
+    return f"try:\n    {alias} = {name}\n    {alias} = __import__('copy').deepcopy({name})\nexcept Exception:\n    pass"

@@ -41,6 +41,7 @@ class CheckResult:
     example: Example | None = None
     fix_first: list[str] = field(default_factory=list)
     """Failed functions that this one calls. On a passed check, the marks are follow-through marks."""
+    cases_passed: int = 0
     behaviour: str | None = None
     """Equal for two students whose function fails this check with the same values."""
 

@@ -10,7 +10,10 @@ from deltagrade.core.marking.answers import MissingPackage
 from deltagrade.core.marking.scorer import Scorer
 from deltagrade.core.results import Submission
 from deltagrade.errors import GraderFault
+from deltagrade.grading.course_tests import add_test_results
+from deltagrade.grading.kept_values import keeping_cells
 from deltagrade.notebook.reading import Cell, Unreadable, read_cells
+from deltagrade.sandbox.course_tests import run_tests
 from deltagrade.sandbox.fork_server import ForkServer
 from deltagrade.sandbox.notebook import NeedsRealPlots, SandboxedNotebook
 from deltagrade.sandbox.protocol import Load
@@ -80,10 +83,26 @@ def _mark_cells(
 
         inspection = inspect_cells(fork_server, cells, files, deck.checks[0].function, deck.limits)
         return as_submission(job.student, inspection, deck)
-    load = Load([], deck.functions, deck.prelude, tuple(deck.forbidden), real_plots=real_plots)
+    real_plots = real_plots or any(test.real_plots for test in deck.tests.values())
+    load = Load(
+        keeping_cells(deck, cells), deck.functions, deck.prelude, tuple(deck.forbidden), real_plots=real_plots
+    )
     load.handed_out = tuple(name for name in modules if name not in job.files)
     notebook = SandboxedNotebook(fork_server, cells, files, deck.limits, load, deck.helpers)
+
+    def test_problems(answers: SandboxedNotebook) -> dict[str, str]:
+        private = {name: base64.b64decode(content) for name, content in deck.test_files.items()}
+        outcomes = run_tests(
+            list(deck.tests.values()), answers, fork_server, handed_out | private, deck.limits
+        )
+        return {name: outcome.problem for name, outcome in zip(deck.tests, outcomes, strict=True)}
+
+    problems = test_problems(notebook) if deck.tests else {}  # Before any helper is substituted.
     submission = scorer.mark(job.student, notebook, with_helpers=notebook.with_helpers)
+    if problems:
+        add_test_results(
+            submission, deck, problems, lambda names: test_problems(notebook.with_helpers(names))
+        )
     copies = [f"The copy of `{name}` that was handed in ran, in place of the handout's." for name in edited]
     submission.notes, submission.flags = [*notebook.notes, *copies], list(notebook.flags)
     submission.holds += notebook.hold_evidence.holds(submission)

@@ -84,6 +84,7 @@ class ForkServer:
         self.cancelled = cancelled or threading.Event()
         self._interpreter: subprocess.Popen[bytes] | None = None
         self._child: Process | None = None
+        self._companion: ForkServer | None = None
         self._extensions: list[str] = []
 
     def __enter__(self) -> Self:
@@ -102,6 +103,15 @@ class ForkServer:
         if module not in self._extensions:
             self._extensions.append(module)
             self.close()
+
+    @property
+    def companion(self) -> "ForkServer":
+        """Another like this one, for a process that runs beside the notebook's. It is closed with this one."""
+        if self._companion is None:
+            self._companion = ForkServer(
+                self.mechanism, self.private, self.cancelled, self._deadline, self.python
+            )
+        return self._companion
 
     def warm_up(self) -> None:
         """Start the fork server without waiting for it."""
@@ -161,6 +171,8 @@ class ForkServer:
 
     def close(self) -> None:
         """End the server too, and remove its folder. It starts again if it is used again."""
+        if self._companion:
+            self._companion.close()
         if self._interpreter is None:
             return
         if CAN_FORK:

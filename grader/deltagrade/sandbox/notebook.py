@@ -13,8 +13,8 @@ from deltagrade.notebook.reading import Cell
 from deltagrade.sandbox.fork_server import ForkServer
 from deltagrade.sandbox.holds import HoldEvidence
 from deltagrade.sandbox.home_layout import lay_out
-from deltagrade.sandbox.process import Process, Stopped
-from deltagrade.sandbox.protocol import MAX_NOTES, Haste, Load, Loaded, Place, Ran
+from deltagrade.sandbox.process import Message, Process, Stopped
+from deltagrade.sandbox.protocol import MAX_NOTES, Exchange, Haste, Load, Loaded, Place, Ran
 from deltagrade.sandbox.vetting import are_plain
 
 HURRY_AFTER = 4
@@ -53,12 +53,17 @@ class SandboxedNotebook:
         load: Load,
         helpers: Mapping[str, str] | None = None,
     ) -> None:
-        """`load` gives the options; its cells are filled in from `cells`."""
+        """`load` gives the options. Any cells of its own run just before those of the same number."""
         if load.extension:
             fork_server.extend(load.extension.module)
         code = [(number, cell.source) for number, cell in enumerate(cells, 1) if cell.kind == "code"]
         folder, files = lay_out(files, (source for _, source in code))
-        self._request = replace(load, cells=code, skipped=set(load.skipped), folder=folder)
+        self._request = replace(
+            load,
+            cells=sorted([*load.cells, *code], key=lambda cell: cell[0]),
+            skipped=set(load.skipped),
+            folder=folder,
+        )
         self._fork_server, self._cells, self._files, self._limits = fork_server, cells, files, limits
         self._helper_sources = helpers or {}
         self._helpers: set[str] = set()
@@ -98,7 +103,10 @@ class SandboxedNotebook:
 
     def run(self, invocations: Sequence[Invocation]) -> list[Reply]:
         """A reply to each call. Raises Halted if one hangs or ends the process."""
-        ran = self._ask(list(invocations))
+        call = self._limits.call_seconds
+        ran = self._ask(list(invocations), Ran, call, CALLS_PER_BATCH_LIMIT * call)
+        if not self._helpers:
+            self.flags |= dict.fromkeys(ran.flags[: MAX_NOTES - len(self.flags)])
         if len(ran.replies) != len(invocations) or not are_plain([value for value, _ in ran.replies]):
             self._process = None
             raise Halted(0, Fault("stopped", "sent the grader something that is not a result"))
@@ -110,6 +118,15 @@ class SandboxedNotebook:
             self.hold_evidence.note_calls([_as_text(fault)], quotable=not self._helpers, caught_in=name)
         return replies
 
+    def exchange(self, handler: str, payload: bytes) -> bytes:
+        """The reply of one of the guest's handlers, which has as long as a statement. Raises Halted."""
+        seconds = self._limits.statement_seconds
+        return self._ask(Exchange(handler, payload), bytes, seconds, seconds)
+
+    @property
+    def has_real_plots(self) -> bool:
+        return self._request.real_plots
+
     def with_helpers(self, names: Collection[str]) -> "SandboxedNotebook":
         """Use the solution's version of these functions. Call it only once ordinary marks are settled."""
         if not self._helpers <= set(names):
@@ -120,8 +137,7 @@ class SandboxedNotebook:
         self._substituted = False
         return self
 
-    def _ask(self, work: list[Invocation]) -> Ran:
-        call = self._limits.call_seconds
+    def _ask(self, work: object, kind: type[Message], step_limit: float, limit: float) -> Message:
         try:
             if self._process is None:
                 self._load()
@@ -136,15 +152,12 @@ class SandboxedNotebook:
                     sources, Ran, lambda _: self._limits.statement_seconds, self._limits.statement_seconds
                 )
                 self._substituted = True
-            ran = self._process.ask(work, Ran, lambda _: call, CALLS_PER_BATCH_LIMIT * call)
+            return self._process.ask(work, kind, lambda _: step_limit, limit)
         except Stopped as stop:
             self._process = None
             self._fork_server.end()
             fault = Fault("timeout", f"{stop.seconds:g}") if stop.seconds else Fault("stopped", stop.what)
             raise Halted(stop.place.step, fault) from None
-        if not self._helpers:
-            self.flags |= dict.fromkeys(ran.flags[: MAX_NOTES - len(self.flags)])
-        return ran
 
     def _load(self) -> Loaded:
         request = self._request

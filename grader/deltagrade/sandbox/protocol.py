@@ -20,6 +20,9 @@ UNCONFINED = b"\x15"
 PROGRESS_FILE = ".progress"
 PROGRESS = struct.Struct("6I")
 
+REMOTE_OBJECTS = "remote objects"
+"""In an Exchange, the guest's own handler of requests from a course's tests."""
+
 Words = Annotated[str, Meta(max_length=1000)]
 Notes = Annotated[list[Words], Meta(max_length=MAX_NOTES)]
 
@@ -100,3 +103,12 @@ class Ran:
     needs_real_plots: bool = False
     caught: Annotated[list[tuple[Words, Fault]], Meta(max_length=MAX_NOTES)] = field(default_factory=list)
     """Errors that the student's code may have caught, each with the graded name that was called."""
+
+
+@dataclass
+class Exchange:
+    """Bytes for a handler, which replies with bytes."""
+
+    handler: str
+    """REMOTE_OBJECTS, or an expression for a function of the notebook's."""
+    payload: bytes

@@ -40,6 +40,12 @@ def _read_like(value: Any, due: Any) -> Any:
 
 
 def _read_dict(value: Any, due: dict[Any, Any]) -> dict[Any, Any]:
+    if (
+        isinstance(value, Table)
+        and value.columns is None
+        and all(isinstance(row, str | float) for row in value.rows or ())
+    ):
+        value = dict(zip(value.rows or (), value, strict=False))
     if not isinstance(value, dict):
         raise Miss(f"returned {show(value)} instead of a dict", symptom="keys")
     if value.keys() != due.keys():
@@ -52,7 +58,7 @@ def _read_table(value: Any, due: Table) -> Table:
         kind = "Series" if due.columns is None else "DataFrame"
         raise Miss(f"returned {show(value)} instead of a {kind}", symptom="labels")
     for axis, got, labels in (("columns", value.columns, due.columns), ("index", value.rows, due.rows)):
-        if got != labels:
+        if labels is not None and got != labels:
             raise Miss(f"returned the {axis} {show(got)}; it should be {show(labels)}", symptom="labels")
     return Table(_read_like(list(value), list(due)), due.rows, due.columns)
 

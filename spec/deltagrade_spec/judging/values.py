@@ -48,7 +48,7 @@ class Miss(Exception):
 class Table(list[Any]):
     """A pandas Series or DataFrame as a judge sees it: a list of its rows, with their labels."""
 
-    def __init__(self, values: list[Any], rows: list[Any], columns: list[Any] | None = None) -> None:
+    def __init__(self, values: list[Any], rows: list[Any] | None, columns: list[Any] | None = None) -> None:
         super().__init__(values)
         self.rows, self.columns = rows, columns
 
@@ -122,7 +122,7 @@ def show(value: Any, depth: int = 0) -> str:
 def _show_parts(value: Any, depth: int) -> str:
     limit = (24, 12, 9, 3, 0)[depth]
     if isinstance(value, Table) and value.columns is None:
-        value = dict(zip(map(show, value.rows), value, strict=False))
+        value = dict(zip(value.rows or (), value, strict=False))
     if isinstance(value, dict):
         parts = [f"{show(key, depth + 1)}: {show(value[key], depth + 1)}" for key in list(value)[:limit]]
     elif isinstance(value, list | tuple):

@@ -12,8 +12,12 @@ from deltagrade.sandbox.fork_server import ForkServer
 
 def judges_that_solve(public: Deck, fork_server: ForkServer) -> Iterator[Alarm]:
     """An alarm for each function in the self-check that passes a law which needs real work."""
-    checks = [check for check in public.checks if check.alone]
-    deck = replace(public, checks=checks)
+    checks = [check for check in public.checks if check.alone and check.case_sets]
+    deck = replace(
+        public,
+        checks=checks,
+        roles={name: role for name, role in public.roles.items() if name in {c.role for c in checks}},
+    )
     tried: set[str] = set()
     for judge, source in public.judges.items():
         steps = [_without_annotations(step) for step in ast.parse(source).body]
@@ -25,7 +29,7 @@ def judges_that_solve(public: Deck, fork_server: ForkServer) -> Iterator[Alarm]:
             and ast.unparse(step) not in tried
         }
         tried.update(map(ast.unparse, helpers.values()))
-        if not helpers:
+        if not helpers or judge.startswith("exercises."):  # Those only compare.
             continue
         signatures = {name: step.args for name, step in helpers.items()}
         _, calls = find_players("\n".join(map(ast.unparse, steps)), signatures, deck, fork_server)

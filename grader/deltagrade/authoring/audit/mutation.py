@@ -1,5 +1,6 @@
 """Grading every mutant of the solution, and judging those that keep their marks."""
 
+import ast
 from dataclasses import dataclass, replace
 
 from deltagrade.assignment.files import with_files
@@ -40,7 +41,9 @@ class Mutation:
             DeckRunner(replace(deck, checks=[check for check in deck.checks if check.points]))
             for deck in (hidden, public)
         )
-        self._program = Program(Master(assignment.master), hidden.functions)
+        self._program = Program(Master(assignment.master))
+        self._needs = {name: self._program.parts_for([name]) for name in hidden.functions}
+        self._kept = {part for parts in self._needs.values() for part in parts}
         self._loader = ProgramLoader(with_files(hidden, assignment.files.for_the_master))
         self.choices: Choices = self._settle()
         """The solution's own conventions."""
@@ -57,23 +60,28 @@ class Mutation:
         problems = [self._unmarked(part, rule, audit) for part in unmarked]
         audit.assurances.append(Assurance("Every function that students write is marked.", problems))
 
+    def _source(self, changed: Part | None = None, mutant: Mutant | None = None) -> str:
+        """The master without its experiments, and with a mutant in place of one statement."""
+        parts = [part for part in self._program.parts if part in self._kept or part is changed]
+        return "\n".join(mutant.source if mutant and part is changed else ast.unparse(part.statement) for part in parts)
+
     def _settle(self) -> Choices:
         """Find the least program and the shortest limits with which the solution still passes."""
         for _ in range(2):
             for seconds in (HANG_SECONDS / 2, None):
                 self._loader.limit_calls(seconds)
-                runner = self._loader.start(self._pool.fork_servers[0], self._program.source())
+                runner = self._loader.start(self._pool.fork_servers[0], self._source())
                 outcome = self._hidden.outcome(runner, self._hidden.deck.checks)
                 if not outcome.broken:
                     self._loader.limit_calls(seconds and HANG_SECONDS)
                     return outcome.choices
-            self._program.keep_everything()
+            self._kept = set(self._program.parts)  # Its functions rest on more than their names show.
         raise GraderFault("The solution passes as a notebook, but not when its cells are run as one program.")
 
     def _affected(self, part: Part) -> list[str]:
         """The functions whose marks a slip here should cost: its own, or else those that rest on it."""
         marked = {check.function for check in self._hidden.deck.checks}
-        users = [name for name, needs in self._program.needs.items() if part in needs]
+        users = [name for name, needs in self._needs.items() if part in needs]
         called = [role.names[0] for role in self._hidden.deck.roles.values() if set(role.names) & set(users)]
         own = [name for name in users if name in part.names and name in marked]
         return own or [name for name in dict.fromkeys(called) if name in marked]
@@ -82,7 +90,7 @@ class Mutation:
         def grade(fork_server: ForkServer, index: int) -> tuple[int, Graded]:
             part, mutant = mutants[index]
             functions = self._affected(part)
-            runner = self._loader.start(fork_server, self._program.source(part, mutant))
+            runner = self._loader.start(fork_server, self._source(part, mutant))
             hidden = self._hidden.outcome(runner, self._hidden.checks(functions), self.choices)
             if hidden.halted:  # Waiting for it again would double the cost of the slowest mutants.
                 return index, Graded(part, mutant, hidden, hidden)
@@ -96,20 +104,23 @@ class Mutation:
             return
         functions = {name for each in survivors for name in self._affected(each.part)}
         roles = {name for name, role in self._hidden.deck.roles.items() if role.names[0] in functions}
-        server, solution = self._pool.fork_servers[0], self._program.source()
+        server, solution = self._pool.fork_servers[0], self._source()
         evidence = Evidence(self._assignment, rule, roles, self.choices, self._loader, server, solution)
         audit.assurances[0].problems += [
             f"`{check.function}` breaks {check.id} on cases that the decks lack." for check in evidence.broken
         ]
         for each in survivors:
-            source, part = self._program.source(each.part, each.mutant), each.part
+            source, part = self._source(each.part, each.mutant), each.part
             judged = evidence.judge(source, self._affected(part), each.hidden.choices)
             audit.survivors.append(Survivor(part.names[0], part.cell, each.mutant.diff, *judged))
 
     def _should_be_marked(self, part: Part) -> bool:
         namesakes = [each for each in self._program.parts if each.is_definition and each.names == part.names]
         stands = namesakes[-1:] == [part]
-        return stands and not part.by_hand and part.names[0] not in self._assignment.settings.unmarked
+        settings = self._assignment.settings
+        # Where laws come from the solution, `new` has said how each function is marked.
+        is_settled = settings.exercises or settings.tests or part.names[0] in settings.unmarked
+        return stands and not part.by_hand and not is_settled
 
     def _unmarked(self, part: Part, rule: Rule, audit: Audit) -> str:
         name, roles = part.names[0], self._hidden.deck.roles

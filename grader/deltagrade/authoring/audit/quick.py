@@ -1,5 +1,6 @@
 """The part of an audit that needs no rule and no mutants: the solution, the blank and leaks."""
 
+from collections.abc import Container
 from concurrent.futures import ThreadPoolExecutor
 
 from deltagrade.assignment.decks import hidden_deck, public_deck
@@ -43,12 +44,12 @@ def quick_audit(assignment: Assignment, fork_server: ForkServer) -> Audit:
     accepted = assignment.settings.false_alarms
     assurances = [
         Assurance("The solution gets full marks.", _failures(solved) or _failures(self_checked)),
-        Assurance("The blank handout gets zero.", _earnings(blank)),
+        Assurance("The blank handout gets zero.", _earnings(blank, hidden.tests)),
         Assurance("Nothing of the solution is in the handout.", problems(alarms, accepted)),
         Assurance("All that the handout needs goes with it.", problems(gaps(assignment, master), accepted)),
     ]
     if not assurances[0].problems:
-        program = Program(master, hidden.functions).source()
+        program = "\n".join(Program(master, assignment.files.for_the_master).sources_for(hidden.functions))
         assurances.append(helpers_can_stand_in(hidden, program, fork_server))
     notes = [f"In the solution: {note}" for note in (*solved.notes, *solved.flags)]
     if not assignment.settings.seed:
@@ -76,11 +77,11 @@ def _failures(submission: Submission) -> list[str]:
     return [*(f"`{c.function}` fails {c.id}: {c.message}" for c in firsts), advice] if firsts else []
 
 
-def _earnings(submission: Submission) -> list[str]:
+def _earnings(submission: Submission, tests: Container[str]) -> list[str]:
     if submission.status != "graded":
         return [submission.message]
     return [
         f"`{c.function}` earns {c.score:g} for {c.id} as it is handed out."
         for c in submission.checks
-        if c.score
+        if c.score and c.id not in tests
     ]

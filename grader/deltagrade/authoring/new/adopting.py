@@ -1,115 +1,158 @@
-"""An assignment around an existing master, which is copied byte for byte."""
+"""An assignment around an instructor's own solved notebook."""
 
 import ast
-import re
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import tomlkit
 
-from deltagrade.assignment.decks import public_deck
-from deltagrade.assignment.files import find_files, with_files
-from deltagrade.assignment.loading import (
-    SETTINGS_FILE,
-    Assignment,
-    load_assignment,
-    shipped_folder,
-    shipped_names,
-)
+from deltagrade.assignment.all_laws import temporary_hypothesis_home
+from deltagrade.assignment.files import find_files
+from deltagrade.assignment.loading import Assignment
 from deltagrade.assignment.master import Master
+from deltagrade.assignment.program import Program
+from deltagrade.authoring.new import marking_up
 from deltagrade.authoring.new.draft import Draft
-from deltagrade.authoring.new.recognising import recognise
+from deltagrade.authoring.new.learning.plan import Plan, Planner, Question
+from deltagrade.authoring.new.learning.points import Points, share_points
+from deltagrade.authoring.new.learning.table import Row, table
+from deltagrade.authoring.new.recognising import Played, nearest_shipped, recognise
 from deltagrade.errors import InputError
+from deltagrade.notebook.markers import TEXT_STUB
+from deltagrade.sandbox.pool import own_fork_server
 
 MOST_LISTED = 20
 """Files that the master names go out unlisted too. A short list shows the instructor which they are."""
 
 
-def adopt(path: Path, like: Assignment | None) -> Draft:
-    """Laws and points come from the assignment that it is `like`, by default the nearest shipped one."""
-    master = Master(path)
-    exercises = [
-        step.name
-        for cell in master.cells
-        for step in cell.statements
-        if cell.regions and isinstance(step, ast.FunctionDef | ast.ClassDef)
+def adopt(paths: Sequence[Path], handouts: Sequence[Path], like: Assignment | None, seed: int) -> Draft:
+    """A master that has markers is copied byte for byte. `like` names a shipped rule whose laws to try."""
+    found = [find_files(path, {}, []) for path in paths]
+    files = {name: path for each in found for name, path in each.for_the_master.items()}
+    draft = Draft(
+        tomlkit.document(),
+        marking_up.joined(paths),
+        files | {n: p for f in found for n, p in f.shown.items()},
+    )
+    draft.remarks += [
+        f"{paths[0].name} needs {name}, which is not beside it." for f in found for name in f.missing
     ]
-    if not exercises:
-        raise InputError(
-            f"{path.name} has no function or class with solution markers, such as BEGIN SOLUTION and END "
-            "SOLUTION, or in a solution cell, so it is not a master notebook."
-        )
-    like = like or _nearest(master, exercises)
-    files = find_files(path, {}, [])
-    laws = {module.name: module for module in like.folder.glob("*.py")}
-    draft = Draft(tomlkit.document(), path.read_bytes(), laws | files.for_the_master | files.shown)
-    draft.settings["rule"] = like.settings.rule
-    listed = [name for name in files.data if not name.endswith(".ipynb")]
+    program = _marked_program(draft, paths[0], handouts, files)
+    with own_fork_server() as fork_server, temporary_hypothesis_home():
+        like = like or nearest_shipped(program)
+        played = recognise(program, like, files, fork_server) if like else Played()
+        contents = {name: path.read_bytes() for name, path in files.items()}
+        plan = Planner(program, contents, fork_server, seed, played.functions).plan()
+    by_hand = {name for name, part in program.callables.items() if part.by_hand}
+    points = share_points(plan, {name: played.laws(role) for name, role in played.functions.items()}, by_hand)
+    if not (plan.exercises or plan.tests or played.calls):
+        lines = table(plan, points, [])
+        raise InputError("\n".join([f"Nothing in {paths[0].name} can be marked automatically yet.", *lines]))
+    listed = [name for each in found for name in each.data if not name.endswith(".ipynb")]
     if 0 < len(listed) <= MOST_LISTED:
-        draft.settings["files"] = listed
-    draft.remarks += [f"{path.name} needs {name}, which is not beside it. Add it." for name in files.missing]
-    _bind(draft, master, like, exercises)
-    if questions := _questions(master):
-        draft.settings["questions"] = questions
+        draft.settings["files"] = list(dict.fromkeys(listed))
+    draft.settings["packages"] = _packages(program, files)
+    _write_roles(draft, played, points)
+    _write_plan(draft, plan, points, program)
+    draft.remarks += table(plan, points, _rows(played, points))
     return draft
 
 
-def _nearest(master: Master, exercises: list[str]) -> Assignment:
-    text = " ".join(cell.solved.source for cell in master.cells).lower()
-
-    def nearness(shipped: Assignment) -> tuple[int, int]:
-        mentions = len(re.findall(rf"\b{shipped.name.replace('-', '.')}", text))
-        return len(set(exercises) & set(shipped.functions)) + 2 * bool(mentions), mentions
-
-    return max((load_assignment(shipped_folder() / name) for name in shipped_names()), key=nearness)
-
-
-def _bind(draft: Draft, master: Master, like: Assignment, exercises: list[str]) -> None:
-    deck = public_deck(like)
-    bias, calls = recognise(master, with_files(deck, draft.files))
-    draft.remarks += [f"`{call}` plays the role {role} of {like.name}." for role, call in calls.items()]
-    # A function under the expected name that fails here may only follow another convention.
-    played = {call.partition("(")[0] for call in calls.values()}
-    guessed = [
-        name
-        for name, role in deck.roles.items()
-        if name not in calls and role.names[0] in {*exercises} - played
-    ]
-    if not calls and not guessed:
-        guessed = list(deck.roles)
-    if guessed:
-        draft.remarks.append(
-            f"Nothing was seen to play {', '.join(guessed)} of {like.name}. In {SETTINGS_FILE}, give each a "
-            "`call`, set the [conventions], or delete it. For another rule, use --like."
+def _marked_program(draft: Draft, path: Path, handouts: Sequence[Path], files: dict[str, Path]) -> Program:
+    if handouts:
+        draft.notebook = marking_up.marked_from_handout(
+            draft.notebook, path.name, marking_up.joined(handouts)
         )
-    if others := [
-        name for name in exercises if name not in played | {deck.roles[role].names[0] for role in guessed}
-    ]:
-        draft.remarks.append(f"No role was found for {', '.join(f'`{name}`' for name in others)}.")
-    conventions = like.settings.conventions | ({"bias": bias} if calls else {})
-    if conventions not in ({}, {"bias": "first"}):
+    program = Program(Master(path, draft.notebook), files)
+    if not handouts and not marking_up.has_markers(draft.notebook) and not program.module_parts:
+        draft.notebook = marking_up.marked_throughout(draft.notebook, path.name)
+        program = Program(Master(path, draft.notebook), files)
+        draft.remarks.append(
+            f"{path.name} has no solution markers, so the body of each function is taken as a solution, and "
+            "all else goes to students. Move the markers in the copy, or give a blank copy with --handout."
+        )
+    if not program.module_parts and not any(cell.regions for cell in program.cells):
+        raise InputError(
+            f"{path.name} has no function and no solution markers, so there is nothing for students to write. "
+            "Put each answer between BEGIN SOLUTION and END SOLUTION, or give a blank copy with --handout."
+        )
+    return program
+
+
+def _packages(program: Program, files: dict[str, Path]) -> list[str]:
+    nodes = (node for part in (*program.parts, *program.module_parts) for node in ast.walk(part.statement))
+    names: set[str] = set()
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            modules = (
+                [node.module or ""] if isinstance(node, ast.ImportFrom) else [a.name for a in node.names]
+            )
+            names.update(module.partition(".")[0] for module in modules)
+    own = {name.partition("/")[0].removesuffix(".py") for name in files}
+    return sorted({"numpy", "matplotlib", *names} - sys.stdlib_module_names - own - {""})
+
+
+def _write_roles(draft: Draft, played: Played, points: Points) -> None:
+    if not (played.like and played.calls):
+        return
+    shipped = played.like.settings
+    draft.settings["rule"] = shipped.rule
+    draft.files |= {module.name: module for module in played.like.folder.glob("*.py")}
+    if (conventions := shipped.conventions | {"bias": played.bias}) != {"bias": "first"}:
         draft.settings["conventions"] = conventions
-    kept = [name for name in deck.roles if name in calls or name in guessed]
     roles: dict[str, Any] = {}
-    for name in kept:
-        settings = like.settings.roles[name]
-        helpers = [helper for helper in settings.builds_on if helper in kept]
-        roles[name] = {"call": calls.get(name, deck.roles[name].code)}
-        roles[name] |= ({"builds_on": helpers} if helpers else {}) | {"laws": settings.laws}
+    for name, call in played.calls.items():
+        helpers = [helper for helper in shipped.roles[name].builds_on if helper in played.calls]
+        roles[name] = {"call": call} | ({"builds_on": helpers} if helpers else {})
+        roles[name]["laws"] = {law: points.of[law] for law in played.laws(name)}
     draft.settings["roles"] = roles
 
 
-def _questions(master: Master) -> list[dict[str, Any]]:
-    """A question's prompt is what the student sees of its cell, or else the Markdown before it."""
-    questions: dict[str, dict[str, Any]] = {}
-    before = ""
-    for number, cell in enumerate(master.cells, 1):
-        own = cell.blank.replace("YOUR ANSWER HERE", "").strip() if cell.solved.kind == "markdown" else ""
-        name = cell.question.id or f"cell-{number}"
-        # One of otter's questions has several cells, and its words come before its first answer.
-        if cell.by_hand and not cell.is_test and (name not in questions or questions[name]["prompt"] == name):
-            is_first = name not in questions and bool(cell.blank.strip())
-            prompt = own or (before if is_first else "") or name
-            questions[name] = {"id": name, "prompt": prompt, "points": cell.question.points or 0}
-        before = own or before
-    return list(questions.values())
+def _rows(played: Played, points: Points) -> list[Row]:
+    rule = played.like.name if played.like else ""
+    return [
+        (
+            name,
+            sum(map(points.of.__getitem__, played.laws(role))),
+            f"the laws of {rule}",
+            "see `audit`",
+            [f"`{played.calls[role]}` plays the role {role} of {rule}."],
+        )
+        for name, role in played.functions.items()
+    ]
+
+
+def _write_plan(draft: Draft, plan: Plan, points: Points, program: Program) -> None:
+    for name, drawn in plan.exercises.items():
+        written = draft.table("exercises", name)
+        lines = {"points": points.of[name]} | msgspec.to_builtins(drawn.exercise.settings)
+        for key, value in sorted(lines.items(), key=lambda line: line[0] == "inputs"):
+            if key == "inputs":
+                written.update({tomlkit.key(["inputs", each]): line for each, line in value.items()})
+            elif key == "sizes":
+                written[key] = tomlkit.inline_table()
+                written[key].update(value)
+            elif value not in ([], {}):
+                written[key] = tomlkit.string(f"\n{value}", multiline=True) if "\n" in str(value) else value
+    for test in plan.tests:
+        if points.of.get(test.id):
+            needs = {"needs": points.needs[test.id]} if test.id in points.needs else {}
+            draft.table("tests", test.id).update({"points": points.of[test.id]} | needs)
+    if plan.questions:
+        draft.settings["questions"] = [
+            {"id": question.id, "prompt": _prompt(question, program), "points": points.of[question.id]}
+            for question in plan.questions
+        ]
+
+
+def _prompt(question: Question, program: Program) -> str:
+    """What students see of the question's cell, or else the Markdown before it."""
+    own = program.cells[question.cell - 1].question.id if question.cell else None
+    cells = [cell for cell in program.cells if own and cell.question.id == own]
+    for cell in (*cells, *reversed(program.cells[: question.cell])):
+        if cell.solved.kind == "markdown" and (text := cell.blank.replace(TEXT_STUB[0], "").strip()):
+            return text
+    return question.id

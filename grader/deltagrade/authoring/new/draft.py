@@ -49,7 +49,7 @@ class Draft:
     def table(self, *keys: str) -> Any:
         table: Any = self.settings
         for key in keys:
-            table = table.setdefault(key, tomlkit.table())
+            table = table.setdefault(key, tomlkit.table(is_super_table=key != keys[-1]))
         return table
 
     def write(self, folder: Path, name: str) -> None:

@@ -3,6 +3,7 @@
 import random
 import re
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,8 +30,9 @@ def example_names() -> list[str]:
 
 def new(
     folder: str | Path,
-    source: str | Path,
+    source: str | Path | Sequence[str | Path],
     *,
+    handout: str | Path | Sequence[str | Path] = (),
     vary: bool = False,
     like: str | None = None,
     seed: int | None = None,
@@ -41,18 +43,21 @@ def new(
         raise InputError(
             f"{folder} exists and is not an empty folder. Choose another; nothing is overwritten."
         )
-    if Path(source).suffix.lower() == ".ipynb":
+    sources, handouts = _paths(source), _paths(handout)
+    if len(sources) > 1 or sources[0].suffix.lower() == ".ipynb":
         from deltagrade.authoring.new.adopting import adopt
 
         if vary:
             raise InputError(
                 "--vary is for assignments whose solution is public. Your own notebook is kept as it is."
             )
-        draft = adopt(Path(source), _find(like) if like else None)
-    elif like:
-        raise InputError("--like goes with a notebook, as in --from master.ipynb --like adaline.")
+        draft = adopt(sources, handouts, _find(like) if like else None, seed)
+    elif like or handouts:
+        raise InputError(
+            f"--{'like' if like else 'handout'} goes with a notebook, as in --from solved.ipynb."
+        )
     else:
-        original = _find(source)
+        original = _find(sources[0])
         draft = Draft.of(original)
         if vary:
             from deltagrade.authoring.new import varying
@@ -64,6 +69,10 @@ def new(
     draft.settings.update(name=name, notebook=f"{name}.ipynb", seed=seed)
     draft.write(folder, name)
     return Started(load_assignment(folder), draft.remarks)
+
+
+def _paths(given: str | Path | Sequence[str | Path]) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | Path) else [Path(each) for each in given]
 
 
 def _find(source: str | Path) -> Assignment:

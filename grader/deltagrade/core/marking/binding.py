@@ -88,7 +88,7 @@ class Binding:
     def source(self, call: Call) -> str:
         """The call as Python that can be pasted into the notebook."""
         literals = {name: _literal(value) for name, value in self.arguments(call).items()}
-        statements = ast.parse(self.roles[call.role].code).body
+        statements = ast.parse(self.roles[call.role].shown or self.roles[call.role].code).body
         uses = [
             node for statement in statements for node in ast.walk(statement) if isinstance(node, ast.Name)
         ]

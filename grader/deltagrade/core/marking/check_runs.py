@@ -71,14 +71,18 @@ class CheckRunner:
         return self._check_runs[id(loaded)]
 
     def _run_check(self, check: Check, loaded: LoadedCases) -> CheckRun:
-        for name in loaded.binding.roles[check.role].names:
+        role = loaded.binding.roles[check.role]
+        for name in () if role.is_value else role.names:
             if absence := self._answers.absence(name):
                 return CheckRun(loaded, absence=absence)
         if check.role not in self._halts:
             try:
-                return CheckRun(
-                    loaded, judge_cases(loaded.cases, lambda calls: self._run(check, loaded, calls))
-                )
+                verdicts = judge_cases(loaded.cases, lambda calls: self._run(check, loaded, calls))
+                if role.is_value and _has_no_value(verdicts[0]):
+                    return CheckRun(
+                        loaded, absence=f"`{check.function}` has no value. Set it, and run its cell."
+                    )
+                return CheckRun(loaded, verdicts)
             except Raised as halt:
                 self._halts[check.role] = halt
         return CheckRun(loaded, halt=self._halts[check.role])
@@ -98,3 +102,9 @@ class CheckRunner:
             Raised(fault, call) if fault else binding.reply(call, value)
             for call, (value, fault) in zip(calls, replies, strict=True)
         ]
+
+
+def _has_no_value(verdict: Verdict) -> bool:
+    if isinstance(verdict.miss, Raised):
+        return verdict.miss.fault.kind in ("NameError", "no-return")
+    return verdict.replies == ["<ellipsis object>"]

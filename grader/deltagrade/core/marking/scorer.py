@@ -51,7 +51,8 @@ class Scorer:
         called = {
             check.role: [name for name in self.deck.roles[check.role].upstream if name in used]
             for check in checks
-            if check.function in failed and (used := answers.uses(check.function))
+            if check.function in failed
+            and (used := [*answers.uses(check.function), *self.deck.roles[check.role].also_calls])
         }
         for check in checks:
             if results[check.id].status != "passed":
@@ -71,8 +72,8 @@ class Scorer:
         chosen = {
             name: choice for name, choice in conventions.items() if len(self.deck.conventions[name]) > 1
         }
-        score = sum(result.score for result in results.values())
-        total = sum(check.points for check in checks)
+        score = round(sum(result.score for result in results.values()), 6)
+        total = round(sum(check.points for check in checks), 6)
         return Submission(student, "graded", score, total, list(results.values()), conventions=chosen)
 
     def _run(self, checks: Sequence[Check], conventions: dict[str, str], runner: CheckRunner) -> CheckRuns:
@@ -207,6 +208,7 @@ def _earning(checks: Sequence[Check], check_runs: CheckRuns) -> set[str]:
 
 def _result(check: Check, run: CheckRun, earns: bool, diagnosis: Diagnosis | None) -> CheckResult:
     result = CheckResult(check.id, check.function, check.claim, "failed", 0, check.points, len(run.verdicts))
+    result.cases_passed = sum(not verdict.miss for verdict in run.verdicts)
     if earns:
         result.status, result.score = "passed", check.points
     elif run.absence:

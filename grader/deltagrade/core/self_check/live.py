@@ -73,8 +73,10 @@ class SelfCheck:
     def report(self, *functions: str) -> Report:
         deck = self._scorer.deck
         asked = [getattr(function, "__name__", function) for function in functions]
-        if unknown := [name for name in asked if name not in deck.functions]:
-            raise ValueError(f"{unknown[0]!r} is not marked. The choices are: {', '.join(deck.functions)}.")
+        if unknown := [name for name in asked if name not in deck.marked_names]:
+            raise ValueError(
+                f"{unknown[0]!r} is not marked. The choices are: {', '.join(deck.marked_names)}."
+            )
         helpers = [name for role in deck.roles.values() if role.names[0] in asked for name in role.upstream]
         with self._undisturbed() as deprecations:
             answers = LiveAnswers(self._namespace, deck.forbidden)

@@ -19,7 +19,17 @@ from deltagrade.sandbox.guest import surroundings
 from deltagrade.sandbox.guest.catching import can_catch, errors_met
 from deltagrade.sandbox.guest.loading import Notebook
 from deltagrade.sandbox.guest.progress import Progress
-from deltagrade.sandbox.protocol import LENGTH, MAX_NOTES, READY, Load, Obstacle, Ran
+from deltagrade.sandbox.guest.remote_objects import RemoteObjects
+from deltagrade.sandbox.protocol import (
+    LENGTH,
+    MAX_NOTES,
+    READY,
+    REMOTE_OBJECTS,
+    Exchange,
+    Load,
+    Obstacle,
+    Ran,
+)
 
 
 class NotebookCaller(Caller):
@@ -114,7 +124,11 @@ def serve(channel: int | socket.socket) -> NoReturn:
     loaded = notebook.load()
     loaded.flags = _flags()
     send(loaded)
-    caller = NotebookCaller(notebook, progress)
+    caller, objects = NotebookCaller(notebook, progress), RemoteObjects(notebook.namespace)
     while True:
         work = receive()
-        send(caller.substitute(work) if isinstance(work, dict) else caller.batch(work))
+        if isinstance(work, Exchange):
+            handler = objects if work.handler == REMOTE_OBJECTS else eval(work.handler, notebook.namespace)
+            send(handler(work.payload))
+        else:
+            send(caller.substitute(work) if isinstance(work, dict) else caller.batch(work))

@@ -1,0 +1,188 @@
+"""Each exercise as a role and a check of a deck, with the solution's mutants as its known mistakes."""
+
+import ast
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from deltagrade.assignment.exercises import derivatives
+from deltagrade.assignment.exercises.cases import Exercise, Posed, draw_cases, form_case
+from deltagrade.assignment.exercises.due_values import NotDue
+from deltagrade.assignment.exercises.inputs import Inputs
+from deltagrade.assignment.exercises.settings import ExerciseSettings, marked_name
+from deltagrade.assignment.exercises.solution import Solution
+from deltagrade.assignment.mutants import Mutant
+from deltagrade.assignment.program import Part, Program
+from deltagrade.core.deck import CaseSet, Check, Deck, KnownMistake, Role, read_alias
+from deltagrade.notebook.slicing import globals_read
+from deltagrade_spec.judge_source import judge_source
+from deltagrade_spec.judging import Case
+from deltagrade_spec.judging.cases import Judge
+from deltagrade_spec.judging.storage import pack_case
+from deltagrade_spec.judging.verdicts import Trace, judge_cases, same_trace, witnesses
+
+MOST_MUTANTS = 80
+"""Of one definition. More would add time and little else."""
+
+_FORMULA = """\
+import sympy
+formula = sympy.Matrix([sympy.sympify({name}, {{name: sympy.Symbol(name) for name in at}})]).doit()
+np.array(formula.xreplace({{s: sympy.Float(at[s.name]) for s in formula.free_symbols}}).evalf(), dtype=float)"""
+_RAISES = "try:\n{body}\n    raised = False\nexcept {error}:\n    raised = True\nraised"
+
+
+@dataclass
+class Drawn:
+    """An exercise with its cases, and what became of the solution's mutants on them."""
+
+    exercise: Exercise
+    posed: list[Posed]
+    cases: list[Case]
+    derivatives: list[derivatives.Derivative] = field(default_factory=list)
+    traces: dict[str, list[Trace]] = field(default_factory=dict)
+    explanations: dict[str, str] = field(default_factory=dict)
+    caught: dict[tuple[Part, Mutant], bool] = field(default_factory=dict)
+
+
+def exercise_of(name: str, settings: ExerciseSettings, program: Program) -> Exercise:
+    """Joins an exercise's settings to the master."""
+    own = marked_name(name)
+    code = settings.call or program.value_name(own, name)
+    if settings.answer == "formula":
+        code = _FORMULA.format(name=code)
+    if settings.raises:
+        body = "\n".join(f"    {line}" for line in ast.unparse(ast.parse(code)).split("\n"))
+        code = _RAISES.format(body=body, error=settings.raises)
+    parts = program.parts_for(names_in_call(code) - set(settings.inputs))
+    return Exercise(name, settings, code, parts, program.handout_about(own))
+
+
+def names_in_call(code: str) -> set[str]:
+    """The notebook's names that a call reads."""
+    body = "".join(f"\n    {line}" for line in ast.unparse(ast.parse(code)).split("\n"))
+    return globals_read(ast.parse(f"def call():{body}").body[0])
+
+
+def draw(exercise: Exercise, solution: Solution, seed: str) -> Drawn:
+    """Draws an exercise's cases and tries the mutants on them. Raises NotDue if it has no fair cases."""
+    number = int.from_bytes(hashlib.sha256(f"{seed} {exercise.id}".encode()).digest()[:8])
+    drawn = Drawn(exercise, *draw_cases(exercise, solution, number))
+    settings = exercise.settings
+    if settings.derivative_of:
+        _add_usual_mistakes(drawn, solution)
+    if settings.answer == "function" and settings.inputs:
+        _try_mutants(drawn, solution)
+    return drawn
+
+
+def _add_usual_mistakes(drawn: Drawn, solution: Solution) -> None:
+    loss, pairs = drawn.exercise.settings.derivative_of, [(each.arguments, each.due) for each in drawn.posed]
+    drawn.derivatives = derivatives.find_derivatives(solution, loss, pairs)
+    if not drawn.derivatives:
+        raise NotDue(f"the solution gives no gradient of `{loss}`, no Hessian and no step along the gradient")
+    places = witnesses(len(pairs))
+    for name, replies in derivatives.usual_mistakes(drawn.derivatives, [pairs[place] for place in places]):
+        verdicts = judge_cases([drawn.cases[place] for place in places], lambda calls, r=replies: r)  # type: ignore[misc]
+        _add_mistake(drawn, name, derivatives.MISTAKES[name], [verdict.trace() for verdict in verdicts])
+
+
+def _add_mistake(drawn: Drawn, name: str, explanation: str, traces: list[Trace]) -> None:
+    """Of mistakes that behave alike, the first keeps the name, since two names would give none."""
+    says_something = any(trace not in (None, "") for trace in traces)
+    if says_something and not any(all(map(same_trace, traces, known)) for known in drawn.traces.values()):
+        drawn.traces[f"{name}#{len(drawn.traces)}"] = traces
+        drawn.explanations[name] = explanation
+
+
+def _try_mutants(drawn: Drawn, solution: Solution) -> None:
+    places = set(witnesses(len(drawn.cases)))
+    rest = sorted(set(range(len(drawn.cases))) - places)
+
+    def verdicts(some: Sequence[int]) -> list[Any]:
+        replies = solution.run(drawn.exercise.code, [drawn.posed[place].arguments for place in some])
+        return judge_cases([drawn.cases[place] for place in some], lambda calls: replies)
+
+    for part, mutant in _mutants(drawn.exercise):
+        with solution.altered({part: mutant.source}, patience=1):
+            traces = [verdict.trace() for verdict in verdicts(sorted(places))]
+            is_caught = any(trace is not None for trace in traces)
+            drawn.caught[part, mutant] = is_caught or any(verdict.miss for verdict in verdicts(rest))
+        if mutant.slip and not drawn.exercise.settings.is_secret:
+            name, explanation = mutant.named()
+            _add_mistake(drawn, name, explanation, traces)
+
+
+def _mutants(exercise: Exercise) -> Iterator[tuple[Part, Mutant]]:
+    """Those of its own definition, and of what students would write inside that."""
+    for part in exercise.parts:
+        if part.is_definition and part.names == [marked_name(exercise.id)]:
+            method = exercise.id.partition("-")[0].partition(".")[2]
+            every = part.mutants(method)
+            count = min(len(every), MOST_MUTANTS)
+            some = [every[place * len(every) // count] for place in range(count)]
+            yield from ((part, mutant) for mutant in sorted(some, key=lambda mutant: mutant.rank))
+
+
+def add_to_deck(deck: Deck, drawn: Drawn, marked: Sequence[str], *, public: bool) -> None:
+    """Adds an exercise's role and check. `marked` are all the functions and classes that students write."""
+    exercise, settings = drawn.exercise, drawn.exercise.settings
+    own, is_value = marked_name(exercise.id), settings.answer != "function"
+    rests_on = [name for part in exercise.parts for name in part.names if name in marked and name != own]
+    others = [name for name in rests_on if name in names_in_call(exercise.code)]
+    kept = [name for name in names_in_call(exercise.code) if read_alias(name)[1]]
+    deck.kept += [] if public else kept
+    deck.roles[exercise.role] = Role(
+        exercise.code.replace(kept[0], own) if public and kept else exercise.code,
+        [own],
+        dict.fromkeys(settings.inputs, ""),
+        [""],
+        upstream=[] if is_value else list(dict.fromkeys(rests_on)),
+        also_calls=list(dict.fromkeys(others)),
+        is_value=is_value,
+        shown=(settings.call or own) if settings.raises or is_value else "",
+    )
+    form_only = public and settings.is_secret
+    cases = [form_case(exercise, drawn.posed[0])] if form_only else drawn.cases
+    case_set = CaseSet(
+        {}, [pack_case(case, _keeping_judges(deck)) for case in cases], {} if form_only else drawn.traces
+    )
+    check = Check(
+        exercise.id, _claim(drawn, form_only), exercise.role, own, settings.points, True, [case_set]
+    )
+    check.form_only = form_only
+    if not settings.is_secret:
+        check.inputs = Inputs(settings.inputs, settings.sizes, settings.where).described()
+    deck.checks.append(check)
+    deck.mistakes |= {name: KnownMistake(words) for name, words in drawn.explanations.items()}
+
+
+def _keeping_judges(deck: Deck) -> Callable[[Judge], str]:
+    def name_of(judge: Judge) -> str:
+        name = f"exercises.{judge.__name__}"
+        if name not in deck.judges:
+            deck.judges[name] = judge_source(judge)
+        return name
+
+    return name_of
+
+
+def _claim(drawn: Drawn, form_only: bool) -> str:
+    settings, subject = drawn.exercise.settings, drawn.exercise.id.partition("-")[0]
+    if form_only:
+        return f"{subject} has the right form. Its value is checked when your work is marked."
+    if settings.raises:
+        return f"{subject} raises {settings.raises} on arguments that it must refuse."
+    if drawn.derivatives:
+        loss, kind = ast.unparse(ast.parse(settings.derivative_of).body[-1]), drawn.derivatives[0].kind
+        return f"{subject} {'takes a step down the gradient' if kind == 'step' else f'gives the {kind}'} of {loss}."
+    if settings.answer == "formula":
+        return f"{subject} is the formula that is asked for, in any equivalent form."
+    if not settings.inputs:
+        return f"{subject} has the right value."
+    freedoms = {
+        "order": ", in any order",
+        "sign": ", up to the sign of each vector",
+        "chance": ", up to chance",
+    }
+    return f"{subject} gives the result that is asked for{freedoms.get(settings.up_to or '', '')}."

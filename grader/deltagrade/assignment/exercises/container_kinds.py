@@ -1,0 +1,132 @@
+"""The kinds of text and collection that an exercise's `inputs` can name."""
+
+import re
+import string
+from typing import Any
+
+import numpy as np
+
+from deltagrade.assignment.exercises.numeric_kinds import Draw, Kind, Unsuitable, skewed
+from deltagrade_spec.judging import show
+
+_LETTER_CLASSES = ("aeiou", "bcdfghjklmnpqrstvwxz", "123456789")
+
+
+def drawn(value: Any, case: Draw) -> Any:
+    """The value, with something drawn in place of each kind that it holds."""
+    if isinstance(value, Kind):
+        return value.draw(case)
+    if isinstance(value, dict):
+        return {key: drawn(part, case) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(drawn(part, case) for part in value)
+    return value
+
+
+def described(value: Any) -> str:
+    """In words, what `drawn` can give."""
+    if isinstance(value, Kind):
+        return value.words
+    if isinstance(value, dict):
+        return f"{{{'; '.join(f'{key!r}: {described(part)}' for key, part in value.items())}}}"
+    if isinstance(value, list | tuple):
+        return f"({'; '.join(map(described, value))})"
+    return show(value)
+
+
+def either(*kinds: Any) -> Kind:
+    """A value of any of these kinds."""
+    return Kind(", or ".join(map(described, kinds)), lambda case: drawn(case.chance.choice(kinds), case))
+
+
+def list_of(item: Any, length: int, longest: int | None = None) -> Kind:
+    """A list of `length` items, or of any length from that to `longest`."""
+
+    def draw(case: Draw) -> list[Any]:
+        count = length if longest is None else skewed(case.chance, length, longest)
+        if isinstance(item, Kind) and item.draw_array:
+            return list(item[count].draw(case).tolist())
+        return [drawn(item, case) for _ in range(count)]
+
+    return Kind(f"a list of {length}{'' if longest is None else f' to {longest}'}: {described(item)}", draw)
+
+
+def set_of(item: Any, most: int) -> Kind:
+    """A set of up to `most` items."""
+    return Kind(f"a set of {described(item)}", lambda case: set(list_of(item, most).draw(case)))
+
+
+def mapping(key: Any, value: Any, most: int) -> Kind:
+    """A dict of up to `most` entries."""
+    words = f"a dict from {described(key)} to {described(value)}"
+    return Kind(words, lambda case: dict(list_of((key, value), most).draw(case)))
+
+
+def columns(rows: int, kinds: dict[Any, Any], unique: tuple[Any, ...] = ()) -> Kind:
+    """A dict of equally long lists, for a DataFrame. No two rows agree in all the `unique` columns."""
+
+    def draw(case: Draw) -> dict[Any, list[Any]]:
+        table: dict[Any, dict[Any, Any]] = {}
+        for _ in range(10 * rows):
+            if len(table) < rows:
+                row = drawn(kinds, case)
+                table.setdefault(tuple(row[name] for name in unique) or len(table), row)
+        if len(table) < rows:
+            raise Unsuitable
+        return {name: [row[name] for row in table.values()] for name in kinds}
+
+    return Kind(f"{rows} rows of {described(kinds)}", draw)
+
+
+def element_of(collection: Any) -> Kind:
+    """A member of an earlier input, or one of its keys."""
+
+    def draw(case: Draw) -> Any:
+        members = sorted(collection, key=repr) if isinstance(collection, set) else list(collection)
+        if not members:
+            raise Unsuitable
+        member = case.chance.choice(members)
+        return member.item() if isinstance(member, np.generic) else member
+
+    return Kind(f"a member of {collection if isinstance(collection, str) else 'another input'}", draw)
+
+
+def text(alphabet: str = string.ascii_lowercase, shortest: int = 1, longest: int = 12) -> Kind:
+    """A string of these characters."""
+
+    def draw(case: Draw) -> str:
+        return "".join(case.chance.choices(alphabet, k=skewed(case.chance, shortest, longest)))
+
+    return Kind(f"text of {shortest} to {longest} of the characters {alphabet!r}", draw)
+
+
+def like(*examples: str) -> Kind:
+    """Text of the same pattern as an example: other letters and digits, with words repeated or left out."""
+
+    def draw(case: Draw) -> str:
+        example = case.chance.choice(examples)
+        words = example.split(" ")
+        if len(words) > 2 and re.fullmatch(r"[A-Za-z ]+", example) and case.chance.random() < 0.5:
+            example = " ".join(case.chance.choices(words, k=case.chance.randint(2, len(words) + 2)))
+        return example.translate(_cipher(case))
+
+    return Kind("text like the examples", draw)
+
+
+def examples(*values: Any) -> Kind:
+    """The master's own values. All the inputs of one case come from the same example."""
+
+    def draw(case: Draw) -> Any:
+        return values[case.memory.setdefault("example", case.chance.randrange(10**6)) % len(values)]
+
+    return Kind("values like the examples", draw)
+
+
+def _cipher(case: Draw) -> dict[int, int]:
+    """One for the whole case, so that palindromes, anagrams and repeated words stay what they were."""
+    if "cipher" not in case.memory:
+        old = "".join(_LETTER_CLASSES)
+        new = "".join("".join(case.chance.sample(group, len(group))) for group in _LETTER_CLASSES)
+        case.memory["cipher"] = str.maketrans(old + old.upper(), new + new.upper())
+    cipher: dict[int, int] = case.memory["cipher"]
+    return cipher

@@ -1,0 +1,151 @@
+"""Adding an assignment's exercises and its master's own tests to a deck."""
+
+import base64
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from deltagrade.assignment.exercises.checks import Drawn, add_to_deck, draw, exercise_of, names_in_call
+from deltagrade.assignment.exercises.course_tests import FoundTest, find_tests
+from deltagrade.assignment.exercises.due_values import NotDue
+from deltagrade.assignment.exercises.settings import CourseTestSettings, ExerciseSettings, marked_name
+from deltagrade.assignment.exercises.solution import Solution
+from deltagrade.assignment.loading import Assignment
+from deltagrade.assignment.program import Program
+from deltagrade.core.deck import Check, Deck, Limits, read_alias
+from deltagrade.errors import InputError, suggestion
+from deltagrade.notebook.reading import Cell
+from deltagrade.sandbox.course_tests import run_tests
+from deltagrade.sandbox.fork_server import ForkServer
+from deltagrade.sandbox.notebook import SandboxedNotebook
+from deltagrade.sandbox.pool import own_fork_server
+from deltagrade.sandbox.protocol import Load
+
+
+def add_laws_from_the_master(
+    deck: Deck, assignment: Assignment, program: Program, seed: str, *, public: bool
+) -> None:
+    """Adds the assignment's `exercises` and `tests`. The master runs only in the sandbox."""
+    settings, paths = assignment.settings, assignment.files.for_the_master
+    files = {name: path.read_bytes() for name, path in paths.items()}
+    deck.prelude = f"{deck.prelude}\n{program.module_imports}".strip()
+    with own_fork_server() as fork_server:
+        drawn = draw_exercises(settings.exercises, program, files, fork_server, deck.limits, seed)
+        for each in drawn:
+            add_to_deck(deck, each, list(program.callables), public=public)
+        add_tests(deck, settings.tests, program, files, fork_server, public=public)
+    reached = [name for user in (*deck.roles.values(), *deck.tests.values()) for name in user.upstream]  # type: ignore[attr-defined]
+    named = {*reached, *(check.function for check in deck.checks)}
+    deck.tested_functions = [name for name in program.callables if name in named - set(deck.functions)]
+    if deck.tests:
+        private = assignment.files.private | assignment.files.suspect
+        deck.test_files = {name: base64.b64encode(files[name]).decode() for name in private if name in files}
+
+
+def draw_exercises(
+    exercises: Mapping[str, ExerciseSettings],
+    program: Program,
+    files: Mapping[str, bytes],
+    fork_server: ForkServer,
+    limits: Limits,
+    seed: str,
+) -> list[Drawn]:
+    """Each exercise's cases, from its lines of assignment.toml and the master's solution."""
+    if not exercises:
+        return []
+    resolved = [exercise_of(name, settings, program) for name, settings in exercises.items()]
+    for exercise in resolved:
+        if not any(marked_name(exercise.id) in program.names_written_in(part) for part in exercise.parts):
+            raise InputError(
+                f"`exercises.{exercise.id}`: no solution in the master sets `{marked_name(exercise.id)}`. "
+                "Put it between solution markers, or name the exercise after what it marks."
+            )
+    calls = (code for each in resolved for code in (each.code, each.settings.derivative_of or "0"))
+    solution, drawn = (
+        Solution(program, set().union(*map(names_in_call, calls)), files, fork_server, limits),
+        [],
+    )
+    for exercise in resolved:
+        try:
+            drawn.append(draw(exercise, solution, seed))
+        except (NotDue, InputError) as reason:
+            raise InputError(
+                f"`exercises.{exercise.id}` has no fair cases: {str(reason).rstrip('.')}."
+            ) from None
+    return drawn
+
+
+def tried_on_the_master(
+    tests: Sequence[FoundTest],
+    program: Program,
+    files: Mapping[str, bytes],
+    fork_server: ForkServer,
+    limits: Limits,
+) -> Iterator[tuple[FoundTest, str]]:
+    """Each test, limited to what it did with the solution, and why the solution fails it, if it does."""
+    if not tests:
+        return
+    names = {name for test in tests for name in test.program.fetch.values()}
+    cells = [Cell("code", source) for source in program.sources_for(names)]
+    programs = [replace(test.program, allowed=None) for test in tests]
+    runs = []
+    for real_plots in (False, True):
+        notebook = SandboxedNotebook(fork_server, cells, files, limits, Load([], (), real_plots=real_plots))
+        runs.append(run_tests(programs, notebook, fork_server, files, limits))
+        if not any(outcome.problem for outcome in runs[0]) or "matplotlib" not in program.visible_text:
+            break
+    # Real plots are slow, so they are drawn only for tests that look at them.
+    outcomes = min(runs, key=lambda run: sum(bool(outcome.problem) for outcome in run))
+    for test, outcome in zip(tests, outcomes, strict=True):
+        values = [value.hex() for value in outcome.values]
+        limited = replace(
+            test.program, allowed=outcome.operations, values=values, real_plots=outcomes is not runs[0]
+        )
+        yield replace(test, program=limited), outcome.problem
+
+
+def add_tests(
+    deck: Deck,
+    settings: Mapping[str, CourseTestSettings],
+    program: Program,
+    files: Mapping[str, bytes],
+    fork_server: ForkServer,
+    *,
+    public: bool,
+) -> None:
+    """Adds a check for each test. A public deck gets no test's code, and shows its points on the laws."""
+    found = {test.id: test for test in find_tests(program)} if settings else {}
+    laws = {check.id: check for check in deck.checks}
+    for name, test in settings.items():
+        if name not in found:
+            raise InputError(f"`tests.{name}` is not a test cell of the master. {suggestion(name, found)}")
+        if unknown := next((each for each in test.needs if each not in laws), None):
+            raise InputError(f"`tests.{name}.needs` names {unknown!r}. {suggestion(unknown, laws)}")
+    if public:
+        for name, test in settings.items():
+            _show_points(deck, found[name], test.points)
+        return
+    # A test that earns nothing may still set up what a later one needs.
+    for each, problem in tried_on_the_master(list(found.values()), program, files, fork_server, deck.limits):
+        helpers = [name for name in program.callables if name in each.reaches - set(each.about[:1])]
+        deck.tests[each.id] = replace(each.program, upstream=helpers)
+        deck.kept += [name for name in each.program.fetch.values() if read_alias(name)[1]]
+        if each.id in settings:
+            if problem:
+                raise InputError(f"The master fails its own test {each.id}, in cell {each.cell}: {problem}")
+            check = _check(each, settings[each.id].points)
+            check.needs = settings[each.id].needs
+            deck.checks.append(check)
+
+
+def _check(test: FoundTest, points: float) -> Check:
+    function, kind = (test.about or [test.id])[0], "hidden test" if test.program.is_hidden else "test"
+    return Check(test.id, f"{function} passes the course's {kind} {test.id}.", "", function, points, True, [])
+
+
+def _show_points(deck: Deck, test: FoundTest, points: float) -> None:
+    check = _check(test, points)
+    laws = [each for each in deck.checks if each.function == check.function and each.case_sets]
+    if laws:
+        laws[0].points += points
+    else:
+        deck.checks.append(check)

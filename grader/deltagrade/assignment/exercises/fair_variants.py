@@ -1,0 +1,139 @@
+"""Versions of a solution that a right answer might equally be. A case on which one differs is not fair."""
+
+import ast
+import copy
+import re
+from collections.abc import Callable, Collection, Iterator
+
+from deltagrade.assignment.program import Part
+from deltagrade.sandbox.tools import TOOL
+
+_BREAKS_TIES = {"argmax", "argmin", "argsort", "idxmax", "idxmin", "max", "min", "sorted", "most_common"}
+_SEEDS = {"seed", "RandomState", "default_rng", "Random", "manual_seed"}
+_DRAWS = re.compile(
+    r"rand|shuffle|choice|permutation|^normal$|uniform|sample$|integers|binomial|poisson|gauss$"
+)
+_SPEAKS_OF_TIES = re.compile(
+    r"\bties?\b|\btied\b|tie-?break|\bstable\b|first (one|occurrence)", re.IGNORECASE
+)
+_SPEAKS_OF_ZERO = re.compile(r"\bzero\b|\bempty\b|undefined|\breturn `?0|\bis 0\b", re.IGNORECASE)
+
+Change = Callable[[ast.AST], ast.AST]
+
+
+def fair_variants(parts: Collection[Part], handout: str) -> Iterator[dict[Part, str]]:
+    """Each variant's definitions. `handout` is what students read about them, which may settle a choice."""
+    changes: list[Change] = [_without_guard_constants, _with_guarded_logarithms]
+    if not _SPEAKS_OF_TIES.search(handout):
+        changes += [_refusing_ties, _refusing_near_ties]
+    if not _SPEAKS_OF_ZERO.search(handout):
+        changes.append(_without_guards_on_division)
+    for change in changes:
+        if definitions := changed(parts, change):
+            yield definitions
+
+
+def changed(parts: Collection[Part], change: Change) -> dict[Part, str]:
+    """The new source of each definition that a change affects."""
+    sources = {part: rewritten(part.statement, change) for part in parts if part.is_definition}
+    return {part: source for part, source in sources.items() if source != ast.unparse(part.statement)}
+
+
+def rewritten(tree: ast.AST, change: Change) -> str:
+    """The source of a tree after `change` has been offered each of its nodes, innermost first."""
+
+    class Rewriter(ast.NodeTransformer):
+        def visit(self, node: ast.AST) -> ast.AST:
+            return change(self.generic_visit(node))
+
+    return ast.unparse(ast.fix_missing_locations(Rewriter().visit(copy.deepcopy(tree))))
+
+
+def called_name(node: ast.AST) -> str:
+    """`f`, for a call of `f` or of `anything.f`. Otherwise empty."""
+    match node:
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
+            return name
+    return ""
+
+
+def draws_at_random(nodes: Iterator[ast.AST]) -> bool:
+    """Whether any of these nodes looks like a draw from a random generator."""
+    return any(_DRAWS.search(called_name(node)) for node in nodes if called_name(node) not in _SEEDS)
+
+
+def with_salted_seeds(node: ast.AST) -> ast.AST:
+    """Makes a seed that the code fixes depend on the salt."""
+    if isinstance(node, ast.Call) and called_name(node) in _SEEDS:
+        node.args = [_tool("salted", argument) for argument in node.args]
+        for keyword in node.keywords:
+            keyword.value = _tool("salted", keyword.value)
+    return node
+
+
+def with_strict_zip(node: ast.AST) -> ast.AST:
+    """Makes `zip` fail on unequal lengths, which it would otherwise hide."""
+    if isinstance(node, ast.Call) and called_name(node) == "zip" and not node.keywords:
+        if all(isinstance(argument, ast.Name) for argument in node.args):
+            node.keywords = [ast.keyword("strict", ast.Constant(True))]
+    return node
+
+
+def _tool(name: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(ast.Attribute(ast.Name(TOOL), name), list(arguments), [])
+
+
+def _without_guard_constants(node: ast.AST) -> ast.AST:
+    """A tiny constant guards a division or ends a loop, and another author would choose another."""
+    if isinstance(node, ast.BinOp | ast.Compare):
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.Constant) and isinstance(child.value, float) and 0 < child.value <= 1e-4:
+                child.value *= 1e-4
+    return node
+
+
+def _with_guarded_logarithms(node: ast.AST) -> ast.AST:
+    if isinstance(node, ast.Call) and called_name(node) in ("log", "log2") and node.args:
+        node.args[0] = _tool("clear_of_zero", node.args[0])
+    return node
+
+
+def _refusing_ties(node: ast.AST) -> ast.AST:
+    if isinstance(node, ast.Call) and called_name(node) in _BREAKS_TIES:
+        untied = _tool("untied", node.func, ast.Constant(called_name(node)), *node.args)
+        untied.keywords = node.keywords
+        return untied
+    return node
+
+
+def _refusing_near_ties(node: ast.AST) -> ast.AST:
+    match node:
+        case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], [ast.Name() as right]):
+            node.left = _tool("apart", left, right)
+    return node
+
+
+def _without_guards_on_division(node: ast.AST) -> ast.AST:
+    """What a function gives where it would divide by zero is a free choice, unless the handout says."""
+    if isinstance(node, ast.FunctionDef):
+        divisions = (
+            each for each in ast.walk(node) if isinstance(each, ast.BinOp) and isinstance(each.op, ast.Div)
+        )
+        divisors = {ast.unparse(division.right) for division in divisions}
+        for branch in ast.walk(node):
+            match branch:
+                case ast.If(test) | ast.IfExp(test):
+                    assert isinstance(branch, ast.If | ast.IfExp)
+                    branch.test = _when_not_zero(test, divisors)
+    return node
+
+
+def _when_not_zero(test: ast.expr, divisors: set[str]) -> ast.expr:
+    match test:
+        case ast.Compare(left, [operator], [ast.Constant(0)]) if ast.unparse(left) in divisors:
+            return ast.Constant(isinstance(operator, ast.NotEq | ast.Gt))
+        case ast.UnaryOp(ast.Not(), operand) if ast.unparse(operand) in divisors:
+            return ast.Constant(False)
+        case ast.BoolOp(operator, values):
+            return ast.BoolOp(operator, [_when_not_zero(value, divisors) for value in values])
+    return ast.Constant(True) if ast.unparse(test) in divisors else test

@@ -1,0 +1,119 @@
+"""From the lines of an exercise's `inputs`, `sizes` and `where` to a Hypothesis strategy."""
+
+import random
+from collections.abc import Mapping, Sequence
+from types import CodeType
+from typing import Any
+
+import numpy as np
+from hypothesis import reject
+from hypothesis import strategies as st
+
+from deltagrade.assignment.exercises import container_kinds, numeric_kinds
+from deltagrade.assignment.exercises.container_kinds import described, drawn
+from deltagrade.assignment.exercises.numeric_kinds import Draw, Kind, Unsuitable, skewed
+from deltagrade.errors import InputError, suggestion
+
+ATTEMPTS = 40
+"""Draws for one case, before its conditions are taken to be impossible."""
+USUAL_SIZE = (2, 12)
+
+_GRAINS = (0.5, 0.1, 0.1, 0.01)
+_NUMERIC = ("real", "whole", "one_of", "labels", "probabilities", "one_hot", "permutation")
+_CONTAINERS = ("either", "list_of", "set_of", "mapping", "columns", "element_of", "text", "like", "examples")
+
+
+class _Callable(Kind):
+    """A kind that takes settings and has defaults, so that both `real` and `real(0, 1)` can be written."""
+
+    def __init__(self, make: Any) -> None:
+        super().__init__(**vars(make()))
+        object.__setattr__(self, "make", make)
+
+    def __call__(self, *settings: Any, **named: Any) -> Any:
+        return vars(self)["make"](*settings, **named)
+
+
+VOCABULARY: dict[str, Any] = {
+    **{name: getattr(numeric_kinds, name) for name in _NUMERIC},
+    **{name: getattr(container_kinds, name) for name in _CONTAINERS},
+    **numeric_kinds.FORMS,
+    **{name: _Callable(getattr(numeric_kinds, name)) for name in ("real", "probabilities", "one_hot")},
+    **{"text": _Callable(container_kinds.text), "array": np.array, "nan": np.nan, "inf": np.inf},
+    **{"len": len, "min": min, "max": max, "abs": abs, "set": set},
+}
+
+
+class _Symbol(str):
+    """A size or an input by name, for describing a kind without drawing it."""
+
+    def __add__(self, other: Any) -> "_Symbol":
+        return _Symbol(f"{self} + {other}")
+
+    def __sub__(self, other: Any) -> "_Symbol":
+        return _Symbol(f"{self} − {other}")
+
+    def __mul__(self, other: Any) -> "_Symbol":
+        return _Symbol(f"{self}·{other}")
+
+    __rmul__ = __mul__
+
+
+class Inputs:
+    """An exercise's inputs. Each line is Python over VOCABULARY, the sizes and the inputs above it.
+
+    A name that is none of these is a size in the usual range.
+    """
+
+    def __init__(
+        self, lines: Mapping[str, str], sizes: Mapping[str, Sequence[int]], where: Sequence[str] = ()
+    ) -> None:
+        self._lines = {name: _compiled(line) for name, line in lines.items()}
+        self._where = [_compiled(line) for line in where]
+        used = (name for code in self._lines.values() for name in code.co_names)
+        self.sizes = {name: USUAL_SIZE for name in used if name not in VOCABULARY and name not in lines}
+        self.sizes |= {name: (bounds[0], bounds[-1]) for name, bounds in sizes.items()}
+        self._conditions = list(where)
+
+    def draw(self, chance: random.Random) -> dict[str, Any] | None:
+        """The arguments of one case, or None if the conditions could not be met."""
+        for _ in range(ATTEMPTS):
+            case = Draw(chance, chance.choice(_GRAINS))
+            sizes = {name: skewed(chance, *bounds) for name, bounds in self.sizes.items()}
+            values: dict[str, Any] = {}
+            try:
+                for name, code in self._lines.items():
+                    values[name] = drawn(_evaluated(code, sizes | values | VOCABULARY), case)
+            except Unsuitable:
+                continue
+            if all(_evaluated(code, VOCABULARY | sizes | values) for code in self._where):
+                return values
+        return None
+
+    def strategy(self) -> st.SearchStrategy[dict[str, Any]]:
+        """Cases are ranked by size and not shrunk, so one draw seeds them, which is many times quicker."""
+        seeds = st.binary(min_size=8, max_size=8)
+        return seeds.map(lambda seed: self.draw(random.Random(seed)) or reject())
+
+    def described(self) -> list[str]:
+        """In words, a line for each input, then the sizes and the conditions."""
+        names = {name: _Symbol(name) for name in (*self.sizes, *self._lines)} | VOCABULARY
+        lines = [f"`{name}`: {described(_evaluated(code, names))}" for name, code in self._lines.items()]
+        lines += [f"{name} from {low} to {high}" for name, (low, high) in self.sizes.items()]
+        return lines + self._conditions
+
+
+def _compiled(line: str) -> CodeType:
+    try:
+        return compile(line.strip(), line, "eval")
+    except SyntaxError as error:
+        raise InputError(f"{line!r} is not Python: {error.msg}.") from None
+
+
+def _evaluated(code: CodeType, names: dict[str, Any]) -> Any:
+    try:
+        return eval(code, {"__builtins__": {}}, names)
+    except (TypeError, ValueError, NameError, AttributeError, LookupError) as error:
+        unknown = [name for name in code.co_names if name not in VOCABULARY]
+        hint = f" {suggestion(unknown[0], VOCABULARY)}" if unknown and "callable" in str(error) else ""
+        raise InputError(f"{code.co_filename!r} describes no input: {error}.{hint}") from None

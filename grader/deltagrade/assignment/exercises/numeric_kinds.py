@@ -1,0 +1,201 @@
+"""The kinds of number and array that an exercise's `inputs` can name."""
+
+import math
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from deltagrade_spec.judging import Array, show
+
+MAX_ELEMENTS = 4000
+
+
+class Unsuitable(Exception):
+    """These sizes or values make no case, so others are drawn."""
+
+
+@dataclass
+class Draw:
+    """What the inputs of one case share."""
+
+    chance: random.Random
+    grain: float
+    """How fine its real numbers are. Coarse ones read easily; fine ones expose rounding."""
+    memory: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A set of values: its description, and how to draw one. `kind[rows, columns]` is an array of them."""
+
+    words: str
+    draw: Callable[[Draw], Any]
+    draw_array: Callable[[Draw, tuple[int, ...]], Array] | None = None
+
+    def __getitem__(self, sizes: Any) -> "Kind":
+        shape = sizes if isinstance(sizes, tuple) else (sizes,)
+
+        def draw(case: Draw) -> Array:
+            if min(shape) < 0 or math.prod(shape) > MAX_ELEMENTS:
+                raise Unsuitable
+            if self.draw_array:
+                return self.draw_array(case, shape)
+            return np.array([self.draw(case) for _ in range(math.prod(shape))]).reshape(shape)
+
+        return Kind(f"an array ({' × '.join(map(str, shape))}) of {self.words}", draw)
+
+
+def skewed(chance: random.Random, low: int, high: int) -> int:
+    """A whole number. In a wide range most are small, so that cases stay quick and easy to read."""
+    if high < low:
+        raise Unsuitable
+    if low < 0 or high <= max(low + 6, 3 * low):
+        return chance.randint(low, high)
+    if chance.random() < 0.75:
+        return chance.randint(low, max(low + 4, 2 * low))
+    return min(high, int((low + 1) * ((high + 2) / (low + 1)) ** chance.random()) - 1)
+
+
+def real(low: float = -2, high: float = 2) -> Kind:
+    """Short decimals from `low` to `high`."""
+
+    def draw(case: Draw) -> float:
+        if low > 0 and high / low >= 50:
+            return min(max(float(f"{low * (high / low) ** case.chance.random():.1e}"), low), high)
+        step = case.grain * 10 ** math.floor(math.log10((high - low) / 2 or 1))
+        first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
+        return float(f"{case.chance.randint(first, last) * step:.12g}") if first <= last else float(low)
+
+    return Kind(f"reals from {show(low)} to {show(high)}", draw)
+
+
+def whole(low: int, high: int) -> Kind:
+    """Whole numbers from `low` to `high`, which may be sizes."""
+
+    def draw_array(case: Draw, shape: tuple[int, ...]) -> Array:
+        if high < low:
+            raise Unsuitable
+        return np.array([case.chance.randint(low, high) for _ in range(math.prod(shape))], int).reshape(shape)
+
+    return Kind(
+        f"whole numbers from {low} to {high}", lambda case: skewed(case.chance, low, high), draw_array
+    )
+
+
+def one_of(*values: Any) -> Kind:
+    """Any of these values."""
+    return Kind(" or ".join(map(show, values)), lambda case: case.chance.choice(values))
+
+
+def labels(classes: Any) -> Kind:
+    """Class labels, among which every class occurs. `classes` is their number, or a list of them."""
+    words = f"labels from 0 to {classes} − 1" if not isinstance(classes, list) else one_of(*classes).words
+
+    def choices() -> list[Any]:
+        return classes if isinstance(classes, list) else list(range(classes))
+
+    def draw_array(case: Draw, shape: tuple[int, ...]) -> Array:
+        spare = math.prod(shape) - len(choices())
+        if spare < 0:
+            raise Unsuitable
+        drawn = [*choices(), *case.chance.choices(choices(), k=spare)]
+        case.chance.shuffle(drawn)
+        return np.array(drawn).reshape(shape)
+
+    return Kind(words, lambda case: case.chance.choice(choices()), draw_array)
+
+
+def probabilities(axis: int = -1) -> Kind:
+    """Positive numbers that add up to 1 along an axis."""
+
+    def draw_array(case: Draw, shape: tuple[int, ...]) -> Array:
+        count = shape[axis]
+        total = next((total for total in (10, 100, 1000) if total * case.grain >= count), 10_000)
+        cuts = [
+            [0, *sorted(case.chance.sample(range(1, total), count - 1)), total]
+            for _ in range(math.prod(shape) // count)
+        ]
+        return _along(np.diff(cuts) / total, shape, axis)
+
+    return replace(
+        real(0.01, 0.99), words=f"probabilities that add up to 1 along axis {axis}", draw_array=draw_array
+    )
+
+
+def one_hot(axis: int = -1) -> Kind:
+    """Zeros, with a single 1 along an axis."""
+
+    def draw_array(case: Draw, shape: tuple[int, ...]) -> Array:
+        hot = [case.chance.randrange(shape[axis]) for _ in range(math.prod(shape) // shape[axis])]
+        return _along(np.eye(shape[axis])[hot], shape, axis)
+
+    return replace(one_of(0.0, 1.0), words=f"zeros with one 1 along axis {axis}", draw_array=draw_array)
+
+
+def _along(rows: Array, shape: tuple[int, ...], axis: int) -> Array:
+    others = np.delete(shape, axis)
+    return np.moveaxis(rows.reshape(*others, shape[axis]), -1, axis).copy()
+
+
+def permutation(count: int) -> Kind:
+    """The numbers below `count`, in any order."""
+    return Kind(
+        f"0 to {count} − 1 in any order", lambda case: np.array(case.chance.sample(range(count), count))
+    )
+
+
+def _changed(words: str, change: Callable[[Any], Any]) -> Callable[[Kind], Kind]:
+    return lambda kind: Kind(f"{kind.words}, {words}", lambda case: change(kind.draw(case)))
+
+
+def _increasing(values: Any) -> Any:
+    return np.sort(values) if isinstance(values, np.ndarray) else type(values)(sorted(values))
+
+
+def _distinct(values: Any) -> Any:
+    if len(set(np.ravel(values).tolist())) < np.size(values):
+        raise Unsuitable
+    return values
+
+
+def _evenly_spaced(values: Array) -> Array:
+    step = float(f"{np.ptp(values) / len(values):.1g}")
+    return np.round(_distinct(values.min() + step * np.arange(len(values))), 10)
+
+
+def _dominant(matrix: Array) -> Array:
+    """A diagonal that outweighs the rest of its row keeps the matrix well conditioned."""
+    return np.round(matrix + np.diag(np.abs(matrix).sum(axis=1) + 1 - np.diag(matrix)), 10)
+
+
+def _mirrored(matrix: Array) -> Array:
+    return np.asarray(np.triu(matrix) + np.triu(matrix, 1).T)
+
+
+def _with_ones(place: Any) -> Callable[[Array], Array]:
+    def change(matrix: Array) -> Array:
+        matrix[place] = 1
+        return matrix
+
+    return change
+
+
+FORMS = {
+    "increasing": _changed("in increasing order", _increasing),
+    "distinct": _changed("all different", _distinct),
+    "evenly_spaced": _changed("evenly spaced", _evenly_spaced),
+    "symmetric": _changed("made symmetric", _mirrored),
+    "positive_definite": _changed("made positive definite", lambda matrix: _dominant(_mirrored(matrix))),
+    "diagonally_dominant": _changed("made diagonally dominant", _dominant),
+    "upper_triangular": _changed("made upper triangular", np.triu),
+    "lower_triangular": _changed("made lower triangular", np.tril),
+    "ones_first": _changed("with a first column of ones", _with_ones(np.s_[..., 0])),
+    "ones_last": _changed("with a last column of ones", _with_ones(np.s_[..., -1])),
+    "ones_on_top": _changed("with a first row of ones", _with_ones(0)),
+    "as_list": _changed("as a list", lambda array: array.tolist()),
+    "as_floats": _changed("as floats", lambda array: array.astype(float)),
+}
+"""Each takes a kind of array, and gives a narrower one."""

@@ -1,0 +1,88 @@
+"""The master's solution, running in the sandbox, where it is asked what is due."""
+
+import ast
+import pickle
+import textwrap
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from deltagrade.assignment.program import Part, Program
+from deltagrade.core.deck import Limits
+from deltagrade.core.marking.answers import Halted
+from deltagrade.core.marking.explaining import Raised
+from deltagrade.core.marking.untagging import untagged
+from deltagrade.notebook.reading import Cell
+from deltagrade.sandbox.fork_server import ForkServer
+from deltagrade.sandbox.notebook import NeedsRealPlots, SandboxedNotebook
+from deltagrade.sandbox.protocol import Load
+from deltagrade.sandbox.tools import TOOL, installing
+from deltagrade_spec.judging import Call, Miss
+
+CALL_SECONDS = 0.1
+"""A case on which the solution takes longer is left out, so that a slow right answer has twenty times that."""
+CALLS_PER_BATCH = 50
+PATIENCE = 6
+"""After so many slow cases of one run, the rest are not tried."""
+
+Arguments = Mapping[str, Any]
+
+
+class Solution:
+    """The statements that the marked names rest on, with none of the master's experiments."""
+
+    def __init__(
+        self,
+        program: Program,
+        names: Collection[str],
+        files: Mapping[str, bytes],
+        fork_server: ForkServer,
+        limits: Limits,
+    ) -> None:
+        self.program = program
+        cells = [
+            Cell("code", source) for source in (installing("solution_runs"), *program.sources_for(names))
+        ]
+        self._start = lambda real_plots: SandboxedNotebook(
+            fork_server, cells, files, limits, Load([], (), real_plots=real_plots)
+        )
+        self._notebook = self._start(False)
+        self._patience = PATIENCE
+
+    def run(self, code: str, cases: Sequence[Arguments], *, with_tuples: bool = False) -> list[Any]:
+        """The reply to each case, or a Miss. `with_tuples` keeps tuples apart from lists."""
+        *steps, last = ast.parse(code).body
+        result = f"{TOOL}.with_tuples({ast.unparse(last)})" if with_tuples else ast.unparse(last)
+        body = textwrap.indent("\n".join([*map(ast.unparse, steps), f"result__ = ({result})"]), "    ")
+        limited = f"with {TOOL}.limit({CALL_SECONDS}, {self._patience}):\n{body}\nresult__"
+        self._batch(f"{TOOL}.forget_timeouts()", [{}])
+        replies: list[Any] = []
+        for start in range(0, len(cases), CALLS_PER_BATCH):
+            replies += self._batch(limited, cases[start : start + CALLS_PER_BATCH])
+        return replies
+
+    @contextmanager
+    def altered(
+        self, definitions: Mapping[Part, str], *, salt: int = 0, patience: int = PATIENCE
+    ) -> Iterator[None]:
+        """While this lasts, these definitions have other source. A `salt` changes what is random."""
+        self._redefine([(part.module, part.names[0], source) for part, source in definitions.items()], salt)
+        self._patience = patience
+        try:
+            yield
+        finally:
+            self._patience = PATIENCE
+            self._redefine([], 0)
+
+    def _redefine(self, definitions: list[tuple[str, str, str]], salt: int) -> None:
+        self._batch(f"{TOOL}.redefine(definitions, salt)", [{"definitions": definitions, "salt": salt}])
+
+    def _batch(self, code: str, cases: Sequence[Arguments]) -> list[Any]:
+        try:
+            replies = self._notebook.run([(code, pickle.dumps(dict(case), protocol=4)) for case in cases])
+        except Halted:
+            return [Miss("ran too long, or gave too much")] * len(cases)
+        except NeedsRealPlots:
+            self._notebook = self._start(True)
+            return self._batch(code, cases)
+        return [Raised(fault, Call("", ())) if fault else untagged(value) for value, fault in replies]

@@ -1,0 +1,254 @@
+"""The exercises of one function or method: what to call, what to compare, and on which inputs."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from deltagrade.assignment.exercises.cases import STOPPING_TOLERANCE
+from deltagrade.assignment.exercises.checks import exercise_of
+from deltagrade.assignment.exercises.due_values import NotDue, is_real, leaves
+from deltagrade.assignment.exercises.fair_variants import called_name, draws_at_random
+from deltagrade.assignment.exercises.settings import ExerciseSettings, Freedom, marked_name
+from deltagrade.assignment.exercises.solution import Solution
+from deltagrade.assignment.program import Part, Program
+from deltagrade.authoring.new.learning.forms import Form, Frame, Sample
+from deltagrade.authoring.new.learning.generalising import generalise
+from deltagrade.authoring.new.learning.probing import Outcome, Prober
+from deltagrade.authoring.new.learning.value_ranges import WEIGHTS, Hints
+from deltagrade.notebook.slicing import globals_read
+
+LEAST_USABLE = 0.2
+"""Inputs on which the solution works less often than this are not the ones that it is meant for."""
+CONVERGED = 1e-4
+"""How far apart two right answers may be, when each stops at a tolerance far below this."""
+
+_IN_PLACE = re.compile(r"in[- ]place|\bmutat|\bmodif(y|ies|ied)\b", re.IGNORECASE)
+_SAYS_SHAPE = re.compile(r"returns?\b.{0,300}\bshape\b", re.IGNORECASE | re.DOTALL)
+_SIGN_IS_FREE = {"eig", "eigh", "svd", "qr", "eigsh", "null_space"}
+
+
+class FunctionLearner:
+    """Turns the forms of one function or method, such as `Unit.fit`, into settings."""
+
+    def __init__(self, name: str, program: Program, solution: Solution) -> None:
+        self._name, self._program, self._solution = name, program, solution
+        self._parts = program.parts_for([marked_name(name)])
+        self._handout = program.handout_about(marked_name(name))
+        self._own = program.definition_of(name)
+
+    def settings(self, form: Form) -> ExerciseSettings:
+        """Raises NotDue, with the reason, if the form cannot be marked fairly."""
+        raises = form.event.get("raised", "")
+        if raises and raises not in self._program.visible_text:
+            raise NotDue(f"the handout does not ask for {raises}")
+        statements = [form.call] if raises else self._result(form)
+        settings = ExerciseSettings("\n".join([*form.steps, *statements]), raises=raises)
+        if form.event.get("returns") == "function":
+            form = replace(form, observed=[each | {"at": -0.5} for each in form.observed])
+        if not form.observed[0]:
+            return self._without_inputs(settings)
+        hints = self._hints(form)
+        exercise = exercise_of(self._name, settings, self._program)
+        found, outcome = Prober(generalise(form, hints), form.observed, exercise, self._solution).settled()
+        if outcome.usable < LEAST_USABLE:
+            return self._on_its_examples(settings, form, outcome)
+        settings = msgspec.structs.replace(settings, **found)
+        if raises:
+            return settings
+        if hints.stops_at_tolerance:
+            settings = _only_the_limit(settings, outcome.dues[0])
+        settings.up_to = self._freedom(outcome.dues[0])
+        settings.same_shape = not settings.up_to and self._shape_counts(outcome.dues)
+        return settings
+
+    def _result(self, form: Form) -> list[str]:
+        """The statements that end in what the handout asks for."""
+        event = form.event
+        changed = [form.names[name] for name in event["changes"] if form.names[name].isidentifier()]
+        if "attributes" in event:
+            owner = form.receiver if event["returns"] == "nothing" and form.receiver else "result"
+            asked = [name for name in event["attributes"] if self._is_asked_for(name)]
+            if not asked:
+                raise NotDue("it returns nothing, and the handout names no attribute that it sets")
+            shown = ", ".join(f"{name!r}: {owner}.{name}" for name in asked)
+            return [form.call if owner != "result" else f"result = {form.call}", f"{{{shown}}}"]
+        if event["returns"] == "nothing":
+            if not changed:
+                raise NotDue("it returns nothing, so its work is what it prints or plots")
+            return [form.call, ", ".join(changed)]
+        if event["returns"] == "function":
+            return [f"{form.call}(at)"]
+        if event["returns"] != "value":
+            raise NotDue(f"it returns a {event['returns']}, which has no plain value")
+        if _IN_PLACE.search(self._handout):
+            containers = [
+                n for n, value in form.observed[0].items() if isinstance(value, list | dict | np.ndarray)
+            ]
+            forbidden = re.search(
+                r"(not|without|never|n't)\W+(\w+\W+){0,3}(modif|mutat|in[- ]place)", self._handout
+            )
+            if watched := (containers if forbidden and not changed else [] if forbidden else changed):
+                return [f"({form.call}, {', '.join(watched)})"]
+        kept = self._parts_that_are_asked_for()
+        return [f"result = {form.call}", ", ".join(f"result[{n}]" for n in kept)] if kept else [form.call]
+
+    def _is_asked_for(self, attribute: str) -> bool:
+        return bool(
+            re.search(rf"(\.|`|^\s*){re.escape(attribute)}\b", self._program.visible_text, re.MULTILINE)
+        )
+
+    def _parts_that_are_asked_for(self) -> list[int]:
+        """The places in a returned tuple, if it also holds a cache that students may fill as they like."""
+        part, node = self._own
+        returns = [each.value for each in ast.walk(node) if isinstance(each, ast.Return)]
+        free = {
+            each.id
+            for each in ast.walk(node)
+            if isinstance(each, ast.Name)
+            and isinstance(each.ctx, ast.Store)
+            and each.lineno in part.hidden_lines
+            if "cache" in each.id.lower()
+        }
+        free |= {name for name in re.findall(r"(\w*cache\w*)\.append", self._hidden_source(part)) if name}
+        if returns and isinstance(returns[-1], ast.Tuple):
+            kept = [n for n, each in enumerate(returns[-1].elts) if ast.unparse(each) not in free]
+            return kept if len(kept) < len(returns[-1].elts) else []
+        return []
+
+    def _hints(self, form: Form) -> Hints:
+        nodes = [node for part in self._parts for node in ast.walk(part.statement)]
+        source = "\n".join(ast.unparse(part.statement) for part in self._parts if part.is_definition)
+        literals = {
+            node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        }
+        literals |= {
+            str(label)
+            for value in form.observed[0].values()
+            if isinstance(value, Frame)
+            for label in value.columns
+        }
+        names = [
+            *form.observed[0],
+            *(str(key) for v in form.observed[0].values() if isinstance(v, dict) for key in v),
+        ]
+        names += re.findall(r"self\.(\w+)", source)
+        arrays = re.search(r" @ |dot\(|matmul", source) or "for " in source
+        has_weights = bool(arrays) and any(WEIGHTS.fullmatch(name) and name[0] in "wWt" for name in names)
+        stops = any(map(_is_convergence_test, nodes))
+        return Hints(self._handout, source, frozenset(literals), has_weights, stops)
+
+    def _without_inputs(self, settings: ExerciseSettings) -> ExerciseSettings:
+        if draws_at_random(self._hidden_nodes()):
+            raise NotDue("it takes no arguments, and its result is random")
+        return with_rounding(settings, self._hidden_nodes(), self._handout)
+
+    def _on_its_examples(self, settings: ExerciseSettings, form: Form, outcome: Outcome) -> ExerciseSettings:
+        """The last resort, for inputs whose structure was not understood."""
+        lines = {name: [_literal(each[name]) for each in form.observed[:12]] for name in form.observed[0]}
+        if not all(all(each) for each in lines.values()) or draws_at_random(self._hidden_nodes()):
+            errors = " or ".join(sorted(filter(None, outcome.errors)))
+            raise NotDue(
+                f"on generated inputs its solution {f'raises {errors}' if errors else 'gives no usable result'}"
+            )
+        inputs = {name: f"examples({', '.join(each)})" for name, each in lines.items()}
+        return msgspec.structs.replace(settings, inputs=inputs, secret=True)
+
+    def _freedom(self, due: Any) -> Freedom | None:
+        if draws_at_random(self._hidden_nodes()):
+            return "chance"
+        called = {called_name(node) for node in self._hidden_nodes()}
+        source = self._hidden_source(self._own[0])
+        if re.search(r"(list|tuple|array)\((set\(|\{)| in set\(|in any order", source + self._handout):
+            return "order" if isinstance(due, list | np.ndarray) and not called & {"sorted", "sort"} else None
+        gives_vectors = any(np.ndim(leaf) for leaf in leaves(due) if is_real(leaf))
+        picks_vectors = re.search(
+            r"eigenvec|principal|singular vec|\bQR\b|orthonormal|reflect", self._handout, re.IGNORECASE
+        )
+        return (
+            "sign"
+            if gives_vectors
+            and picks_vectors
+            and (called & _SIGN_IS_FREE or "norm" in called)
+            and "solve" not in " ".join(called)
+            else None
+        )
+
+    def _shape_counts(self, dues: list[Any]) -> bool:
+        """Where the handout states a shape, and another function relies on the result."""
+        own = marked_name(self._name)
+        has_caller = any(
+            own in globals_read(part.statement)
+            for part in self._program.parts
+            if part.is_definition and part.names != [own]
+        )
+        is_column = any(np.ndim(leaf) == 2 and 1 in np.shape(leaf) for due in dues for leaf in leaves(due))
+        docstring = (isinstance(self._own[1], ast.FunctionDef) and ast.get_docstring(self._own[1])) or ""
+        stated = _SAYS_SHAPE.search(docstring)
+        return bool(has_caller and is_column and stated and re.search(r"\(\s*1\s*,|,\s*1\s*\)", docstring))
+
+    def _hidden_nodes(self) -> Iterator[ast.AST]:
+        return (node for part in self._parts for node in part.hidden_nodes())
+
+    def _hidden_source(self, part: Part) -> str:
+        return "\n".join(ast.unparse(node) for node in part.hidden_nodes() if isinstance(node, ast.stmt))
+
+
+def with_rounding(settings: ExerciseSettings, nodes: Iterator[ast.AST], handout: str) -> ExerciseSettings:
+    """A fixed answer may be rounded as the handout says, or as the master's own figures are."""
+    words = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
+    said = re.search(r"(\d|one|two|three|four|five) (decimal|places|d\.?p)", handout, re.IGNORECASE)
+    own = list(nodes)
+    figures = [
+        repr(node.value) for node in own if isinstance(node, ast.Constant) and isinstance(node.value, float)
+    ]
+    is_typed = not any(isinstance(node, ast.BinOp) or called_name(node) not in ("", "array") for node in own)
+    places = max((len(figure.partition(".")[2]) for figure in figures if "e" not in figure), default=0)
+    if said:
+        settings.tolerance = float(f"0.51e-{words.get(said[1].lower(), said[1])}")
+    elif is_typed and places >= 2:
+        settings.tolerance = float(f"0.51e-{places}")
+    return settings
+
+
+def _is_convergence_test(node: ast.AST) -> bool:
+    """A test that ends a loop once a change is small."""
+    ends_loop = isinstance(node, ast.If) and any(
+        isinstance(each, ast.Break | ast.Return) for each in node.body
+    )
+    if not (isinstance(node, ast.While) or ends_loop):
+        return False
+    assert isinstance(node, ast.While | ast.If)
+    is_guard = isinstance(node, ast.If) and node.col_offset <= 4
+    return not is_guard and any(
+        (isinstance(each, ast.Name) and STOPPING_TOLERANCE.fullmatch(each.id))
+        or (isinstance(each, ast.Attribute) and STOPPING_TOLERANCE.fullmatch(each.attr))
+        or (isinstance(each, ast.Constant) and isinstance(each.value, float) and 0 < each.value <= 1e-4)
+        for each in ast.walk(node.test)
+    )
+
+
+def _only_the_limit(settings: ExerciseSettings, due: Any) -> ExerciseSettings:
+    """Right answers reach the same limit, but after different numbers of steps."""
+    settings.tolerance = CONVERGED
+    *steps, call = ast.parse(settings.call).body
+    if isinstance(due, tuple) and isinstance(call, ast.Expr) and isinstance(call.value, ast.Call):
+        first = next((place for place, part in enumerate(due) if is_real(part)), None)
+        if first is None:
+            raise NotDue("it stops at a tolerance, so right answers take different numbers of steps")
+        settings.call = f"{settings.call}[{first}]"
+    return settings
+
+
+def _literal(value: Any) -> str:
+    """A value as Python, or nothing if it is too long for a line of the settings."""
+    if any(isinstance(leaf, Sample) for leaf in leaves(value)):
+        return ""
+    with np.printoptions(legacy="1.25", floatmode="unique", linewidth=10**6):
+        text = repr(value.columns if isinstance(value, Frame) else value)
+    text = re.sub(r",\s+dtype=[^)]*", "", re.sub(r"\n\s*", " ", text))
+    return text if len(text) <= 600 else ""

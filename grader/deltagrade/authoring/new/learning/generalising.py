@@ -1,0 +1,387 @@
+"""From the values seen for a form's inputs to lines of `inputs`, with their sizes and kinds left open."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from deltagrade.authoring.new.learning import value_ranges as ranges
+from deltagrade.authoring.new.learning.forms import Form, Frame, Sample, is_record, outline
+from deltagrade.authoring.new.learning.value_ranges import Hints, one_of
+from deltagrade_spec.judging import Array
+
+Seen = list[tuple[int, Any]]
+"""Values, each with the number of the call that it was seen in."""
+
+_ORDERED = re.compile(
+    r"sorted|increasing|ascending|monoton|binary search|diff\(|interp|trapz|trapezoid", re.IGNORECASE
+)
+_SOLVES = re.compile(r"\b(solve|inv|cholesky|lu)\b|jacobi|seidel|elimination", re.IGNORECASE)
+_COMPARES = re.compile(r"[=!]=|\bin\b(?! (range|zip|enumerate))|Counter|unique|bincount")
+
+
+@dataclass(eq=False)
+class Size:
+    """One axis of an array, the length of a list, or a count that is passed as a number."""
+
+    input: str
+    seen: dict[int, int]
+    axes: int = 1
+    """How many its array has. A count has none."""
+    array: int = -1
+    """Equal for the axes of one array."""
+    is_list: bool = False
+    is_tied: bool = False
+    """Whether its array's form, such as symmetry, needs all its axes to be equal."""
+
+
+@dataclass
+class Draft:
+    """Lines in which `«s3»` stands for size 3, and `«k2»` for one of the kinds in choice 2."""
+
+    lines: dict[str, str] = field(default_factory=dict)
+    sizes: list[Size] = field(default_factory=list)
+    choices: list[list[str]] = field(default_factory=list)
+    """Each has the kinds that one place might take, narrowest first."""
+
+
+def generalise(form: Form, hints: Hints) -> Draft:
+    """The first pass finds the sizes, by which the second can bound labels and counts."""
+    return _Generaliser(form, hints, _Generaliser(form, hints, []).draft().sizes).draft()
+
+
+def shape_of(value: Any) -> tuple[int, ...]:
+    """The true shape of an array, list or sample."""
+    return value.shape if isinstance(value, Sample | np.ndarray) else (len(value),)
+
+
+def _items(value: Any) -> Any:
+    return value.items if isinstance(value, Sample) else value
+
+
+class _Generaliser:
+    def __init__(self, form: Form, hints: Hints, known_sizes: list[Size]) -> None:
+        self._form, self._hints, self._known = form, hints, known_sizes
+        self._draft, self._input = Draft(), ""
+
+    def draft(self) -> Draft:
+        observed = self._form.observed
+        # A member of a collection is drawn after the collection.
+        for name in sorted(observed[0], key=lambda name: bool(self._containers_of(name))):
+            self._input = name
+            line = self._kind([(call, each[name]) for call, each in enumerate(observed)], name, is_alone=True)
+            for container, always in self._containers_of(name)[:1]:
+                line = f"element_of({container})" if always else f"either(element_of({container}), {line})"
+            self._draft.lines[name] = line
+        return self._draft
+
+    def _containers_of(self, name: str) -> list[tuple[str, bool]]:
+        """The other inputs that held this one, each with whether it always did."""
+        observed, found = self._form.observed, []
+        looks_up = _COMPARES.search(self._hints.solution) or f"[{name}]" in self._hints.solution
+        if ranges.SIZE.fullmatch(name) or ranges.COUNT.fullmatch(name) or not looks_up:
+            return []
+        for other, first in observed[0].items():
+            is_flat = isinstance(first, list | dict | set) or (
+                isinstance(first, np.ndarray) and first.ndim == 1
+            )
+            if (
+                is_flat
+                and isinstance(observed[0][name], int | str)
+                and not isinstance(observed[0][name], bool)
+            ):
+                held = [
+                    any(_is_same(each[name], member) for member in _items(each[other])) for each in observed
+                ]
+                found += [(other, all(held))] if any(held) else []
+        return found
+
+    def _kind(self, seen: Seen, name: str, *, is_alone: bool = False) -> str:
+        """`is_alone` says that the value is no member of a list."""
+        by_outline: dict[Any, Seen] = {}
+        for call, value in seen:
+            by_outline.setdefault(outline(value), []).append((call, value))
+        if len(by_outline) > 1:
+            return f"either({', '.join(self._kind(each, name) for each in list(by_outline.values())[:4])})"
+        first = _items(seen[0][1])
+        if isinstance(first, bool | None):
+            return "None" if first is None else "one_of(True, False)"
+        if isinstance(first, int | float):
+            return self._number(seen, name, is_alone=is_alone)
+        if isinstance(first, str):
+            return self._text(seen, name)
+        if is_record(first) or self._has_named_keys(seen):
+            return self._record(seen, name, is_alone=is_alone)
+        writers: dict[type, Callable[[Seen, str], str]] = {
+            np.ndarray: self._array,
+            Frame: self._frame,
+            dict: self._mapping,
+        }
+        return writers.get(type(first), self._collection)(seen, name)
+
+    def _choice(self, kinds: Sequence[str]) -> str:
+        self._draft.choices.append(list(dict.fromkeys(kinds)))
+        return f"«k{len(self._draft.choices) - 1}»"
+
+    def _size(self, size: Size) -> str:
+        self._draft.sizes.append(size)
+        return f"«s{len(self._draft.sizes) - 1}»"
+
+    def _number(self, seen: Seen, name: str, *, is_alone: bool) -> str:
+        values = [value for _, value in seen]
+        if not all(isinstance(value, int) for value in values):
+            kinds = ranges.real_kinds(np.array(values, float), name, self._hints, is_scalar=is_alone)
+            has_gaps = any(value != value for value in values)
+            return self._choice([f"either({kind}, {kind}, nan)" if has_gaps else kind for kind in kinds])
+        if not is_alone:
+            return self._choice(self._whole_kinds([(call, np.array([value])) for call, value in seen], name))
+        if ranges.SIZE.fullmatch(name) and any(size.seen == dict(seen) for size in self._known if size.axes):
+            return self._size(Size(self._input, dict(seen), axes=0))
+        kinds = ranges.whole_kinds(np.array(values, object), name, self._hints, is_scalar=True)
+        is_count = ranges.SIZE.fullmatch(name) or re.fullmatch(
+            r"[ij]|.*(idx|index|feature|col|row|pos).*", name
+        )
+        if (
+            is_count
+            and min(values) >= 0
+            and not ranges.ITERATIONS.fullmatch(name)
+            and (bound := self._bound(seen))
+        ):
+            return self._choice(
+                [f"whole({min(1, *values) if ranges.SIZE.fullmatch(name) else 0}, {bound} - 1)"]
+            )
+        return self._choice(kinds)
+
+    def _bound(self, seen: Seen, *, tight: bool = False) -> str:
+        """The least size that every value lies below. It is numbered among the first pass's axes."""
+        fitting = [
+            (sum(size.seen.values()), place)
+            for place, size in enumerate(each for each in self._known if each.axes)
+            if size.input != self._input or size.axes > 1
+            if all(np.max(value, initial=0) < size.seen.get(call, 0) for call, value in seen)
+            if not tight or any(np.max(value, initial=0) + 1 == size.seen[call] for call, value in seen)
+        ]
+        return f"«a{min(fitting)[1]}»" if fitting else ""
+
+    def _text(self, seen: Seen, name: str) -> str:
+        visible = [value for call, value in seen if not self._form.hidden[call]]
+        return self._choice(ranges.text_kinds([value for _, value in seen], visible, name, self._hints))
+
+    def _whole_kinds(self, seen: Seen, name: str, *, as_floats: bool = False) -> list[str]:
+        """For the members of arrays or lists."""
+        values = np.concatenate([np.ravel(value) for _, value in seen]).astype(object)
+        distinct, cast = sorted(set(values.tolist())), float if as_floats else int
+        is_labels = bool(ranges.LABELS.fullmatch(name))
+        reals = ranges.real_kinds(values.astype(float), name, self._hints, is_scalar=False)
+        if (ranges.WEIGHTS.fullmatch(name) and self._hints.has_weights) or (
+            distinct == [0] and not is_labels
+        ):
+            return reals
+        for pair in ((0, 1), (-1, 1)):
+            if set(distinct) <= set(pair) and (is_labels or len(values) > 3):
+                covers = re.search(r"unique|set\(", self._hints.solution)
+                binary = f"labels({list(map(cast, pair))})" if covers else one_of(list(map(cast, pair)))
+                return [binary, "real"] if self._hints.has_weights and not is_labels else [binary]
+        has_repeats = len(values) > len(distinct)
+        if is_labels and distinct[0] >= 0 and not as_floats:
+            counts_classes = len(name) > 1 or has_repeats or self._bound(seen, tight=True)
+            if counts_classes and (bound := self._bound(seen, tight=True) or self._bound(seen)):
+                return [
+                    f"labels({bound})"
+                    if re.search(r"unique|max\(", self._hints.solution)
+                    else f"whole(0, {bound} - 1)"
+                ]
+        if is_labels and has_repeats and len(distinct) <= 10 and len(values) >= 1.5 * len(distinct):
+            return [f"labels({list(map(cast, distinct[:4]))})"]
+        return reals if as_floats else ranges.whole_kinds(values, name, self._hints, is_scalar=False)
+
+    def _array(self, seen: Seen, name: str) -> str:
+        arrays = [_items(value) for _, value in seen]
+        shapes = [shape_of(value) for _, value in seen]
+        if len({(call, shape) for (call, _), shape in zip(seen, shapes, strict=True)}) > len(dict(seen)):
+            shapes = [shapes[0]] * len(shapes)  # Arrays of many sizes in one list take the size of the first.
+        number = len(self._draft.sizes)
+        sizes = [
+            Size(
+                self._input,
+                {call: shape[axis] for (call, _), shape in zip(seen, shapes, strict=True)},
+                len(shapes[0]),
+                number,
+            )
+            for axis in range(len(shapes[0]))
+        ]
+        axes = f"[{', '.join(map(self._size, sizes))}]"
+        values = np.concatenate([array.ravel() for array in arrays])
+        if values.dtype.kind in "bU" or not values.size:
+            return (
+                one_of([True, False] if values.dtype.kind == "b" else values) if values.size else "real"
+            ) + axes
+        if rows := _normalised(arrays, name):
+            return rows + axes
+        finite = values[np.isfinite(values)]
+        if finite.size == values.size and (values == values.round()).all():
+            whole = [(call, array.astype(int)) for (call, _), array in zip(seen, arrays, strict=True)]
+            kinds = self._whole_kinds(whole, name, as_floats=values.dtype.kind == "f")
+        else:
+            kinds = ranges.real_kinds(values, name, self._hints, is_scalar=False)
+            kinds = [f"either({kind}, {kind}, nan)" if np.isnan(values).any() else kind for kind in kinds]
+        line = self._choice(kinds) + axes
+        for form in _forms(arrays, self._hints):
+            line = f"{form}({line})"
+            for size in sizes:
+                size.is_tied |= form in ("symmetric", "positive_definite", "diagonally_dominant")
+        return line
+
+    def _has_named_keys(self, seen: Seen) -> bool:
+        """Whether a dict's keys are the code's own words, and not data."""
+        keys = {tuple(value) if isinstance(value, dict) else () for _, value in seen}
+        named = self._hints.literals
+        return len(keys) == 1 and any(isinstance(key, str) and key in named for key in next(iter(keys)))
+
+    def _record(self, seen: Seen, name: str, *, is_alone: bool) -> str:
+        first = seen[0][1]
+        if isinstance(first, dict):
+            parts = [
+                f"{key!r}: {self._kind([(call, value[key]) for call, value in seen], str(key), is_alone=is_alone)}"
+                for key in first
+            ]
+            return f"{{{', '.join(parts)}}}"
+        parts = [
+            self._kind([(call, value[place]) for call, value in seen], name, is_alone=is_alone)
+            for place in range(len(first))
+        ]
+        return (
+            f"[{', '.join(parts)}]"
+            if isinstance(first, list)
+            else f"({', '.join(parts)}{',' * (len(parts) == 1)})"
+        )
+
+    def _length(self, seen: Seen) -> str:
+        """A size, unless the lengths differ within one call."""
+        lengths = [(call, shape_of(value)[0]) for call, value in seen]
+        if len(set(lengths)) == len(dict(lengths)):
+            return self._size(Size(self._input, dict(lengths), is_list=True))
+        return f"{min(length for _, length in lengths)}, {min(6, max(length for _, length in lengths))}"
+
+    def _collection(self, seen: Seen, name: str) -> str:
+        members = [(call, member) for call, value in seen for member in _items(value)]
+        length = self._length(seen)
+        item = self._kind(members, name) if members else "whole(0, 9)"
+        first = _items(seen[0][1])
+        if isinstance(first, set):
+            return f"set_of({item}, {length.split(', ')[-1]})"
+        line = f"list_of({item}, {length})"
+        if members and all(isinstance(member, int | float) for _, member in members):
+            for form in _forms(
+                [np.array(_items(value), float) for _, value in seen if _items(value)], self._hints
+            ):
+                line = f"{form}({line})" if form != "evenly_spaced" else f"as_list({form}(real[{length}]))"
+            if (
+                _normalised([np.array(_items(value), float) for _, value in seen if _items(value)], name)
+                and "«" in length
+            ):
+                return f"as_list(probabilities[{length}])"
+        return line
+
+    def _mapping(self, seen: Seen, name: str) -> str:
+        keys = [(call, key) for call, value in seen for key in value]
+        values = [(call, part) for call, value in seen for part in value.values()]
+        if not keys:
+            return "{}"
+        return f"mapping({self._kind(keys, 'key')}, {self._kind(values, name)}, {self._length(seen).split(', ')[-1]})"
+
+    def _frame(self, seen: Seen, name: str) -> str:
+        frames: list[Frame] = [frame for _, frame in seen]
+        rows = self._size(Size(self._input, {call: frame.rows for call, frame in seen}, is_list=True))
+        kinds = {}
+        for label in frames[0].columns:
+            cells = [(call, cell) for call, frame in seen for cell in frame.columns[label]]
+            distinct = list(dict.fromkeys(cell for _, cell in cells))
+            is_category = 1 < len(distinct) <= 12 and not any(isinstance(cell, float) for cell in distinct)
+            kinds[label] = (
+                one_of(distinct) if is_category else self._kind(cells, str(label)) if cells else "real"
+            )
+        unique = _key_columns(frames)
+        listed = ", ".join(f"{label!r}: {kind}" for label, kind in kinds.items())
+        return f"columns({rows}, {{{listed}}}{f', unique={unique!r}' if unique else ''})"
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    return isinstance(other, int | str | np.integer | np.str_) and one == other
+
+
+def _key_columns(frames: list[Frame]) -> tuple[Any, ...]:
+    """The first column, or pair of columns, in which no two rows of any frame agree."""
+    labels = [
+        label for label, cells in frames[0].columns.items() if not any(isinstance(c, float) for c in cells)
+    ]
+    labels.sort(key=lambda label: label != "_")
+    is_id = [label for label in labels if re.search(r"(^|_)(id|key|name|)$", str(label), re.IGNORECASE)]
+    for key in (*([tuple(is_id[:2])] if len(is_id) > 1 else []), *((label,) for label in is_id)):
+        rows = [list(zip(*(frame.columns[label] for label in key), strict=True)) for frame in frames]
+        if all(len(set(each)) == len(each) for each in rows):
+            return key
+    return ()
+
+
+def _normalised(arrays: list[Array], name: str) -> str:
+    """The kind of arrays that add up to 1 along an axis."""
+    for axis in (-1, 0):
+        if all(
+            a.shape[axis] > 1 and (a >= 0).all() and np.allclose(a.sum(axis=axis), 1, atol=1e-6)
+            for a in arrays
+        ):
+            if not all(np.isin(array, (0, 1)).all() for array in arrays):
+                return "probabilities" if axis else "probabilities(0)"
+            if arrays[0].ndim > 1 and ranges.LABELS.fullmatch(name):
+                return "one_hot" if axis else "one_hot(0)"
+    return ""
+
+
+def _forms(arrays: list[Array], hints: Hints) -> list[str]:
+    """What all the arrays have in common beyond their values, innermost first."""
+
+    def always(holds: Callable[[Array], Any]) -> bool:
+        return all(holds(array) for array in arrays)
+
+    words = hints.handout + hints.solution
+    if arrays[0].ndim == 1 and _ORDERED.search(words + (" sorted" if "[1] -" in words else "")):
+        if max(map(len, arrays)) >= 5 and arrays[0].dtype.kind == "f" and always(_is_evenly_spaced):
+            return ["evenly_spaced"]
+        if max(map(len, arrays)) >= 3 and always(lambda array: (np.diff(array) >= 0).all()):
+            return (
+                ["distinct", "increasing"] if always(lambda array: np.diff(array).all()) else ["increasing"]
+            )
+    if (
+        arrays[0].ndim != 2
+        or min(min(array.shape) for array in arrays) < 2
+        or always(lambda a: a.min() == a.max())
+    ):
+        return []
+    if always(lambda matrix: matrix.shape[0] == matrix.shape[1]):
+        if always(lambda matrix: np.allclose(matrix, matrix.T)) and not always(_is_diagonal):
+            return [
+                "positive_definite" if always(lambda m: (np.linalg.eigvalsh(m) > 0).all()) else "symmetric"
+            ]
+        solved = ["diagonally_dominant"] if _SOLVES.search(words) else []
+        for form, part in (("upper_triangular", np.triu), ("lower_triangular", np.tril)):
+            if always(lambda matrix, part=part: (part(matrix) == matrix).all()) and not always(_is_diagonal):  # type: ignore[misc]
+                return [*solved, form]
+        if solved:
+            return solved
+    places = {"ones_first": np.s_[:, 0], "ones_last": np.s_[:, -1], "ones_on_top": np.s_[0]}
+    return [
+        form
+        for form, place in places.items()
+        if always(lambda matrix, place=place: (matrix[place] == 1).all())
+    ][:1]  # type: ignore[misc]
+
+
+def _is_evenly_spaced(values: Array) -> bool:
+    return len(values) < 2 or bool(np.ptp(np.diff(values)) <= 0.6 * np.diff(values).max() > 0)
+
+
+def _is_diagonal(matrix: Array) -> bool:
+    return bool((np.diag(np.diag(matrix)) == matrix).all())

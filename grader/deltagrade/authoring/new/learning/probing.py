@@ -1,0 +1,276 @@
+"""Settling a draft's sizes and kinds by trying the solution on each candidate."""
+
+import ast
+import random
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from itertools import combinations, permutations
+from typing import Any
+
+from deltagrade.assignment.exercises.cases import Exercise
+from deltagrade.assignment.exercises.due_values import NotDue, due_from, is_real, leaves
+from deltagrade.assignment.exercises.fair_variants import changed, with_strict_zip
+from deltagrade.assignment.exercises.inputs import USUAL_SIZE, Inputs
+from deltagrade.assignment.exercises.solution import Solution
+from deltagrade.authoring.new.learning.generalising import Draft, Size
+from deltagrade_spec.judging import Miss
+
+PROBES = 20
+MOST_SPLITS = 40
+LARGEST_FIXED_SIZE = 1000
+
+_LETTERS = "nmkpqrsuvwabcdefgh"
+_ORDERED_PAIRS = (("a", "b"), ("lo", "hi"), ("low", "high"), ("left", "right"), ("min", "max"), ("start", "end"), ("start", "stop"), ("lower", "upper"))  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Group:
+    """Sizes that go together, by their places in the draft."""
+
+    members: tuple[int, ...]
+    bounds: tuple[int, int]
+    """Equal if the size is fixed."""
+    one_more_than: int | None = None
+    """A member of the group that this one follows, as weights with a bias follow the inputs."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One way of filling in a draft."""
+
+    groups: tuple[Group, ...]
+    chosen: Mapping[int, int] = field(default_factory=dict)
+    """The place of the kind taken from each choice, if not the first."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How the solution did on a candidate's inputs."""
+
+    returned: float
+    """The share of cases on which it raised nothing."""
+    usable: float
+    dues: list[Any]
+    errors: set[str]
+
+
+class Prober:
+    """Finds the widest inputs on which one form's solution still works."""
+
+    def __init__(
+        self, draft: Draft, observed: list[dict[str, Any]], exercise: Exercise, solution: Solution
+    ) -> None:
+        self._draft, self._observed, self._exercise, self._solution = draft, observed, exercise, solution
+        source = "\n".join(ast.unparse(part.statement) for part in exercise.parts)
+        self._needs_tall = bool(
+            re.search(r"linalg|\b(inv|solve|qr|lstsq|cov)\(|householder", source, re.IGNORECASE)
+        )
+
+    def settled(self) -> tuple[dict[str, Any], Outcome]:
+        """The settings `inputs`, `sizes` and `where`, and how the solution does on them."""
+        candidate = Candidate(tuple(self._groups()))
+        strict = changed(self._exercise.parts, with_strict_zip)
+        with self._solution.altered(strict):
+            works = self._probe(self._fixed(candidate)).returned or self._probe(candidate).returned
+        with self._solution.altered(strict) if works else nullcontext():
+            candidate = self._with_splits(self._with_free_sizes(candidate))
+        candidate = self._with_wider_kinds(candidate)
+        return self._settings(candidate), self._probe(candidate)
+
+    def _groups(self) -> Iterator[Group]:
+        """Sizes that were equal in every call. A size that was always 1 is part of a shape, and stays."""
+        by_seen: dict[Any, list[int]] = {}
+        for place, size in enumerate(self._draft.sizes):
+            by_seen.setdefault(tuple(size.seen.items()), []).append(place)
+        for members in by_seen.values():
+            sizes = [self._draft.sizes[place] for place in members]
+            least, most = min(sizes[0].seen.values()), max(sizes[0].seen.values())
+            axes = max(size.axes for size in sizes)
+            high = 5 if axes > 2 else 30 if most >= 20 else USUAL_SIZE[1]
+            is_shape = most == 1 and axes > 1
+            yield Group(tuple(members), (1, 1) if is_shape else (min(least, USUAL_SIZE[0]), high))
+
+    def _first_seen(self, group: Group) -> int:
+        return next(iter(self._draft.sizes[group.members[0]].seen.values()))
+
+    def _pinned(self, group: Group) -> Group:
+        size = min(self._first_seen(group), LARGEST_FIXED_SIZE)
+        return Group(group.members, (size, size))
+
+    def _fixed(self, candidate: Candidate) -> Candidate:
+        return replace(candidate, groups=tuple(map(self._pinned, candidate.groups)))
+
+    def _with_free_sizes(self, free: Candidate) -> Candidate:
+        """Frees each size that the solution lets vary."""
+        groups = [group for group in free.groups if group.bounds[0] < group.bounds[1]]
+        larger = [
+            replace(g, bounds=(6, max(g.bounds[1], 9))) if self._first_seen(g) >= 6 else g for g in groups
+        ]
+        options = [free, *self._with_offsets(free), _with(free, *larger)]
+        outcomes = [self._probe(option).returned for option in options]
+        best = max(*outcomes, self._probe(self._fixed(free)).returned)
+        candidate = next(
+            (o for o, share in zip(options, outcomes, strict=True) if share >= 0.85 * best > 0), None
+        )
+        if candidate is None:
+            candidate = self._freed_one_by_one(options, best)
+        for group in candidate.groups:
+            # Code that names each of a few columns ignores any further ones, and raises nothing.
+            seen = set(self._draft.sizes[group.members[0]].seen.values())
+            if (
+                len(seen) == 1
+                and group.one_more_than is None
+                and group.bounds[0] < group.bounds[1]
+                and seen <= {2}
+            ):
+                smaller = self._probe(_with(candidate, replace(group, bounds=(1, 1))))
+                if "IndexError" in smaller.errors and not smaller.returned:
+                    candidate = _with(candidate, self._pinned(group))
+        return candidate
+
+    def _freed_one_by_one(self, options: list[Candidate], best: float) -> Candidate:
+        # Large sizes are tried first, since until they are free no array of them can be drawn.
+        candidate = self._fixed(options[0])
+        small = [replace(g, bounds=(6, 9)) for g in options[0].groups if self._first_seen(g) > 30]
+        if self._probe(_with(candidate, *small)).returned >= 0.85 * best:
+            candidate = _with(candidate, *small)
+        for place in range(len(candidate.groups)):
+            for option in options:
+                group = option.groups[place]
+                followers = [each for each in option.groups if each.one_more_than in group.members]
+                wider = _with(candidate, group, *followers)
+                if group.one_more_than is None and self._probe(wider).returned >= 0.85 * best > 0:
+                    candidate = wider
+                    break
+        return candidate
+
+    def _with_offsets(self, free: Candidate) -> Iterator[Candidate]:
+        for smaller, larger in combinations(sorted(free.groups, key=self._first_seen), 2):
+            one, other = (self._draft.sizes[group.members[0]].seen for group in (smaller, larger))
+            if {call: size + 1 for call, size in one.items()} == other and smaller.bounds != (1, 1):
+                yield _with(free, replace(larger, one_more_than=smaller.members[0]))
+
+    def _with_splits(self, candidate: Candidate) -> Candidate:
+        """Parts sizes that were equal by accident: a square matrix, two lists of one length, or a count."""
+        enough = 0.9 * self._probe(candidate).returned
+        for group in candidate.groups:
+            seen = set(self._draft.sizes[group.members[0]].seen.values())
+            if len(seen) > 1 or group.bounds[0] == group.bounds[1] or group.one_more_than is not None:
+                continue
+            for _, part in zip(range(MOST_SPLITS), self._splits(group), strict=False):
+                rest = tuple(place for place in group.members if place not in part)
+                others = tuple(each for each in candidate.groups if each != group)
+
+                def split(one: tuple[int, int], other: tuple[int, int]) -> Candidate:
+                    return replace(candidate, groups=(*others, Group(rest, one), Group(part, other)))  # noqa: B023
+
+                unequal = split((3, 3), (4, 4)), split((4, 4), (3, 3))
+                if all(self._probe(each, conditions=False).returned >= enough > 0 for each in unequal):
+                    candidate = split(group.bounds, group.bounds)
+                    break
+        return candidate
+
+    def _splits(self, group: Group) -> Iterator[tuple[int, ...]]:
+        sizes = {place: self._draft.sizes[place] for place in group.members}
+        arrays = [size.array for size in sizes.values() if size.axes > 1]
+        square = next((array for array in arrays if arrays.count(array) > 1), None)
+        if any(size.is_tied for size in sizes.values()):
+            return
+        if square is not None and not self._needs_tall:
+            _, second, *_ = (place for place, size in sizes.items() if size.array == square)
+            free = [place for place, size in sizes.items() if size.array != square]
+            yield from ((second, *some) for n in range(len(free) + 1) for some in combinations(free, n))
+        elif len(sizes) == 2 and all(size.is_list for size in sizes.values()):
+            yield group.members[1:]
+        yield from ((place,) for place, size in sizes.items() if not size.axes and size.input.lower() == "k")
+
+    def _with_wider_kinds(self, candidate: Candidate) -> Candidate:
+        outcome = self._probe(candidate)
+        gives_reals = any(is_real(leaf) for due in outcome.dues for leaf in leaves(due))
+        for place, kinds in enumerate(self._draft.choices):
+            for wider in reversed(range(1, len(kinds))):
+                if "real" in kinds[wider] and "real" not in kinds[0] and not gives_reals:
+                    continue
+                option = replace(candidate, chosen={**candidate.chosen, place: wider})
+                tried = self._probe(option)
+                if tried.usable >= 0.8 * outcome.usable and tried.returned >= 0.9 * outcome.returned > 0:
+                    candidate = option
+                    break
+        return candidate
+
+    def _probe(self, candidate: Candidate, *, conditions: bool = True) -> Outcome:
+        settings, chance = self._settings(candidate), random.Random(0)
+        inputs = Inputs(settings["inputs"], settings["sizes"], settings["where"] if conditions else ())
+        first = inputs.draw(chance)
+        cases = [first, *filter(None, (inputs.draw(chance) for _ in range(PROBES - 1)))] if first else []
+        replies = self._solution.run(self._exercise.code, cases, with_tuples=True)
+        if self._exercise.settings.raises:
+            replies = [reply if reply is True else Miss("raised nothing") for reply in replies]
+        dues = []
+        for reply in replies:
+            try:
+                dues.append(due_from(reply))
+            except NotDue:
+                continue
+        misses = [reply for reply in replies if isinstance(reply, Miss)]
+        errors = {getattr(getattr(miss, "fault", None), "kind", "") for miss in misses}
+        return Outcome((len(replies) - len(misses)) / PROBES, len(dues) / PROBES, dues, errors)
+
+    def _settings(self, candidate: Candidate) -> dict[str, Any]:
+        letters = (
+            letter for letter in (*_LETTERS, *(f"n{n}" for n in range(99))) if letter not in self._draft.lines
+        )
+        written: dict[int, str] = {}
+        bounds: dict[str, list[int]] = {}
+        for group in sorted(
+            candidate.groups, key=lambda group: (group.one_more_than is not None, group.members)
+        ):
+            low, high = group.bounds
+            if group.one_more_than is not None:
+                name = f"{written[group.one_more_than]} + 1"
+            else:
+                name = str(low) if low == high else next(letters)
+                bounds |= {name: [low, high]} if low < high else {}
+            written |= dict.fromkeys(group.members, name)
+        axes = [place for place, size in enumerate(self._draft.sizes) if size.axes]
+
+        def filled(found: re.Match[str]) -> str:
+            number = int(found[2])
+            if found[1] == "k":
+                return re.sub(
+                    "«(.)(\\d+)»", filled, self._draft.choices[number][candidate.chosen.get(number, 0)]
+                )
+            return written[axes[number] if found[1] == "a" else number]
+
+        lines = {name: re.sub("«(.)(\\d+)»", filled, line) for name, line in self._draft.lines.items()}
+        used = set(re.findall(r"\w+", " ".join(lines.values())))
+        sizes = {name: each for name, each in bounds.items() if tuple(each) != USUAL_SIZE and name in used}
+        return {"inputs": lines, "sizes": sizes, "where": list(dict.fromkeys(self._conditions(written)))}
+
+    def _conditions(self, written: dict[int, str]) -> Iterator[str]:
+        """Orders that held in every call, where they are likely to be meant."""
+        sizes: list[Size] = self._draft.sizes
+        for more, fewer in permutations(range(len(sizes)), 2) if self._needs_tall else ():
+            is_matrix = sizes[more].array == sizes[fewer].array and sizes[more].axes == 2
+            always = all(sizes[more].seen.get(call, 0) >= size for call, size in sizes[fewer].seen.items())
+            if is_matrix and always and sizes[more].seen != sizes[fewer].seen and not written[more].isdigit():
+                yield f"{written[more]} > {written[fewer]}"
+        for name, other in permutations(self._draft.lines, 2):
+            is_pair = any(
+                (name, other) == pair or (len(pair[0]) > 1 and name.replace(*pair) == other)
+                for pair in _ORDERED_PAIRS
+            )
+            if is_pair and all(_is_rising((each[name], each[other])) for each in self._observed):
+                yield f"{name} < {other}"
+
+
+def _is_rising(pair: tuple[Any, Any]) -> bool:
+    return all(isinstance(each, int | float) for each in pair) and bool(pair[0] < pair[1])
+
+
+def _with(candidate: Candidate, *groups: Group) -> Candidate:
+    """The candidate, with these groups in place of those that have the same members."""
+    new = {group.members: group for group in groups}
+    return replace(candidate, groups=tuple(new.get(group.members, group) for group in candidate.groups))

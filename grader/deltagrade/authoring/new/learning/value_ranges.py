@@ -1,0 +1,145 @@
+"""From the numbers or texts seen in one place to the kinds that they might be drawn from, narrowest first.
+
+A handout does not say in a form that can be read which values are allowed, so names serve as hints. A hint
+only proposes: a wider kind is kept if the solution still works on it.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from deltagrade.assignment.exercises.cases import STOPPING_TOLERANCE
+
+
+def _names(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"({pattern})[_\d]*", re.IGNORECASE)
+
+
+WEIGHTS = _names(
+    r"(initial_|init_|start_)?d?([wbuv]|w[a-z]{1,2}|b[a-z]|theta|beta|weights?|bias(es)?|coef\w*)(_in|_init)?"
+)
+ITERATIONS = _names(r"\w*(iter|epoch|steps|passes|rounds|trials)\w*")
+SIZE = _names(r"[nmkd]|n_\w+|num_?\w*|\w*(size|dims?|length|classes)")
+COUNT = _names(
+    r"[ijpq]|\w*(count|degree|order|power|depth|index|idx|seed|state|stride|pad|year|age|digits)\w*"
+)
+LABELS = _names(
+    r"[ytd](_?(train|test|true|pred\w*|hat))?|\w*(label|target|class|assign|idx|indices|index|ids?)\w*"
+)
+_RATE = _names(r"eta|lr|alpha|gamma|\w*(learning_?)?rate|step(_?size)?")
+_FRACTION = _names(r"[pq]|a[l\d]|beta\d|\w*(prob|momentum|decay|frac|ratio|threshold|pred|hat|score)\w*")
+_SIGNED = _names(
+    r"d?[xyzauvc]\w?|\w*(value|number|nums|data|input|arr|vec|mat|l(i)?st|point|grad|logit|seq)\w*|t?x\w*"
+)
+_SAYS_POSITIVE = re.compile(r"positive|non-?negative|natural number", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What is known of an exercise beside its calls."""
+
+    handout: str
+    solution: str
+    literals: frozenset[str]
+    """The texts that its code mentions."""
+    has_weights: bool
+    stops_at_tolerance: bool
+
+
+def real_kinds(values: np.ndarray[Any, Any], name: str, hints: Hints, *, is_scalar: bool) -> list[str]:
+    """Kinds for real numbers."""
+    values = values[np.isfinite(values)]
+    low, high = (float(values.min()), float(values.max())) if values.size else (-1, 1)
+    size = max(-low, high)
+    if is_scalar and STOPPING_TOLERANCE.fullmatch(name) and 0 < high < 0.01:
+        return ["one_of(1e-07, 1e-09)" if hints.stops_at_tolerance else one_of(values)]
+    if is_scalar and _RATE.fullmatch(name) and low > 0 and high <= 2:
+        return ["real(0.01, 0.5)"]
+    if low >= 0 and 0 < high <= 1 and (_FRACTION.fullmatch(name) or (is_scalar and name == "beta")):
+        return ["real(0.05, 0.95)"]
+    if WEIGHTS.fullmatch(name) and (not is_scalar or hints.has_weights or low <= 0):
+        return ["real(0.1, 2)", "real"] if low > 0 else ["real"]
+    # Beside weights, large inputs would only saturate whatever they pass through.
+    reach = 2 if hints.has_weights or (size <= 3 and (size > 0.02 or size == 0)) else _rounded_up(1.5 * size)
+    signed = "real" if reach == 2 else f"real({-reach:g}, {reach:g})"
+    if low < 0 or (size == 0 and not is_scalar):
+        return [signed]
+    floor = 0 if low == 0 else min(_rounded_down(low / 2), reach / 10 if reach == 2 else reach)
+    narrow = ["real(0.05, 0.95)"] if 0.02 < high < 1 and low > 0 else []
+    wider = narrow and not _SIGNED.fullmatch(name)
+    return [
+        *narrow,
+        *([] if wider else [f"real({floor:g}, {reach:g})"]),
+        *([signed] if _may_be_signed(name, hints) else []),
+    ]
+
+
+def whole_kinds(values: np.ndarray[Any, Any], name: str, hints: Hints, *, is_scalar: bool) -> list[str]:
+    """Kinds for whole numbers. The wider ones are real, if nothing suggests a count."""
+    low, high = int(values.min()), int(values.max())
+    if is_scalar and ITERATIONS.fullmatch(name) and low >= 0:
+        return (
+            [one_of(values)]
+            if hints.stops_at_tolerance
+            else [f"whole({min(low, 1)}, {12 if high < 100 else 30})"]
+        )
+    is_count = bool(
+        SIZE.fullmatch(name) or COUNT.fullmatch(name) or (LABELS.fullmatch(name) and len(name) > 1)
+    )
+    top = high + 5 if high < 20 else high + high // 4
+    bottom = 2 * low - 3 if low < 0 else low if low < 2 else 1 if low < 50 else low - low // 4
+    if is_scalar and is_count and name[:2] == "n_":
+        bottom, top = min(bottom, 1), min(top, 30)
+    kinds = [f"whole({max(bottom, low)}, {max(high, low + 3)})", f"whole({bottom}, {top})"]
+    if not is_count and low >= 0 and _may_be_signed(name, hints):
+        kinds.append(f"whole({-top}, {top})")
+    return (
+        kinds if is_count else [*kinds, *real_kinds(values.astype(float), name, hints, is_scalar=is_scalar)]
+    )
+
+
+def text_kinds(values: Sequence[str], visible: Sequence[str], name: str, hints: Hints) -> list[str]:
+    """Kinds for text. `visible` are the values that no hidden test gave."""
+    distinct = list(dict.fromkeys(visible or values))
+    compared = re.findall(rf"\b{re.escape(name)} [=!]= '([^']*)'", hints.solution)
+    if compared or set(values) <= hints.literals or any(re.search(r"\.[a-z]{2,4}$", each) for each in values):
+        return [one_of([*distinct, *(each for each in compared if each in hints.handout)])]
+    alphabet, lengths = "".join(sorted(set("".join(values)))), [len(each) for each in values]
+    if len(alphabet) <= 6 and sum(lengths) >= 3 * len(alphabet) and max(lengths) > 1:
+        return [one_of(distinct), f"text({alphabet!r}, {min(lengths)}, {min(max(lengths) + 4, 30)})"]
+    if len(set(values)) <= 8 and len(values) >= 2 * len(set(values)) and max(lengths) < 20:
+        return [one_of(distinct)]
+    shortest = sorted(distinct, key=len)[:6]
+    varied = f"like({', '.join(map(repr, shortest))})"
+    if all(each.isalpha() and each.islower() for each in values) and max(lengths) > 1:
+        varied = f"either({varied}, text)"
+    return [
+        one_of(shortest),
+        f"either({varied}, {varied}, {one_of(shortest)})" if hints.literals and visible else varied,
+    ]
+
+
+def one_of(values: Any) -> str:
+    """The kind that has just these values, or the first few."""
+    distinct = dict.fromkeys(values.tolist() if isinstance(values, np.ndarray) else values)
+    return f"one_of({', '.join(map(repr, list(distinct)[:12]))})"
+
+
+def _may_be_signed(name: str, hints: Hints) -> bool:
+    return bool(_SIGNED.fullmatch(name) or WEIGHTS.fullmatch(name)) and not _SAYS_POSITIVE.search(
+        hints.handout
+    )
+
+
+def _rounded_up(value: float) -> float:
+    unit = 10.0 ** math.floor(math.log10(value))
+    return next(step * unit for step in (1, 2, 5, 10) if step * unit >= value)
+
+
+def _rounded_down(value: float) -> float:
+    unit = 10.0 ** math.floor(math.log10(value))
+    return next(step * unit for step in (5, 2, 1, 0.5) if step * unit <= value)

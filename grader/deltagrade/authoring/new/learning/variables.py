@@ -1,0 +1,96 @@
+"""Answers that are not functions: a value or a formula in a variable."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from deltagrade.assignment.exercises.due_values import NotDue
+from deltagrade.assignment.exercises.fair_variants import draws_at_random
+from deltagrade.assignment.exercises.settings import ExerciseSettings, marked_name
+from deltagrade.assignment.exercises.solution import Solution
+from deltagrade.assignment.program import Program
+from deltagrade.authoring.new.learning.functions import with_rounding
+from deltagrade_spec.judging import Miss
+
+FORMULA_POINTS = 8
+
+_FREE_CHOICE = re.compile(
+    r"\b(choose|pick|tune|try)\b[^.?\n]{0,60}\b(values?|rates?|parameters?|weights|your|a|an|any|different)\b"
+    r"|of your (own|choice)|\byour (own|name|favou?rite)|by trial|experiment with|any (value|number|string)",
+    re.IGNORECASE,
+)
+_IS_A_CHOICE = re.compile(r"which of|multiple.choice|true or false|one of the following", re.IGNORECASE)
+_SPEAKS_OF_FORMULA = re.compile(r"formula|expression|deriv|gradient|partial|∂", re.IGNORECASE)
+
+# The names of a formula's symbols. Text counts as one only if it reads as arithmetic.
+_SYMBOLS = """\
+value = {name}
+names = []
+if isinstance(value, str) or type(value).__module__.startswith("sympy"):
+    import re, sympy
+    words = re.findall(r"[A-Za-z_]\\w*(?![\\w(])", value) if isinstance(value, str) else []
+    formula = sympy.sympify(value, {{word: sympy.Symbol(word) for word in words if word != "pi"}})
+    names = sorted(str(symbol) for symbol in formula.free_symbols) + [isinstance(value, str)]
+names"""
+
+
+def variable_settings(exercise: str, cell: int, program: Program, solution: Solution) -> ExerciseSettings:
+    """Raises NotDue, with the reason, if no one value is right."""
+    name = program.value_name(marked_name(exercise), exercise)
+    prompt, parts = program.prompt_of(cell), program.parts_for([name])
+    own = [node for part in program.parts if part.cell == cell for node in part.hidden_nodes()]
+    if draws_at_random(node for part in parts for node in part.hidden_nodes()) or _has_unseeded_draw(parts):
+        raise NotDue("its value is random")
+    if _FREE_CHOICE.search(prompt) and not _IS_A_CHOICE.search(prompt):
+        raise NotDue("the handout leaves its value to the student's choice")
+    (symbols,) = solution.run(_SYMBOLS.format(name=name), [{}])
+    if not isinstance(symbols, Miss) and len(symbols) > 1:
+        *names, is_text = symbols
+        has_operator = any(
+            re.search(r"[*/^+(]", str(each.value)) for each in own if isinstance(each, ast.Constant)
+        )
+        if not is_text or (has_operator and _SPEAKS_OF_FORMULA.search(prompt)):
+            at = ", ".join(f"{each!r}: real(0.1, 0.9)" for each in names)
+            return ExerciseSettings(answer="formula", inputs={"at": f"{{{at}}}"}, cases=FORMULA_POINTS)
+    (value,) = solution.run(name, [{}])
+    if isinstance(value, str) and len(value.split()) > 4 and len(own) <= 4:
+        raise NotDue("it is a sentence, which can be put in many ways")
+    settings = with_rounding(ExerciseSettings(answer="value"), iter(own), prompt)
+    if isinstance(value, list) and re.search(r"all that apply|any order|which of", prompt, re.IGNORECASE):
+        settings.up_to = "order"
+    return settings
+
+
+def _has_unseeded_draw(parts: list) -> bool:  # type: ignore[type-arg]
+    """A draw repeats in a student's notebook only if its own cell sets the seed."""
+    seeded = {
+        part.cell
+        for part in parts
+        if re.search(r"seed\(|default_rng\(\w|RandomState\(\w|random_state", ast.unparse(part.statement))
+    }
+    return any(
+        draws_at_random(ast.walk(part.statement))
+        for part in parts
+        if part.cell not in seeded and not part.is_definition
+    )
+
+
+def asked_variables(program: Program, cell: int) -> Iterator[str]:
+    """The variables that a cell's solution sets, and that the handout names or later uses."""
+    places = [n for n, part in enumerate(program.parts) if part.cell == cell and part.is_exercise]
+    written = dict.fromkeys(name for n in places for name in program.names_written_in(program.parts[n]))
+    blank, prompt = program.cells[cell - 1].blank, program.prompt_of(cell)
+    for name in written:
+        if name in program.callables:
+            continue
+        in_code = re.search(
+            rf"(?<![\w.]){re.escape(name)}\b", re.sub(r"#.*" if len(name) < 3 else "$^", "", blank)
+        )
+        in_text = re.search(rf"`{re.escape(name)}\b" if name.isalpha() else rf"\b{re.escape(name)}\b", prompt)
+        used_later = any(
+            name in program.slicer.reads(n) and next(program.slicer.sources(name, n), None) in places
+            for n, part in enumerate(program.parts)
+            if n > places[0] and not part.is_exercise and not part.is_definition
+        )
+        if in_code or in_text or used_later:
+            yield name

@@ -1,0 +1,65 @@
+"""The marks of a course's own tests, which are judged beside the laws."""
+
+from collections.abc import Callable, Mapping
+
+from deltagrade.core.deck import Check, Deck
+from deltagrade.core.marking.answers import MissingPackage
+from deltagrade.core.marking.function_reports import advice_on
+from deltagrade.core.results import CheckResult, Submission
+
+HARD_CODED_SHARE = 0.1
+"""A function that passes a test, but fewer of its generated cases than this, is fitted to the test."""
+
+Problems = Mapping[str, str]
+"""Why each test fails, by id. It is empty for one that passes."""
+
+
+def add_test_results(
+    submission: Submission, deck: Deck, problems: Problems, with_helpers: Callable[[list[str]], Problems]
+) -> None:
+    """Adds a result for each test. `with_helpers` runs them again with correct versions of some functions."""
+    laws = {result.id: result for result in submission.checks}
+    checks = [check for check in deck.checks if check.id in deck.tests]
+    failed = {result.function for result in laws.values() if result.status != "passed"}
+    failed |= {check.function for check in checks if problems[check.id]} - {
+        each.function for each in laws.values()
+    }
+    retries: dict[tuple[str, ...], Problems] = {}
+    for check in checks:
+        problem, test = problems[check.id], deck.tests[check.id]
+        if problem.startswith("ModuleNotFoundError") and "'" in problem:
+            raise MissingPackage(check.function, problem.split("'")[1][:40])
+        helpers = [name for name in test.upstream if name in failed] if problem else []
+        if helpers and deck.helpers and problem != "did not finish":
+            key = tuple(helpers)
+            retries[key] = retries.get(key) or with_helpers(helpers)
+            # Beside a correct helper, only the verdict is kept.
+            problem = problem if retries[key][check.id] else ""
+        result = _result(check, problem, test.is_hidden, laws)
+        result.fix_first = helpers
+        result.message = "\n".join(
+            [advice_on(check.function, helpers, passed=not problem), result.hint]
+        ).strip()
+        submission.checks.append(result)
+    submission.score = round(sum(result.score for result in submission.checks), 6)
+    submission.max_score = deck.max_score
+
+
+def _result(check: Check, problem: str, is_hidden: bool, laws: Mapping[str, CheckResult]) -> CheckResult:
+    result = CheckResult(check.id, check.function, check.claim, "failed", 0, check.points, cases=1)
+    own = [law for law in laws.values() if law.function == check.function]
+    unmet = [laws[name] for name in check.needs if laws[name].status != "passed"]
+    if problem:
+        result.status = "timeout" if problem == "did not finish" else "failed"
+        result.hint = "It fails this hidden test." if is_hidden else f"The test gave {problem.rstrip('.')}."
+        if result.status == "timeout":
+            result.hint = "The test did not finish."
+    elif own and all(law.cases_passed < HARD_CODED_SHARE * law.cases for law in own):
+        result.hint = f"It passes this test, but `{check.function}` is right on almost no other input."
+    elif unmet:
+        result.hint = (
+            f"It passes this test, which pays once `{unmet[0].function}` is right on all its inputs."
+        )
+    else:
+        result.status, result.score, result.cases_passed = "passed", check.points, 1
+    return result

@@ -1,0 +1,373 @@
+"""Records how a master calls its own functions and classes, as it runs.
+
+An argument is saved as a tree. Data is copied; an object is the calls that made it; a function is its source.
+"""
+
+import ast
+import doctest
+import functools
+import inspect
+import linecache
+import re
+import signal
+import sys
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from types import FunctionType, ModuleType
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from deltagrade.sandbox.guest.typed_values import encode
+
+CALLS_PER_PLACE = 6
+CALLS_PER_FUNCTION = 48
+LONGEST_HISTORY = 8
+LONGEST_AXIS = 40
+SAMPLE = "\x00sample"
+"""The key of a dict that stands for a long array or list: its true shape, and some of its items."""
+
+Tree = dict[str, Any]
+
+_ONLY_REPORTS = re.compile("verbose|print|plot|show|debug|quiet|silent|display|progress|log_every")
+
+_namespace = vars(sys.modules["__main__"])
+_calls: dict[str, list[Tree]] = {}
+_counts: Counter[tuple[Any, ...]] = Counter()
+_histories: dict[int, list[Tree] | None] = {}
+_origins: dict[int, tuple[Tree, int | None]] = {}
+_alive: list[Any] = []
+"""Whatever is known by its id, so that no other value gets that id."""
+_entered: list[tuple[str, int]] = []
+_place: dict[str, Any] = {"statement": 0, "hidden": False, "exercises": ()}
+
+
+class TooLong(BaseException):
+    """A statement has had its time."""
+
+
+def _too_long(*signal_and_frame: Any) -> None:
+    raise TooLong
+
+
+def at(statement: int, hidden: bool, seconds: float) -> None:
+    """Notes which statement runs next, and gives it so long."""
+    _place.update(statement=statement, hidden=hidden)
+    _entered.clear()
+    if hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGPROF, _too_long)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def watch(name: str) -> Callable[[Any], Any]:
+    """The decorator for a function or class of the master."""
+
+    def decorate(value: Any) -> Any:
+        if not isinstance(value, type):
+            return _watched(value, name) if callable(value) else value
+        for method, member in list(vars(value).items()):
+            if isinstance(member, FunctionType) and method not in ("__setattr__", "__getattr__", "__repr__"):
+                setattr(value, method, _watched(member, f"{name}.{method}", is_method=True))
+            elif isinstance(member, staticmethod):
+                setattr(value, method, staticmethod(_watched(member.__func__, f"{name}.{method}")))
+        _watch_attributes(value)
+        return value
+
+    return decorate
+
+
+def _watch_attributes(kind: Any) -> None:
+    plain_set, plain_new = kind.__setattr__, kind.__new__
+
+    def set_attribute(self: Any, name: str, value: Any) -> None:
+        if _histories.get(id(self)) and not any(owner == id(self) for _, owner in _entered):
+            _extend_history(self, {"sets": name, "arguments": [[name, False, _tree(value, name)]]})
+        plain_set(self, name, value)
+
+    def new(cls: type, *args: Any, **keywords: Any) -> Any:
+        made = object.__new__(cls)
+        if len(_alive) < 100_000:
+            _alive.append(made)
+            has_init = cls.__init__ is not object.__init__  # type: ignore[misc]
+            _histories[id(made)] = [] if has_init else [{"callee": cls.__name__, "arguments": []}]
+        return made
+
+    kind.__setattr__ = set_attribute
+    if plain_new is object.__new__:
+        kind.__new__ = new
+
+
+def _extend_history(owner: Any, event: Tree) -> None:
+    history = _histories.get(id(owner))
+    fits = history is not None and len(history) < LONGEST_HISTORY
+    _histories[id(owner)] = [*(history or ()), event] if fits else None
+
+
+def _watched(function: Any, name: str, *, is_method: bool = False) -> Any:
+    @functools.wraps(function)
+    def watched(*args: Any, **keywords: Any) -> Any:
+        owner = args[0] if is_method and args else None
+        event = _event(function, name, owner, args, keywords)
+        _entered.append((name, id(owner)))
+        try:
+            result = function(*args, **keywords)
+        except Exception as error:
+            if event:
+                event["raised"] = type(error).__name__
+            raise
+        finally:
+            del _entered[-1:]
+        if event:
+            _note_result(
+                event, result, owner, [value for *_, value in _bound(function, args, keywords)][is_method:]
+            )
+        return result
+
+    return watched
+
+
+def _event(function: Any, name: str, owner: Any, args: Any, keywords: dict[str, Any]) -> Tree | None:
+    place = name, _place["statement"], _entered[-1][0] if _entered else ""
+    is_wanted = (
+        _counts[place] < CALLS_PER_PLACE and _counts[(name,)] < CALLS_PER_FUNCTION and place[2] != name
+    )
+    is_outer = owner is not None and not any(each == id(owner) for _, each in _entered)
+    if (owner is not None and _histories.get(id(owner)) is None) or not (is_wanted or is_outer):
+        return None
+    arguments = [
+        [key, by_name, _tree(value, key)] for key, by_name, value in _bound(function, args, keywords)
+    ]
+    arguments = arguments[owner is not None :]
+    event: Tree = {"callee": name, "arguments": arguments, "number": len(_alive)}
+    _alive.append(event)
+    if name.endswith(".__init__"):
+        event["callee"] = type(owner).__name__
+    elif owner is not None:
+        event["callee"] = name[name.index(".") :]
+    if is_wanted and (is_outer or not name.endswith(".__init__")):
+        _counts.update([place, (name,)])
+        receiver = _tree(owner, "") if event["callee"].startswith(".") else None
+        place_now = {"statement": _place["statement"], "hidden": _place["hidden"], "is_direct": not _entered}
+        _calls.setdefault(name, []).append({"event": event, "receiver": receiver, **place_now})
+    if is_outer:
+        _extend_history(owner, event)
+    return event
+
+
+def _bound(function: Any, args: Any, keywords: dict[str, Any]) -> list[tuple[str, bool, Any]]:
+    """Each argument's name, whether it goes by name, and its value. Numeric defaults count as given."""
+    try:
+        signature = inspect.signature(function)
+        given = signature.bind(*args, **keywords).arguments
+    except (TypeError, ValueError):
+        return [(f"value{n}", False, value) for n, value in enumerate(args)]
+    bound: list[tuple[str, bool, Any]] = []
+    for name, each in signature.parameters.items():
+        by_name = each.kind is each.KEYWORD_ONLY or (each.default is not each.empty and "args" not in given)
+        if each.kind is each.VAR_POSITIONAL:
+            bound += [(f"{name}{n}", False, value) for n, value in enumerate(given.get(name, ()), 1)]
+        elif each.kind is each.VAR_KEYWORD:
+            bound += [(key, True, value) for key, value in given.get(name, {}).items()]
+        elif not (by_name and _ONLY_REPORTS.match(name)) and (
+            name in given or isinstance(each.default, int | float)
+        ):
+            bound.append((name, by_name, given.get(name, each.default)))
+    return bound
+
+
+def _note_result(event: Tree, result: Any, owner: Any, given: list[Any]) -> None:
+    subject = owner if result is None or result is owner else result
+    event["returns"] = "nothing" if subject is owner else "function" if callable(result) else "value"
+    if id(subject) in _histories:
+        event["attributes"] = [name for name in dir(subject) if name[0] != "_" and _holds_data(subject, name)]
+    elif event["returns"] == "value" and not _is_data(result, loosely=True):
+        event["returns"] = type(result).__name__
+    event["changes"] = [
+        name
+        for (name, _, before), value in zip(event["arguments"], given, strict=True)
+        if before["kind"] in ("data", "frame") and _tree(value, name).get("value") != before["value"]
+    ]
+    if owner is None and event["arguments"] and not any(result is value for value in given):
+        for index, part in [(None, result), *(enumerate(result) if type(result) is tuple else ())]:
+            if not isinstance(part, int | float | str | None) and not _histories.get(id(part)):
+                _alive.append(part)
+                _origins[id(part)] = event, index
+
+
+def _holds_data(owner: Any, name: str) -> bool:
+    _entered.append((name, id(owner)))
+    try:
+        return _is_data(getattr(owner, name), loosely=True)
+    except Exception:
+        return False
+    finally:
+        del _entered[-1:]
+
+
+def _is_data(value: Any, depth: int = 0, *, loosely: bool = False) -> bool:
+    """Whether it is made of numbers, text and containers. `loosely` admits all that a reply can carry."""
+    if isinstance(value, dict):
+        value = [*value.items()]
+    if isinstance(value, list | tuple | set):
+        parts = list(value)[:LONGEST_AXIS]
+        return depth < 6 and all(_is_data(part, depth + 1, loosely=loosely) for part in parts)
+    if isinstance(value, np.ndarray | np.generic):
+        return value.dtype.kind in ("biufUcO" if loosely else "biufU")
+    is_readable = any(hasattr(type(value), each) for each in ("tolist", "axes", "__next__", "__complex__"))
+    return isinstance(value, int | float | str | None) or (loosely and (is_readable or type(value) is range))
+
+
+def _tree(value: Any, name: str) -> Tree:
+    origin = _origins.get(id(value))
+    if _histories.get(id(value)):
+        return {"kind": "object", "id": id(value), "history": _histories[id(value)]}
+    # What one function keeps for another holds together only if that function made it.
+    if origin and ("cache" in name.lower() or not _is_data(value, loosely=True)):
+        return {"kind": "made", "event": origin[0], "index": origin[1]}
+    if _is_data(value):
+        made_by = origin and [origin[0]["number"], origin[1]]
+        return {"kind": "data", "id": id(value), "value": _sampled(value), "made_by": made_by}
+    if type(value) in (list, tuple) and len(value) <= LONGEST_HISTORY:
+        return {"kind": type(value).__name__, "parts": [_tree(part, name) for part in value]}
+    with suppress(Exception):
+        return _library_tree(value)
+    return {"kind": "unknown", "type": type(value).__name__}
+
+
+def _library_tree(value: Any) -> Tree:
+    kind, home = type(value).__name__, type(value).__module__.partition(".")[0]
+    if home == "pandas" and kind in ("DataFrame", "Series"):
+        frame = value if kind == "DataFrame" else value.to_frame()
+        rows = frame.iloc[_spread(len(frame))]
+        table = {label: rows[label].tolist() for label in frame.columns}
+        if _is_data(table) and len(table) <= LONGEST_AXIS:
+            index = (
+                rows.index.tolist()
+                if _is_data(rows.index.tolist()) and rows.index.dtype.kind == "O"
+                else None
+            )
+            return {"kind": "frame", "type": kind, "value": encode([len(frame), table, index], repr)}
+    if home == "torch":
+        return {"kind": "tensor", "dtype": str(value.dtype), "value": _sampled(value.detach().numpy())}
+    if kind in ("Generator", "RandomState", "Random"):
+        return {"kind": "generator", "type": kind}
+    if kind == "range":
+        return {"kind": "data", "id": id(value), "value": _sampled(list(value)), "made_by": None}
+    setup: list[str] = []
+    return {"kind": "code", "text": _source_of(value, setup), "setup": setup}
+
+
+def _spread(length: int) -> list[int]:
+    """Evenly spaced places, so that a sample of sorted labels holds every class."""
+    count = min(length, LONGEST_AXIS)
+    return [place * (length - 1) // max(count - 1, 1) for place in range(count)]
+
+
+def _sampled(value: Any) -> Any:
+    def shrunk(part: Any) -> Any:
+        if isinstance(part, np.ndarray) and part.ndim and max(part.shape) > LONGEST_AXIS:
+            sample = np.asarray(part)[np.ix_(*map(_spread, part.shape))]
+            return {SAMPLE: (part.shape, sample[(slice(6),) * (part.ndim - 2)])}
+        if isinstance(part, list) and len(part) > LONGEST_AXIS:
+            return {SAMPLE: ((len(part),), [shrunk(part[place]) for place in _spread(len(part))])}
+        if isinstance(part, dict):
+            return {key: shrunk(part[key]) for key in list(part)[:LONGEST_AXIS]}
+        if isinstance(part, list | tuple):
+            return (list if isinstance(part, list) else tuple)(map(shrunk, part[:LONGEST_AXIS]))
+        return part[:300] if isinstance(part, str) else part
+
+    return encode(shrunk(value), repr)
+
+
+def _source_of(value: Any, setup: list[str]) -> str:
+    """An expression for a function that does not rest on the rest of the notebook, once `setup` has run."""
+    name, home = value.__name__, getattr(value, "__module__", None) or "numpy"
+    if name in _place["exercises"] and _namespace.get(name) is value:
+        return str(name)
+    if home != "__main__":
+        if getattr(sys.modules[home], name) is not value:
+            raise ValueError(name)
+        if home in ("builtins", "numpy"):
+            return str(name if home == "builtins" else f"np.{name}")
+        setup.append(f"from {home} import {name}")
+        return str(name)
+    function = inspect.unwrap(value)
+    node = _node_of(function)
+    free = inspect.getclosurevars(function).nonlocals | {
+        each.id: _namespace[each.id]
+        for each in ast.walk(node)
+        if isinstance(each, ast.Name)
+        and each.id in _namespace.keys() - {name}
+        and _is_global(each.id, function)
+    }
+    expressions = {key: _expression(key, each, setup) for key, each in free.items()}
+    for each in ast.walk(node):
+        if isinstance(each, ast.Name):
+            each.id = expressions.get(each.id, each.id)
+    if isinstance(node, ast.Lambda):
+        return ast.unparse(node)
+    node.decorator_list, node.body = [], node.body[ast.get_docstring(node) is not None :]
+    setup.append(ast.unparse(node))
+    return node.name
+
+
+def _is_global(name: str, function: Any) -> bool:
+    codes = [function.__code__]
+    for code in codes:
+        codes += filter(inspect.iscode, code.co_consts)
+    return any(name in code.co_names and name not in code.co_varnames for code in codes)
+
+
+def _expression(name: str, value: Any, setup: list[str]) -> str:
+    if isinstance(value, ModuleType):
+        if (name, value) != ("np", np):
+            setup.append(f"import {value.__name__} as {name}")
+        return name
+    if not _is_data(value):
+        return f"({_source_of(value, setup)})"
+    if np.size(value) > LONGEST_AXIS:
+        raise ValueError(name)
+    with np.printoptions(legacy="1.25"):
+        return f"np.array({value.tolist()})" if isinstance(value, np.ndarray) else f"({value!r})"
+
+
+def _node_of(function: Any) -> ast.FunctionDef | ast.Lambda:
+    code = function.__code__
+    spans = [(line, start) for line, _, start, end in code.co_positions() if start is not None and end]
+    nodes = [
+        node
+        for node in ast.walk(ast.parse("".join(linecache.getlines(code.co_filename))))
+        if isinstance(node, ast.FunctionDef | ast.Lambda)
+        and getattr(node, "name", "<lambda>") == code.co_name
+        if (node.lineno, node.col_offset) <= min(spans)
+        and max(spans) <= (node.end_lineno, node.end_col_offset)
+    ]
+    return nodes[-1]
+
+
+def run_doctests(names: list[str]) -> None:
+    """Runs the examples in these names' docstrings, for the calls that they make."""
+    for name in names:
+        owners = [_namespace.get(name), *vars(_namespace.get(name, object)).values()]
+        for text in (each.__doc__ for each in owners if callable(each) and isinstance(each.__doc__, str)):
+            scope = dict(_namespace)
+            with suppress(ValueError):
+                for example in doctest.DocTestParser().get_examples(text):
+                    with suppress(Exception):
+                        exec(example.source, scope)
+
+
+def declare_exercises(names: list[str]) -> None:
+    """Says which names are the student's, so that an argument refers to those and does not copy them."""
+    _place["exercises"] = names
+
+
+def calls_of(name: bytes) -> bytes:
+    """The recorded calls of one function or method, as many as fit in a reply."""
+    at(0, False, 0)
+    calls = _calls.get(name.decode(), [])
+    while len(encoded := msgspec.msgpack.encode(calls)) > 2**20:
+        calls = calls[: len(calls) // 2]
+    return encoded

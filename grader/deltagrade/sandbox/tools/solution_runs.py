@@ -1,0 +1,128 @@
+"""What the solution and its altered versions are run with: a short time limit, and tests for ambiguity."""
+
+import random
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+TUPLE = "\x00tuple"
+"""The key of a dict that stands for a tuple, which a reply would otherwise turn into a list."""
+
+_namespace = vars(sys.modules["__main__"])
+_state: dict[str, Any] = {"salt": 0, "timeouts": 0, "originals": {}}
+
+
+class TooLong(BaseException):
+    """The call has had its time."""
+
+
+class Ambiguous(BaseException):
+    """Right answers could differ on this case."""
+
+
+def _too_long(*signal_and_frame: Any) -> None:
+    _state["timeouts"] += 1
+    raise TooLong
+
+
+@contextmanager
+def limit(seconds: float, patience: int) -> Iterator[None]:
+    """Around one call. After `patience` calls have run out of time, the rest are not tried."""
+    if _state["timeouts"] >= patience:
+        raise TooLong
+    if _state["salt"]:
+        random.seed(_state["salt"])
+        np.random.seed(_state["salt"])
+    if not hasattr(signal, "setitimer"):  # Then the sandbox's own limit is the only one.
+        yield
+        return
+    signal.signal(signal.SIGPROF, _too_long)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def forget_timeouts() -> None:
+    """Begins a new run of cases."""
+    _state["timeouts"] = 0
+
+
+def redefine(definitions: list[tuple[str, str, str]], salt: int) -> bool:
+    """Puts back what was last redefined, then runs these (module, name, source) definitions."""
+    for (module, name), value in _state["originals"].items():
+        vars(sys.modules[module])[name] = value
+    _state.update(salt=salt, timeouts=0, originals={})
+    for module, name, source in definitions:
+        scope = vars(sys.modules[module])
+        scope["__tool__"], old = sys.modules[__name__], scope[name]
+        _state["originals"].setdefault((module, name), old)
+        exec(source, scope)
+        if scope is not _namespace and _namespace.get(name) is old:
+            _state["originals"].setdefault(("__main__", name), old)
+            _namespace[name] = scope[name]
+    return True
+
+
+def with_tuples(value: Any) -> Any:
+    """The value, with each tuple marked."""
+    if isinstance(value, dict):
+        return {key: with_tuples(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        parts = [with_tuples(part) for part in value]
+        return {TUPLE: parts} if isinstance(value, tuple) else parts
+    return value
+
+
+def salted(seed: Any) -> Any:
+    """Another seed in place of one that the notebook fixes."""
+    return seed + _state["salt"] if isinstance(seed, int | np.integer) else seed
+
+
+def untied(function: Callable[..., Any], name: str, /, *args: Any, **options: Any) -> Any:
+    """Calls a function that picks or ranks, unless it would have to break a tie."""
+    owner = getattr(function, "__self__", None)
+    if name in ("max", "min", "sorted"):
+        if "key" not in options or len(args) != 1:
+            return function(*args, **options)
+        args = (list(args[0]),)
+        is_tied = repr(function(*args, **options)) != repr(function(args[0][::-1], **options))
+    elif name == "most_common":
+        counts = [count for _, count in function()][: args[0] + 1 if args and args[0] else None]
+        is_tied = len(set(counts)) < len(counts)
+    else:
+        values, *rest = (owner, *args) if hasattr(owner, "shape") else args
+        is_tied = _has_tie(name, np.asarray(values), options.get("axis", rest[0] if rest else None))
+    if is_tied:
+        raise Ambiguous
+    return function(*args, **options)
+
+
+def _has_tie(name: str, values: Any, axis: int | None) -> bool:
+    if name == "argsort":
+        return bool(np.isclose(np.diff(np.sort(values * 1.0, -1 if axis is None else axis)), 0).any())
+    extreme = (np.max if name.endswith("max") else np.min)(values, axis=axis, keepdims=True)
+    return bool(np.any(np.isclose(values, extreme, rtol=1e-9, atol=1e-12).sum(axis=axis) > 1))
+
+
+def apart(one: Any, other: Any) -> Any:
+    """The first of two values that are about to be compared, unless rounding could decide the outcome."""
+    if (
+        isinstance(one, float)
+        and isinstance(other, float | int)
+        and abs(one - other) <= 1e-9 * (1 + abs(one))
+    ):
+        raise Ambiguous
+    return one
+
+
+def clear_of_zero(value: Any) -> Any:
+    """The argument of a logarithm, unless it is so small that a usual guard against log(0) would show."""
+    if np.any((np.asarray(value) > 0) & (np.asarray(value) < 2e-3)):
+        raise Ambiguous
+    return value
