@@ -166,6 +166,8 @@ def _read_by_header(definition: Definition) -> set[str]:
 
 def _is_stray_value(statement: ast.stmt, name: str, reads: set[str]) -> bool:
     """Whether a statement gives a function's name to something that is neither it, wrapped, nor another."""
+    if isinstance(statement, ast.Delete):
+        return True
     if isinstance(statement, ast.Assign) and (name in reads or isinstance(statement.value, ast.Lambda)):
         return isinstance(statement.value, ast.Call) and ast.unparse(statement.value.func) == name
     return not isinstance(statement, DefinitionOrImport) and _assigns(statement, name)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from deltagrade.assignment.exercises import derivatives
+from deltagrade.assignment.exercises.derivatives import MISTAKES, Derivative, find_derivatives, usual_mistakes
 from deltagrade.assignment.exercises.cases import Exercise, Posed, draw_cases, form_case
 from deltagrade.assignment.exercises.due_values import NotDue
 from deltagrade.assignment.exercises.inputs import Inputs
@@ -39,7 +39,7 @@ class Drawn:
     exercise: Exercise
     posed: list[Posed]
     cases: list[Case]
-    derivatives: list[derivatives.Derivative] = field(default_factory=list)
+    derivatives: list[Derivative] = field(default_factory=list)
     traces: dict[str, list[Trace]] = field(default_factory=dict)
     explanations: dict[str, str] = field(default_factory=dict)
     caught: dict[tuple[Part, Mutant], bool] = field(default_factory=dict)
@@ -78,13 +78,13 @@ def draw(exercise: Exercise, solution: Solution, seed: str) -> Drawn:
 
 def _add_usual_mistakes(drawn: Drawn, solution: Solution) -> None:
     loss, pairs = drawn.exercise.settings.derivative_of, [(each.arguments, each.due) for each in drawn.posed]
-    drawn.derivatives = derivatives.find_derivatives(solution, loss, pairs)
+    drawn.derivatives = find_derivatives(solution, loss, pairs)
     if not drawn.derivatives:
         raise NotDue(f"the solution gives no gradient of `{loss}`, no Hessian and no step along the gradient")
     places = witnesses(len(pairs))
-    for name, replies in derivatives.usual_mistakes(drawn.derivatives, [pairs[place] for place in places]):
+    for name, replies in usual_mistakes(drawn.derivatives, [pairs[place] for place in places]):
         verdicts = judge_cases([drawn.cases[place] for place in places], lambda calls, r=replies: r)  # type: ignore[misc]
-        _add_mistake(drawn, name, derivatives.MISTAKES[name], [verdict.trace() for verdict in verdicts])
+        _add_mistake(drawn, name, MISTAKES[name], [verdict.trace() for verdict in verdicts])
 
 
 def _add_mistake(drawn: Drawn, name: str, explanation: str, traces: list[Trace]) -> None:

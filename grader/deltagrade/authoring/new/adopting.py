@@ -42,8 +42,10 @@ def adopt(paths: Sequence[Path], handouts: Sequence[Path], like: Assignment | No
     ]
     program = _marked_program(draft, paths[0], handouts, files)
     with own_fork_server() as fork_server, temporary_hypothesis_home():
-        like = like or nearest_shipped(program)
-        played = recognise(program, like, files, fork_server) if like else Played()
+        nearest = like or nearest_shipped(program)
+        played = recognise(program, nearest, files, fork_server) if nearest else Played()
+        if not like and len(played.calls) < min(2, len(program.callables)):
+            played = Played()  # One shared function does not make it that rule's assignment.
         contents = {name: path.read_bytes() for name, path in files.items()}
         plan = Planner(program, contents, fork_server, seed, played.functions).plan()
     by_hand = {name for name, part in program.callables.items() if part.by_hand}

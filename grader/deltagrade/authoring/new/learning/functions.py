@@ -44,7 +44,8 @@ class FunctionLearner:
     def settings(self, form: Form) -> ExerciseSettings:
         """Raises NotDue, with the reason, if the form cannot be marked fairly."""
         raises = form.event.get("raised", "")
-        if raises and raises not in self._program.visible_text:
+        own_source = ast.unparse(self._own[1])
+        if raises and not (raises in self._handout and f"raise {raises}" in own_source):
             raise NotDue(f"the handout does not ask for {raises}")
         statements = [form.call] if raises else self._result(form)
         settings = ExerciseSettings("\n".join([*form.steps, *statements]), raises=raises)

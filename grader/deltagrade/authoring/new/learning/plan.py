@@ -15,6 +15,7 @@ from deltagrade.assignment.exercises.drawing import tried_on_the_master
 from deltagrade.assignment.exercises.due_values import NotDue
 from deltagrade.assignment.exercises.settings import ExerciseSettings, marked_name
 from deltagrade.assignment.exercises.solution import Solution
+from deltagrade.assignment.master_cells import MasterCell
 from deltagrade.assignment.program import Program
 from deltagrade.authoring.new.learning.forms import Unrepeatable, forms_of
 from deltagrade.authoring.new.learning.functions import FunctionLearner
@@ -218,7 +219,7 @@ class Planner:
             yield Question(
                 name + f"-{ids[name]}" * (ids[name] > 1),
                 number,
-                cell.question.points if cell.by_hand else None,
+                _stated_points(cell),
                 reason,
             )
         for name in program.callables_and_methods:
@@ -267,3 +268,11 @@ def _why_by_hand(kind: str, source: str) -> str:
     if re.search(r"\b(plt|sns|ax\w*)\.|\.plot\b", source):
         return "it is a plot"
     return "it sets no variable that the handout names, so its work is what it prints"
+
+
+def _stated_points(cell: MasterCell) -> float | None:
+    """One of otter's questions is worth 1 unless it says otherwise."""
+    if not cell.by_hand:
+        return None
+    is_otter = "nbgrader" not in cell.raw.get("metadata", {})
+    return 1 if is_otter and cell.question.points is None else cell.question.points

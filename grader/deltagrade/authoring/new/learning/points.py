@@ -103,4 +103,4 @@ def _shares(weights: Mapping[str, float], total: float) -> dict[str, float]:
         : round(total / step) - sum(steps.values())
     ]:
         steps[name] += 1
-    return {name: round(count * step, 2) for name, count in steps.items()}
+    return {name: count if step == 1 else round(count * step, 2) for name, count in steps.items()}

@@ -65,7 +65,7 @@ class Prober:
         self._draft, self._observed, self._exercise, self._solution = draft, observed, exercise, solution
         source = "\n".join(ast.unparse(part.statement) for part in exercise.parts)
         self._needs_tall = bool(
-            re.search(r"linalg|\b(inv|solve|qr|lstsq|cov)\(|householder", source, re.IGNORECASE)
+            re.search(r"linalg\.(?!norm)|\b(inv|solve|qr|lstsq|cov)\(|householder", source, re.IGNORECASE)
         )
 
     def settled(self) -> tuple[dict[str, Any], Outcome]:

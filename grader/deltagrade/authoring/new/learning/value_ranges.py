@@ -70,6 +70,8 @@ def real_kinds(values: np.ndarray[Any, Any], name: str, hints: Hints, *, is_scal
         return [signed]
     floor = 0 if low == 0 else min(_rounded_down(low / 2), reach / 10 if reach == 2 else reach)
     narrow = ["real(0.05, 0.95)"] if 0.02 < high < 1 and low > 0 else []
+    if narrow and is_scalar and len(set(values)) >= 5:  # So many fractions are no accident.
+        return narrow
     wider = narrow and not _SIGNED.fullmatch(name)
     return [
         *narrow,
@@ -90,7 +92,7 @@ def whole_kinds(values: np.ndarray[Any, Any], name: str, hints: Hints, *, is_sca
     is_count = bool(
         SIZE.fullmatch(name) or COUNT.fullmatch(name) or (LABELS.fullmatch(name) and len(name) > 1)
     )
-    top = high + 5 if high < 20 else high + high // 4
+    top = high + 10 if high < 20 else high + high // 4
     bottom = 2 * low - 3 if low < 0 else low if low < 2 else 1 if low < 50 else low - low // 4
     if is_scalar and is_count and name[:2] == "n_":
         bottom, top = min(bottom, 1), min(top, 30)
