@@ -6,6 +6,7 @@ from deltagrade.core.deck import Check, Deck
 from deltagrade.core.marking.answers import MissingPackage
 from deltagrade.core.marking.function_reports import advice_on
 from deltagrade.core.results import CheckResult, Submission
+from deltagrade.sandbox.course_tests import UNFINISHED
 
 HARD_CODED_SHARE = 0.1
 """A function that passes a test, but fewer of its generated cases than this, is fitted to the test."""
@@ -30,7 +31,7 @@ def add_test_results(
         if problem.startswith("ModuleNotFoundError") and "'" in problem:
             raise MissingPackage(check.function, problem.split("'")[1][:40])
         helpers = [name for name in test.upstream if name in failed] if problem else []
-        if helpers and deck.helpers and problem != "did not finish":
+        if helpers and deck.helpers and problem != UNFINISHED:
             key = tuple(helpers)
             retries[key] = retries.get(key) or with_helpers(helpers)
             # Beside a correct helper, only the verdict is kept.
@@ -50,7 +51,7 @@ def _result(check: Check, problem: str, is_hidden: bool, laws: Mapping[str, Chec
     own = [law for law in laws.values() if law.function == check.function]
     unmet = [laws[name] for name in check.needs if laws[name].status != "passed"]
     if problem:
-        result.status = "timeout" if problem == "did not finish" else "failed"
+        result.status = "timeout" if problem == UNFINISHED else "failed"
         result.hint = "It fails this hidden test." if is_hidden else f"The test gave {problem.rstrip('.')}."
         if result.status == "timeout":
             result.hint = "The test did not finish."

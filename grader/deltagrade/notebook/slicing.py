@@ -140,6 +140,8 @@ class Slicer:
             nodes = list(ast.walk(definition))
             declared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
             altered = self._globals_read(definition).intersection(self._altered_by(nodes))
+            # Seeding a library's generator would otherwise tie every use of that library to this call.
+            altered = {name for name in altered if not isinstance(self._defined.get(name), Import)}
             self._changed_within[definition] = altered | (declared & names_set(nodes))
         return self._changed_within[definition]
 

@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 
@@ -16,6 +16,7 @@ from deltagrade.sandbox.tools import TOOL, installing
 
 MAX_REQUESTS = 50_000
 MAX_HANGS = 6
+UNFINISHED = "did not finish"
 
 
 class TestOutcome(msgspec.Struct, array_like=True):
@@ -31,7 +32,7 @@ class TestOutcome(msgspec.Struct, array_like=True):
 
 class _Message(msgspec.Struct):
     request: bytes | None = None
-    outcomes: list[TestOutcome] = []
+    outcome: TestOutcome | None = None
 
 
 @dataclass
@@ -60,30 +61,45 @@ def run_tests(
     limits: Limits,
 ) -> list[TestOutcome]:
     """Runs the tests in order. `fork_server` is the notebook's, whose companion starts their process."""
-    imports = "\n".join(
-        line for test in tests for line in (*test.setup, *test.body) if "import " in line[:200]
-    )
-    # In a block that never runs, so that the fork server imports slow libraries once for the whole class.
-    preloads = (
-        "if False:\n"
-        + "".join(f"    {line}\n" for line in imports.split("\n") if _is_import(line))
-        + "    pass"
-    )
-    cells = [Cell("code", installing("course_tests")), Cell("code", preloads)]
+    imports = [
+        source
+        for test in tests
+        for source in (*test.setup, *test.body)
+        if source.startswith(("import ", "from "))
+    ]
+    # In a text that is never run, so that the fork server imports slow libraries once for the whole class.
+    cells = [
+        Cell("code", installing("course_tests")),
+        Cell("code", '"""\n{}\n"""'.format("\n".join(imports))),
+    ]
     load = Load([], (), real_plots=notebook.has_real_plots)
     tester, relay = SandboxedNotebook(fork_server.companion, cells, files, limits, load), _Relay(notebook)
-    step, payload = "start", pickle.dumps([vars(test) for test in tests])
-    try:
-        while True:
-            message = msgspec.msgpack.decode(tester.exchange(f"{TOOL}.{step}", payload), type=_Message)
-            if message.request is None:
-                return message.outcomes
-            step, payload = "resume", relay.reply_to(message.request)
-    except Halted:
-        return [TestOutcome("did not finish", [], []) for _ in tests]
-    finally:
-        fork_server.companion.end()
+    outcomes: list[TestOutcome] = []
+    lost: list[str] = []
+    for place, test in enumerate(tests):
+        try:
+            outcomes.append(_run(replace(test, setup=[*lost, *test.setup]), tester, relay))
+            lost = []
+        except Halted:  # The next test starts in a new process, which needs what the earlier ones set up.
+            outcomes.append(TestOutcome(UNFINISHED, [], []))
+            lost = [
+                source
+                for each in tests[: place + 1]
+                for source in (*each.setup, *filter(is_definition, each.body))
+            ]
+    fork_server.companion.end()
+    return outcomes
 
 
-def _is_import(line: str) -> bool:
-    return line.startswith(("import ", "from ")) and "*" not in line
+def _run(test: CourseTest, tester: SandboxedNotebook, relay: _Relay) -> TestOutcome:
+    step, payload = "start", pickle.dumps(vars(test))
+    while True:
+        message = msgspec.msgpack.decode(tester.exchange(f"{TOOL}.{step}", payload), type=_Message)
+        if message.outcome:
+            return message.outcome
+        step, payload = "resume", relay.reply_to(message.request or b"")
+
+
+def is_definition(source: str) -> bool:
+    """Whether a test's statement only defines or imports something, which later tests may use."""
+    return source.startswith(("def ", "class ", "import ", "from "))

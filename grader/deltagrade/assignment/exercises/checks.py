@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from deltagrade.assignment.exercises.derivatives import MISTAKES, Derivative, find_derivatives, usual_mistakes
 from deltagrade.assignment.exercises.cases import Exercise, Posed, draw_cases, form_case
+from deltagrade.assignment.exercises.derivatives import MISTAKES, Derivative, find_derivatives, usual_mistakes
 from deltagrade.assignment.exercises.due_values import NotDue
 from deltagrade.assignment.exercises.inputs import Inputs
 from deltagrade.assignment.exercises.settings import ExerciseSettings, marked_name

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from deltagrade.assignment.exercises.fair_variants import called_name, draws_at_random
 from deltagrade.assignment.master_cells import MasterCell
 from deltagrade.assignment.program import Part, Program
+from deltagrade.core.calling.names import bound_by
 from deltagrade.core.deck import CourseTest
 from deltagrade.notebook.otter_blocks import setting
-from deltagrade.notebook.slicing import globals_read
+from deltagrade.notebook.scopes import globals_read, names_set, run_at_once
 from deltagrade.sandbox.tools import TOOL
 
 _AUTOTEST = re.compile(r"^[ \t]*#+ *(?:HASHED )?AUTOTEST +(.+)$", re.MULTILINE)
@@ -101,9 +102,7 @@ class _Planner:
         program, cell = self._program, self._program.cells[number - 1]
         body = [*self._body(cell, [program.parts[place] for place in places])]
         start = places[0] if places else sum(part.cell < number for part in program.parts)
-        reads = {
-            node.id for source in body for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)
-        }
+        reads = _read_before_set(body)
         given, theirs = self._split(reads, start)
         setup, self._set_up = sorted(given - self._set_up), self._set_up | given
         fetch = {name: program.name_before(name, number) for name in sorted(theirs)}
@@ -122,7 +121,13 @@ class _Planner:
         # A test may delete or replace a helper, or set a global that the solution reads.
         shared = {name for part in exercises if part.is_definition for name in globals_read(part.statement)}
         sources = [ast.unparse(program.parts[place].statement) for place in setup]
-        test = CourseTest(sources, fetch, sorted(shared & reads), body, is_hidden=bool(cell.hidden_tests))
+        test = CourseTest(
+            sources,
+            fetch,
+            sorted(shared & set(re.findall(r"\w+", "\n".join(body)))),
+            body,
+            is_hidden=bool(cell.hidden_tests),
+        )
         return test, about, set(written)
 
     def _split(self, names: set[str], before: int) -> tuple[set[int], set[str]]:
@@ -133,7 +138,7 @@ class _Planner:
         seen = set(waiting)
         while waiting:
             name, place = waiting.pop()
-            sources = list(self._slicer.sources(name, place))
+            sources = list(self._sources(name, place))
             if any(source in self._students and self._sets(source, name) for source in sources):
                 theirs.add(name)
                 continue
@@ -147,6 +152,18 @@ class _Planner:
                 waiting += wanted - seen if part.is_definition or not part.is_test else ()
                 seen |= wanted
         return given, theirs
+
+    def _sources(self, name: str, before: int) -> Iterator[int]:
+        """A name that an earlier test set is the tests' own, since they share one namespace."""
+        for source in self._slicer.sources(name, before):
+            yield source
+            part = self._program.parts[source]
+            if (
+                part.is_test
+                and name in names_set(run_at_once(part.statement))
+                and name not in self._program.callables
+            ):
+                return
 
     def _sets(self, place: int, name: str) -> bool:
         """A star import is a source of every name, but sets only some."""
@@ -175,6 +192,27 @@ class _Planner:
             yield from (
                 f"{TOOL}.as_in_the_master({each.strip()})" for each in line.split(";") if each.strip()
             )
+
+
+def _read_before_set(body: list[str]) -> set[str]:
+    """The names that a test takes from outside itself."""
+    reads: set[str] = set()
+    own: set[str] = set()
+    for statement in (statement for source in body for statement in ast.parse(source).body):
+        loops = [node.target for node in run_at_once(statement) if isinstance(node, ast.For)]
+        own |= names_set(node for target in loops for node in ast.walk(target))
+        deleted = {
+            node.id
+            for node in ast.walk(statement)
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del)
+        }
+        reads |= (globals_read(statement) | deleted) - own
+        own.update(
+            bound_by(statement)
+            if not isinstance(statement, ast.Assign)
+            else names_set(run_at_once(statement))
+        )
+    return reads
 
 
 def _saved_result(cell: MasterCell, statement: ast.stmt) -> str:

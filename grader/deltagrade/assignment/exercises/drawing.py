@@ -1,7 +1,9 @@
 """Adding an assignment's exercises and its master's own tests to a deck."""
 
+import ast
 import base64
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from deltagrade.assignment.exercises.checks import Drawn, add_to_deck, draw, exercise_of, names_in_call
@@ -14,6 +16,7 @@ from deltagrade.assignment.program import Program
 from deltagrade.core.deck import Check, Deck, Limits, read_alias
 from deltagrade.errors import InputError, suggestion
 from deltagrade.notebook.reading import Cell
+from deltagrade.notebook.scopes import names_set, run_at_once
 from deltagrade.sandbox.course_tests import run_tests
 from deltagrade.sandbox.fork_server import ForkServer
 from deltagrade.sandbox.notebook import SandboxedNotebook
@@ -124,8 +127,9 @@ def add_tests(
         for name, test in settings.items():
             _show_points(deck, found[name], test.points)
         return
-    # A test that earns nothing may still set up what a later one needs.
-    for each, problem in tried_on_the_master(list(found.values()), program, files, fork_server, deck.limits):
+    for each, problem in tried_on_the_master(
+        list(_as_needed(list(found.values()), settings)), program, files, fork_server, deck.limits
+    ):
         helpers = [name for name in program.callables if name in each.reaches - set(each.about[:1])]
         deck.tests[each.id] = replace(each.program, upstream=helpers)
         deck.kept += [name for name in each.program.fetch.values() if read_alias(name)[1]]
@@ -135,6 +139,20 @@ def add_tests(
             check = _check(each, settings[each.id].points)
             check.needs = settings[each.id].needs
             deck.checks.append(check)
+
+
+def _as_needed(tests: list[FoundTest], marked: Container[str]) -> Iterator[FoundTest]:
+    """Of a test that earns nothing, only what later tests may use is run."""
+    for place, test in enumerate(tests):
+        later = {
+            word for each in tests[place + 1 :] for word in re.findall(r"\w+", "\n".join(each.program.body))
+        }
+        used = [
+            source
+            for source in test.program.body
+            if later & names_set(run_at_once(ast.parse(source).body[0]))
+        ]
+        yield test if test.id in marked else replace(test, program=replace(test.program, body=used))
 
 
 def _check(test: FoundTest, points: float) -> Check:

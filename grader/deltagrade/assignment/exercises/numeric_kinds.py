@@ -163,12 +163,12 @@ def _distinct(values: Any) -> Any:
 
 def _evenly_spaced(values: Array) -> Array:
     step = float(f"{np.ptp(values) / len(values):.1g}")
-    return np.round(_distinct(values.min() + step * np.arange(len(values))), 10)
+    return np.asarray(_distinct(values.min() + step * np.arange(len(values)))).round(10)
 
 
 def _dominant(matrix: Array) -> Array:
     """A diagonal that outweighs the rest of its row keeps the matrix well conditioned."""
-    return np.round(matrix + np.diag(np.abs(matrix).sum(axis=1) + 1 - np.diag(matrix)), 10)
+    return np.asarray(matrix + np.diag(np.abs(matrix).sum(axis=1) + 1 - np.diag(matrix))).round(10)
 
 
 def _mirrored(matrix: Array) -> Array:

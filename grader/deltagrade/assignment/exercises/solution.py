@@ -5,6 +5,7 @@ import pickle
 import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from deltagrade.assignment.program import Part, Program
@@ -43,10 +44,8 @@ class Solution:
         cells = [
             Cell("code", source) for source in (installing("solution_runs"), *program.sources_for(names))
         ]
-        self._start = lambda real_plots: SandboxedNotebook(
-            fork_server, cells, files, limits, Load([], (), real_plots=real_plots)
-        )
-        self._notebook = self._start(False)
+        self._start = partial(SandboxedNotebook, fork_server, cells, files, limits)
+        self._notebook = self._start(Load([], ()))
         self._patience = PATIENCE
 
     def run(self, code: str, cases: Sequence[Arguments], *, with_tuples: bool = False) -> list[Any]:
@@ -83,6 +82,6 @@ class Solution:
         except Halted:
             return [Miss("ran too long, or gave too much")] * len(cases)
         except NeedsRealPlots:
-            self._notebook = self._start(True)
+            self._notebook = self._start(Load([], (), real_plots=True))
             return self._batch(code, cases)
         return [Raised(fault, Call("", ())) if fault else untagged(value) for value, fault in replies]

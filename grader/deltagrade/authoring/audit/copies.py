@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -47,10 +47,10 @@ class Given:
 
 
 class Solution:
-    """One region of a cell."""
+    """The regions of one function, or else one region."""
 
-    def __init__(self, cell: MasterCell, region: range) -> None:
-        lines = cell.solved.source.split("\n")[region.start - 1 : region.stop - 1]
+    def __init__(self, cell: MasterCell, region: Collection[int]) -> None:
+        lines = [line for number, line in enumerate(cell.solved.source.split("\n"), 1) if number in region]
         self.text = "\n".join(lines)
         if cell.solved.kind == "code":
             lines = [re.sub(r"^\s*(return\b|(from \S+ )?import .*|def .*:)|#.*", "", line) for line in lines]
@@ -68,6 +68,20 @@ class Solution:
             sum(size for formula, size in self._formulas.items() if scope.holds(formula)) >= needed
             for scope in given.scopes
         )
+
+
+def solutions_in(cell: MasterCell) -> list[Solution]:
+    """One line of a long function, which a hint may well give, is no answer by itself."""
+    functions = [
+        node for step in cell.statements for node in ast.walk(step) if isinstance(node, ast.FunctionDef)
+    ]
+    grouped: dict[object, set[int]] = {}
+    for region in cell.regions:
+        owner = next(
+            (each for each in functions if each.lineno < region.start <= (each.end_lineno or 0)), region
+        )
+        grouped.setdefault(owner, set()).update(region)
+    return [Solution(cell, lines) for lines in grouped.values()]
 
 
 class _Scope:

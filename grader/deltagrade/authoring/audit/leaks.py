@@ -11,7 +11,7 @@ from deltagrade.assignment.loading import Assignment
 from deltagrade.assignment.master import Master
 from deltagrade.assignment.master_cells import MasterCell
 from deltagrade.authoring.audit.alarms import Alarm
-from deltagrade.authoring.audit.copies import Given, Solution
+from deltagrade.authoring.audit.copies import Given, solutions_in
 from deltagrade.authoring.audit.early_ends import work_left_out
 from deltagrade.authoring.audit.lookalikes import lookalikes
 from deltagrade.core.deck import Deck
@@ -98,7 +98,7 @@ def _unclear_markers(place: str, cell: MasterCell, next_cell: Cell | None) -> It
 
 
 def _copies(place: str, cell: MasterCell, given: list[Given]) -> Iterator[Alarm]:
-    for solution in (Solution(cell, region) for region in cell.regions):
+    for solution in solutions_in(cell):
         for text in filter(solution.is_in, given):
             message = f"The solution in {place} can be read in {text.place}."
             yield Alarm("copy", solution.text + text.text, message)

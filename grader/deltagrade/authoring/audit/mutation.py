@@ -63,7 +63,9 @@ class Mutation:
     def _source(self, changed: Part | None = None, mutant: Mutant | None = None) -> str:
         """The master without its experiments, and with a mutant in place of one statement."""
         parts = [part for part in self._program.parts if part in self._kept or part is changed]
-        return "\n".join(mutant.source if mutant and part is changed else ast.unparse(part.statement) for part in parts)
+        return "\n".join(
+            mutant.source if mutant and part is changed else ast.unparse(part.statement) for part in parts
+        )
 
     def _settle(self) -> Choices:
         """Find the least program and the shortest limits with which the solution still passes."""

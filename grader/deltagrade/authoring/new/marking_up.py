@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from deltagrade.assignment.files import cells_of
-from deltagrade.assignment.master_cells import statements_of
+from deltagrade.notebook.parsing import statements_of
 from deltagrade.errors import InputError
 from deltagrade.notebook import marker_styles as styles
 from deltagrade.notebook.reading import Cell, cell_of, raw_cells, read_file
@@ -158,11 +158,11 @@ def _with_source(raw: Raw, source: str) -> Raw:
 
 
 def _notebook(raws: list[Raw]) -> bytes:
-    cells = []
+    cells: list[Raw] = []
     for raw in raws:
         cell = cell_of(raw)
         kept = {key: raw[key] for key in ("metadata", "attachments", "outputs") if key in raw}
-        extra = {"outputs": [], "execution_count": None} if cell.kind == "code" else {}
+        extra: Raw = {"outputs": [], "execution_count": None} if cell.kind == "code" else {}
         cells.append(
             {"metadata": {}} | extra | kept | {"cell_type": cell.kind, "source": cell.source.splitlines(True)}
         )

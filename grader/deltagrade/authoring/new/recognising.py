@@ -63,7 +63,9 @@ def recognise(program: Program, like: Assignment, files: dict[str, Any], fork_se
     deck = replace(
         deck, roles=roles, checks=checks, conventions=deck.conventions | {"bias": [bias]}, forbidden=[]
     )
-    results = Scorer(deck).mark("master", ProgramLoader(deck).load(fork_server, source)).checks if checks else []
+    results = (
+        Scorer(deck).mark("master", ProgramLoader(deck).load(fork_server, source)).checks if checks else []
+    )
     failed = {result.function for result in results if result.status != "passed"}
     return Played(
         like, bias, {role: call for role, call in calls.items() if roles[role].names[0] not in failed}

@@ -277,17 +277,17 @@ def _assert_alike(got: Any, due: Any) -> None:
 
 
 def start(pickled: bytes) -> bytes:
-    """Begins these tests. Returns as `resume` does."""
+    """Begins one test. Returns as `resume` does."""
 
-    def run_all(tests: list[dict[str, Any]]) -> None:
-        outcomes = [(_session.run(test), sorted(_session.used), _session.values) for test in tests]
-        _requests.put(msgspec.msgpack.encode({"outcomes": outcomes}))
+    def run(test: dict[str, Any]) -> None:
+        outcome = _session.run(test), sorted(_session.used), _session.values
+        _requests.put(msgspec.msgpack.encode({"outcome": outcome}))
 
-    threading.Thread(target=run_all, args=[pickle.loads(pickled)], daemon=True).start()
+    threading.Thread(target=run, args=[pickle.loads(pickled)], daemon=True).start()
     return _requests.get()
 
 
 def resume(reply: bytes) -> bytes:
-    """Takes the student's reply, and returns the next request, or else each test's outcome."""
+    """Takes the student's reply, and returns the next request, or else the test's outcome."""
     _replies.put(reply)
     return _requests.get()

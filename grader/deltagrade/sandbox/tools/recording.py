@@ -87,7 +87,7 @@ def _watch_attributes(kind: Any) -> None:
         plain_set(self, name, value)
 
     def new(cls: type, *args: Any, **keywords: Any) -> Any:
-        made = object.__new__(cls)
+        made: Any = object.__new__(cls)
         if len(_alive) < 100_000:
             _alive.append(made)
             has_init = cls.__init__ is not object.__init__  # type: ignore[misc]
@@ -295,7 +295,7 @@ def _source_of(value: Any, setup: list[str]) -> str:
         return str(name)
     function = inspect.unwrap(value)
     node = _node_of(function)
-    free = inspect.getclosurevars(function).nonlocals | {
+    free = dict(inspect.getclosurevars(function).nonlocals) | {
         each.id: _namespace[each.id]
         for each in ast.walk(node)
         if isinstance(each, ast.Name)

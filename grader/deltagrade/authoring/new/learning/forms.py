@@ -4,6 +4,7 @@ import keyword
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from deltagrade.assignment.exercises.inputs import VOCABULARY
 from deltagrade.authoring.new.learning.watching import Record
 from deltagrade.sandbox.guest.typed_values import decode
-from deltagrade.sandbox.tools.recording import SAMPLE
+from deltagrade.sandbox.tools.recording import LONGEST_AXIS, SAMPLE
 
 MOST_FORMS = 3
 
@@ -79,6 +80,8 @@ def forms_of(records: Sequence[Record], taken: set[str]) -> list[Form]:
         form.observed.append(inputs)
         form.hidden.append(record["hidden"])
         form.is_direct |= record["is_direct"]
+    for form in forms.values():
+        _forget_large_frames(form)
     returning = [form for form in forms.values() if "returns" in form.event]
     if not returning:
         errors = [form.event["raised"] for form in forms.values() if "raised" in form.event]
@@ -95,15 +98,27 @@ def forms_of(records: Sequence[Record], taken: set[str]) -> list[Form]:
     return [*returning[:MOST_FORMS], *raising.values()]
 
 
+def _forget_large_frames(form: Form) -> None:
+    """Small tables show better which values repeat, and which columns go together."""
+    is_small = [
+        all(v.rows <= LONGEST_AXIS for v in each.values() if isinstance(v, Frame)) for each in form.observed
+    ]
+    if any(is_small):
+        form.observed, form.hidden = (
+            list(compress(form.observed, is_small)),
+            list(compress(form.hidden, is_small)),
+        )
+
+
 def outline(value: Any) -> Any:
     """Equal for values that one line of `inputs` can describe."""
     items = value.items if isinstance(value, Sample) else value
     if isinstance(items, np.ndarray):
-        return "array", items.ndim, items.dtype.kind == "U", items.dtype.kind == "b"
+        return "array", items.ndim, items.dtype.kind == "U"
     if isinstance(items, Frame):
         return "frame", *items.columns
     if is_record(items):
-        keys = items if isinstance(items, dict) else range(len(items))
+        keys = sorted(items) if isinstance(items, dict) else range(len(items))
         return type(items).__name__, *((key, outline(items[key])) for key in keys)
     if isinstance(items, int | float | np.number) and not isinstance(items, bool):
         return "number"

@@ -44,7 +44,7 @@ class FunctionLearner:
     def settings(self, form: Form) -> ExerciseSettings:
         """Raises NotDue, with the reason, if the form cannot be marked fairly."""
         raises = form.event.get("raised", "")
-        own_source = ast.unparse(self._own[1])
+        own_source = self._hidden_source(self._own[0])
         if raises and not (raises in self._handout and f"raise {raises}" in own_source):
             raise NotDue(f"the handout does not ask for {raises}")
         statements = [form.call] if raises else self._result(form)
@@ -193,7 +193,7 @@ class FunctionLearner:
         return bool(has_caller and is_column and stated and re.search(r"\(\s*1\s*,|,\s*1\s*\)", docstring))
 
     def _hidden_nodes(self) -> Iterator[ast.AST]:
-        return (node for part in self._parts for node in part.hidden_nodes())
+        return (node for part in self._parts if part.is_definition for node in part.hidden_nodes())
 
     def _hidden_source(self, part: Part) -> str:
         return "\n".join(ast.unparse(node) for node in part.hidden_nodes() if isinstance(node, ast.stmt))

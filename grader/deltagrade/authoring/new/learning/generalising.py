@@ -184,7 +184,8 @@ class _Generaliser:
                 covers = re.search(r"unique|set\(", self._hints.solution)
                 binary = f"labels({list(map(cast, pair))})" if covers else one_of(list(map(cast, pair)))
                 return [binary, "real"] if self._hints.has_weights and not is_labels else [binary]
-        has_repeats = len(values) > len(distinct)
+        by_call = [[each for c, part in seen if c == call for each in np.ravel(part)] for call in dict(seen)]
+        has_repeats = any(len(own) >= 1.5 * len(set(own)) for own in by_call)
         if is_labels and distinct[0] >= 0 and not as_floats:
             counts_classes = len(name) > 1 or has_repeats or self._bound(seen, tight=True)
             if counts_classes and (bound := self._bound(seen, tight=True) or self._bound(seen)):
@@ -193,7 +194,7 @@ class _Generaliser:
                     if re.search(r"unique|max\(", self._hints.solution)
                     else f"whole(0, {bound} - 1)"
                 ]
-        if is_labels and has_repeats and len(distinct) <= 10 and len(values) >= 1.5 * len(distinct):
+        if is_labels and has_repeats and len(distinct) <= 10:
             return [f"labels({list(map(cast, distinct[:4]))})"]
         return reals if as_floats else ranges.whole_kinds(values, name, self._hints, is_scalar=False)
 
@@ -295,17 +296,24 @@ class _Generaliser:
     def _frame(self, seen: Seen, name: str) -> str:
         frames: list[Frame] = [frame for _, frame in seen]
         rows = self._size(Size(self._input, {call: frame.rows for call, frame in seen}, is_list=True))
-        kinds = {}
-        for label in frames[0].columns:
-            cells = [(call, cell) for call, frame in seen for cell in frame.columns[label]]
-            distinct = list(dict.fromkeys(cell for _, cell in cells))
-            is_category = 1 < len(distinct) <= 12 and not any(isinstance(cell, float) for cell in distinct)
-            kinds[label] = (
-                one_of(distinct) if is_category else self._kind(cells, str(label)) if cells else "real"
+        kinds = {
+            label: self._column(
+                [(call, cell) for call, frame in seen for cell in frame.columns[label]], str(label)
             )
+            for label in frames[0].columns
+        }
         unique = _key_columns(frames)
         listed = ", ".join(f"{label!r}: {kind}" for label, kind in kinds.items())
         return f"columns({rows}, {{{listed}}}{f', unique={unique!r}' if unique else ''})"
+
+    def _column(self, cells: Seen, label: str) -> str:
+        """Ids and categories keep their few values, so that groups and joins are not empty."""
+        distinct = list(dict.fromkeys(cell for _, cell in cells))
+        if not cells or any(isinstance(cell, float) for cell in distinct):
+            return self._kind(cells, label) if cells else "real"
+        if len(distinct) > 12 and all(type(cell) is int for cell in distinct):
+            return f"whole({min(distinct)}, {max(distinct)})"
+        return one_of(distinct)
 
 
 def _is_same(one: Any, other: Any) -> bool:
@@ -335,7 +343,7 @@ def _normalised(arrays: list[Array], name: str) -> str:
         ):
             if not all(np.isin(array, (0, 1)).all() for array in arrays):
                 return "probabilities" if axis else "probabilities(0)"
-            if arrays[0].ndim > 1 and ranges.LABELS.fullmatch(name):
+            if arrays[0].ndim > 1 and min(arrays[0].shape) > 1 and ranges.LABELS.fullmatch(name):
                 return "one_hot" if axis else "one_hot(0)"
     return ""
 
@@ -372,11 +380,7 @@ def _forms(arrays: list[Array], hints: Hints) -> list[str]:
         if solved:
             return solved
     places = {"ones_first": np.s_[:, 0], "ones_last": np.s_[:, -1], "ones_on_top": np.s_[0]}
-    return [
-        form
-        for form, place in places.items()
-        if always(lambda matrix, place=place: (matrix[place] == 1).all())
-    ][:1]  # type: ignore[misc]
+    return [form for form, place in places.items() if all((matrix[place] == 1).all() for matrix in arrays)][:1]
 
 
 def _is_evenly_spaced(values: Array) -> bool:

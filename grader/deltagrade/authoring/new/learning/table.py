@@ -34,7 +34,11 @@ def table(plan: Plan, points: Points, shipped: list[Row]) -> list[str]:
 def _rows(plan: Plan, points: Points) -> Iterator[Row]:
     for name, drawn in plan.exercises.items():
         settings, caught = drawn.exercise.settings, list(drawn.caught.values())
-        share = f"{sum(caught)} of {len(caught)} ({sum(caught) / len(caught):.0%})" if caught and not settings.raises else ""
+        share = (
+            f"{sum(caught)} of {len(caught)} ({sum(caught) / len(caught):.0%})"
+            if caught and not settings.raises
+            else ""
+        )
         inputs = (
             [] if settings.is_secret else Inputs(settings.inputs, settings.sizes, settings.where).described()
         )

@@ -61,6 +61,7 @@ def watch(
     except Halted:
         calls = {}
     failures = [_in_the_masters_terms(note, parts) for note in notebook.notes if "TooLong" not in note]
+    failures = list(dict.fromkeys(failures))
     return Watched({name: msgspec.msgpack.decode(each) for name, each in calls.items()}, failures)
 
 
