@@ -45,11 +45,12 @@ def draw_deck(assignment: Assignment, *, public: bool) -> Deck:
     refuse_unwatchable(settings.forbidden)
     seed, master = PUBLIC_SEED if public else str(settings.seed), Master(assignment.master)
     deck = _deck_of_the_rule(assignment, seed, hidden=not public)
-    master.refuse_unless_hidden({check.function: None for check in deck.checks})
+    program = Program(master, assignment.files.for_the_master)
+    in_modules = {name for name, part in program.callables.items() if part.file}
+    master.refuse_unless_hidden([check.function for check in deck.checks if check.function not in in_modules])
     deck.assignment, deck.title, deck.prelude = assignment.name, assignment.title, master.given_imports
     deck.limits, deck.questions = settings.limits, settings.questions
     deck.packages, deck.forbidden = settings.packages, settings.forbidden
-    program = Program(master, assignment.files.for_the_master)
     if settings.exercises or settings.tests:
         from deltagrade.assignment.exercises.drawing import add_laws_from_the_master
 

@@ -13,7 +13,9 @@ from deltagrade.assignment.master_cells import MasterCell
 from deltagrade.assignment.mutants import Mutant, mutants
 from deltagrade.core.calling.names import bound_by
 from deltagrade.core.deck import keeping, kept_alias, read_alias
-from deltagrade.notebook.slicing import Slicer, globals_read
+from deltagrade.notebook.calls import draws_at_random
+from deltagrade.notebook.scopes import globals_read
+from deltagrade.notebook.slicing import Slicer
 
 _CHECKS = re.compile(r"^\s*assert\b|\bassert_\w+\(|\b(\w+_test|test_\w+)\(\w", re.MULTILINE)
 
@@ -227,9 +229,21 @@ class Program:
         for name, cell in map(read_alias, wanted):
             before = sum(part.cell < cell for part in self.parts) if cell else None
             places.update(self.slicer.needed([name], before=before))
+        places.update(self._earlier_draws(places))
         parts = [self.parts[place] for place in sorted(places) if not self.parts[place].is_hidden_test]
         wanted.update(*(self.slicer.reads(place) for place in places) if self.module_parts else ())
         return [*self._module_parts_for(wanted), *parts]
+
+    def _earlier_draws(self, places: set[int]) -> Iterator[int]:
+        """A statement that draws random numbers gets the ones that earlier draws have left."""
+        for place in range(max(places.intersection(self._draws), default=0)):
+            if place in self._draws and not self.parts[place].is_test:
+                yield from (place, *self.slicer.needed(self.slicer.reads(place), before=place))
+
+    @cached_property
+    def _draws(self) -> set[int]:
+        steps = ((place, part) for place, part in enumerate(self.parts) if not part.is_definition)
+        return {place for place, part in steps if draws_at_random(ast.walk(part.statement))}
 
     def helper_source(self, name: str, graded: Collection[str]) -> str:
         """One function of the solution with what it needs, but no other graded function."""

@@ -145,6 +145,8 @@ class Deck:
     """Those that only tests mark."""
     kept: list[str] = field(default_factory=list)
     """Aliases from `kept_alias`, for values that are marked and that a later cell changes."""
+    demonstrations: list[int] = field(default_factory=list)
+    """The keys of the handout's statements that no mark rests on."""
     format: int = FORMAT
 
     @property

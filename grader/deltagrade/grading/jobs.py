@@ -87,6 +87,7 @@ def _mark_cells(
     load = Load(
         keeping_cells(deck, cells), deck.functions, deck.prelude, tuple(deck.forbidden), real_plots=real_plots
     )
+    load.demonstrations = frozenset(deck.demonstrations)
     load.handed_out = tuple(name for name in modules if name not in job.files)
     notebook = SandboxedNotebook(fork_server, cells, files, deck.limits, load, deck.helpers)
 

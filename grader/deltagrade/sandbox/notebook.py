@@ -53,14 +53,19 @@ class SandboxedNotebook:
         load: Load,
         helpers: Mapping[str, str] | None = None,
     ) -> None:
-        """`load` gives the options. Any cells of its own run just before those of the same number."""
+        """`load` gives the options. Any cells of its own run just before the cell of the number that each gives."""
         if load.extension:
             fork_server.extend(load.extension.module)
         code = [(number, cell.source) for number, cell in enumerate(cells, 1) if cell.kind == "code"]
+        for extra, (before, source) in enumerate(load.cells, len(cells) + 1):
+            place = next(
+                (n for n, (number, _) in enumerate(code) if before <= number <= len(cells)), len(code)
+            )
+            code.insert(place, (extra, source))
         folder, files = lay_out(files, (source for _, source in code))
         self._request = replace(
             load,
-            cells=sorted([*load.cells, *code], key=lambda cell: cell[0]),
+            cells=code,
             skipped=set(load.skipped),
             folder=folder,
         )

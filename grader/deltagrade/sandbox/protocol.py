@@ -76,6 +76,8 @@ class Load:
     """Where the notebook is, within its home."""
     handed_out: tuple[str, ...] = ()
     """The assignment's modules of which the student sent no copy."""
+    demonstrations: frozenset[int] = frozenset()
+    """The keys of given statements that are left out, unless something else rests on them."""
     real_plots: bool = False
     extension: Extension | None = None
 

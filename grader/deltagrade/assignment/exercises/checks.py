@@ -15,7 +15,7 @@ from deltagrade.assignment.exercises.solution import Solution
 from deltagrade.assignment.mutants import Mutant
 from deltagrade.assignment.program import Part, Program
 from deltagrade.core.deck import CaseSet, Check, Deck, KnownMistake, Role, read_alias
-from deltagrade.notebook.slicing import globals_read
+from deltagrade.notebook.scopes import globals_read
 from deltagrade_spec.judge_source import judge_source
 from deltagrade_spec.judging import Case
 from deltagrade_spec.judging.cases import Judge

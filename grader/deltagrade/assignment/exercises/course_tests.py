@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from deltagrade.assignment.exercises.fair_variants import called_name, draws_at_random
 from deltagrade.assignment.master_cells import MasterCell
 from deltagrade.assignment.program import Part, Program
 from deltagrade.core.calling.names import bound_by
 from deltagrade.core.deck import CourseTest
+from deltagrade.notebook.calls import called_name, draws_at_random
 from deltagrade.notebook.otter_blocks import setting
 from deltagrade.notebook.scopes import globals_read, names_set, run_at_once
 from deltagrade.sandbox.tools import TOOL

@@ -6,13 +6,10 @@ import re
 from collections.abc import Callable, Collection, Iterator
 
 from deltagrade.assignment.program import Part
+from deltagrade.notebook.calls import SEEDS, called_name
 from deltagrade.sandbox.tools import TOOL
 
 _BREAKS_TIES = {"argmax", "argmin", "argsort", "idxmax", "idxmin", "max", "min", "sorted", "most_common"}
-_SEEDS = {"seed", "RandomState", "default_rng", "Random", "manual_seed"}
-_DRAWS = re.compile(
-    r"rand|shuffle|choice|permutation|^normal$|uniform|sample$|integers|binomial|poisson|gauss$"
-)
 _SPEAKS_OF_TIES = re.compile(
     r"\bties?\b|\btied\b|tie-?break|\bstable\b|first (one|occurrence)", re.IGNORECASE
 )
@@ -49,22 +46,9 @@ def rewritten(tree: ast.AST, change: Change) -> str:
     return ast.unparse(ast.fix_missing_locations(Rewriter().visit(copy.deepcopy(tree))))
 
 
-def called_name(node: ast.AST) -> str:
-    """`f`, for a call of `f` or of `anything.f`. Otherwise empty."""
-    match node:
-        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
-            return name
-    return ""
-
-
-def draws_at_random(nodes: Iterator[ast.AST]) -> bool:
-    """Whether any of these nodes looks like a draw from a random generator."""
-    return any(_DRAWS.search(called_name(node)) for node in nodes if called_name(node) not in _SEEDS)
-
-
 def with_salted_seeds(node: ast.AST) -> ast.AST:
     """Makes a seed that the code fixes depend on the salt."""
-    if isinstance(node, ast.Call) and called_name(node) in _SEEDS:
+    if isinstance(node, ast.Call) and called_name(node) in SEEDS:
         node.args = [_tool("salted", argument) for argument in node.args]
         for keyword in node.keywords:
             keyword.value = _tool("salted", keyword.value)

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from deltagrade.assignment.files import cells_of
-from deltagrade.notebook.parsing import statements_of
 from deltagrade.errors import InputError
 from deltagrade.notebook import marker_styles as styles
+from deltagrade.notebook.parsing import statements_of
 from deltagrade.notebook.reading import Cell, cell_of, raw_cells, read_file
 
 BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"

@@ -44,7 +44,11 @@ class Scorer:
         with_helpers: WithHelpers | None = None,
     ) -> Submission:
         """Mark every function, or `only` some. Follow-through marks need `with_helpers`."""
-        checks = [check for check in self.deck.checks if check.case_sets and (only is None or check.function in only)]
+        checks = [
+            check
+            for check in self.deck.checks
+            if check.case_sets and (only is None or check.function in only)
+        ]
         conventions, check_runs = self._best_conventions(checks, CheckRunner(answers))
         results = self._results(checks, check_runs)
         failed = {result.function for result in results.values() if result.status != "passed"}

@@ -25,6 +25,7 @@ from deltagrade.notebook.parsing import PARSE_ERRORS, NewerSyntax, statements, w
 from deltagrade.notebook.scopes import Definition, Import
 from deltagrade.sandbox.guest import awaiting, own_modules
 from deltagrade.sandbox.guest.blocks import HOOKS, as_step, with_steps
+from deltagrade.sandbox.guest.demonstrations import unneeded
 from deltagrade.sandbox.guest.magics import Shell
 from deltagrade.sandbox.guest.needs import Needs, defines_unseen
 from deltagrade.sandbox.guest.obstacles import Obstacles
@@ -144,7 +145,7 @@ class Notebook:
         register = partial(self._register, self._filename, self.namespace)
         for step, statement in enumerate(self._read(source, self._filename), 1):
             place = Place(number, step, 0, statement.lineno, isinstance(statement, Import))
-            if not self._leaves_out(statement, place, self._filename):
+            if place[:2] not in self._unneeded and not self._leaves_out(statement, place, self._filename):
                 self._move(place)
                 as_written = self.request.extension  # It may rewrite blocks in its own way.
                 self._run(statement if as_written else with_steps(statement, register, tolerant=True))
@@ -197,14 +198,29 @@ class Notebook:
         return (is_idle or self._needs.is_experiment(statement)) and not self._needs.include(statement)
 
     @cached_property
+    def _unneeded(self) -> set[tuple[int, int]]:
+        """The cell and step of each of the handout's demonstrations that no mark rests on."""
+        if not self.request.demonstrations:
+            return set()
+        steps = list(self._numbered_statements())
+        idle = unneeded([statement for _, statement in steps], self.request.demonstrations)
+        return {steps[index][0] for index in idle}
+
+    @cached_property
     def _needs(self) -> Needs:
         return Needs(self._all_statements(), self.request.graded)
 
     def _all_statements(self) -> Iterator[ast.stmt]:
+        return (statement for _, statement in self._numbered_statements())
+
+    def _numbered_statements(self) -> Iterator[tuple[tuple[int, int], ast.stmt]]:
         for number, source in self.request.cells:
             if (number, 0, 0) not in self.request.skipped:
                 with suppress(*PARSE_ERRORS):
-                    yield from statements(source, f"<cell {number}>")
+                    yield from (
+                        ((number, step), each)
+                        for step, each in enumerate(statements(source, f"<cell {number}>"), 1)
+                    )
 
     def _register(self, filename: str, namespace: dict[str, Any], statement: ast.stmt, tolerant: bool) -> int:
         self._inner_steps.append(_Step(statement, filename, namespace, tolerant))

@@ -12,7 +12,6 @@ import numpy as np
 from deltagrade.assignment.exercises.cases import STOPPING_TOLERANCE
 from deltagrade.assignment.exercises.checks import exercise_of
 from deltagrade.assignment.exercises.due_values import NotDue, is_real, leaves
-from deltagrade.assignment.exercises.fair_variants import called_name, draws_at_random
 from deltagrade.assignment.exercises.settings import ExerciseSettings, Freedom, marked_name
 from deltagrade.assignment.exercises.solution import Solution
 from deltagrade.assignment.program import Part, Program
@@ -20,7 +19,8 @@ from deltagrade.authoring.new.learning.forms import Form, Frame, Sample
 from deltagrade.authoring.new.learning.generalising import generalise
 from deltagrade.authoring.new.learning.probing import Outcome, Prober
 from deltagrade.authoring.new.learning.value_ranges import WEIGHTS, Hints
-from deltagrade.notebook.slicing import globals_read
+from deltagrade.notebook.calls import called_name, draws_at_random
+from deltagrade.notebook.scopes import globals_read
 
 LEAST_USABLE = 0.2
 """Inputs on which the solution works less often than this are not the ones that it is meant for."""

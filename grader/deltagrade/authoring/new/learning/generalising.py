@@ -380,7 +380,9 @@ def _forms(arrays: list[Array], hints: Hints) -> list[str]:
         if solved:
             return solved
     places = {"ones_first": np.s_[:, 0], "ones_last": np.s_[:, -1], "ones_on_top": np.s_[0]}
-    return [form for form, place in places.items() if all((matrix[place] == 1).all() for matrix in arrays)][:1]
+    return [form for form, place in places.items() if all((matrix[place] == 1).all() for matrix in arrays)][
+        :1
+    ]
 
 
 def _is_evenly_spaced(values: Array) -> bool:

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 
 from deltagrade.assignment.exercises.due_values import NotDue
-from deltagrade.assignment.exercises.fair_variants import draws_at_random
 from deltagrade.assignment.exercises.settings import ExerciseSettings, marked_name
 from deltagrade.assignment.exercises.solution import Solution
 from deltagrade.assignment.program import Program
 from deltagrade.authoring.new.learning.functions import with_rounding
+from deltagrade.notebook.calls import draws_at_random
 from deltagrade_spec.judging import Miss
 
 FORMULA_POINTS = 8
