@@ -37,13 +37,13 @@ class Given:
 
     @cached_property
     def scopes(self) -> list["_Scope"]:
-        """Each function by itself, and the whole. In prose, the code that is quoted."""
+        """Each function by itself, and the whole. In prose a formula states the task, so only functions count."""
         sources = [self.text] if self.kind == "code" else []
         if self.kind == "markdown":
             sources = [block or span for block, span in _QUOTED_CODE.findall(self.text)]
         whole = ast.Module([step for source in sources for step in statements_of(source)], [])
         functions = [node for node in ast.walk(whole) if isinstance(node, ast.FunctionDef)]
-        return [_Scope(tree) for tree in (whole, *functions)]
+        return [_Scope(tree) for tree in (functions if self.kind == "markdown" else (whole, *functions))]
 
 
 class Solution:

@@ -379,7 +379,7 @@ def _forms(arrays: list[Array], hints: Hints) -> list[str]:
                 return [*solved, form]
         if solved:
             return solved
-    places = {"ones_first": np.s_[:, 0], "ones_last": np.s_[:, -1], "ones_on_top": np.s_[0]}
+    places: dict[str, Any] = {"ones_first": np.s_[:, 0], "ones_last": np.s_[:, -1], "ones_on_top": np.s_[0]}
     return [form for form, place in places.items() if all((matrix[place] == 1).all() for matrix in arrays)][
         :1
     ]
