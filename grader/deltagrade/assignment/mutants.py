@@ -65,6 +65,8 @@ Path = tuple[tuple[str, int | None], ...]
 
 @dataclass(frozen=True)
 class Mutant:
+    """A top-level statement with one slip."""
+
     original: str
     source: str
     slip: str = ""
@@ -197,6 +199,9 @@ def _call_slips(node: ast.Call) -> Iterator[Slip]:
         case ast.Call(ast.Name("range"), [*others, last]):
             for op in (ast.Add(), ast.Sub()):
                 yield _but(node, args=[*others, ast.BinOp(last, op, _number(1))]), "loop-count", ""
+        case ast.Call(ast.Attribute(owner, "dot" | "matmul"), arguments) if arguments:
+            left, right = [owner, *arguments][-2:]
+            yield ast.BinOp(left, ast.Mult(), right), "elementwise-product", ""
         case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [argument]) if name in _REMOVABLE_CALLS:
             yield argument, "missing-function", _REMOVABLE_CALLS[name]
         case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _OPPOSITES:

@@ -57,9 +57,13 @@ def with_salted_seeds(node: ast.AST) -> ast.AST:
 
 def with_strict_zip(node: ast.AST) -> ast.AST:
     """Makes `zip` fail on unequal lengths, which it would otherwise hide."""
-    if isinstance(node, ast.Call) and called_name(node) == "zip" and not node.keywords:
-        if all(isinstance(argument, ast.Name) for argument in node.args):
-            node.keywords = [ast.keyword("strict", ast.Constant(True))]
+    if (
+        isinstance(node, ast.Call)
+        and called_name(node) == "zip"
+        and not node.keywords
+        and all(isinstance(argument, ast.Name) for argument in node.args)
+    ):
+        node.keywords = [ast.keyword("strict", ast.Constant(True))]
     return node
 
 

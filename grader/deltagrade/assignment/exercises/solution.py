@@ -2,6 +2,7 @@
 
 import ast
 import pickle
+import re
 import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -41,12 +42,17 @@ class Solution:
         limits: Limits,
     ) -> None:
         self.program = program
-        cells = [
-            Cell("code", source) for source in (installing("solution_runs"), *program.sources_for(names))
-        ]
+        self._sources = [installing("solution_runs"), *program.sources_for(names)]
+        cells = [Cell("code", source) for source in self._sources]
         self._start = partial(SandboxedNotebook, fork_server, cells, files, limits)
         self._notebook = self._start(Load([], ()))
         self._patience = PATIENCE
+
+    def fails_in(self, parts: Collection[Part]) -> bool:
+        """Whether any of these statements raised an error as the solution was loaded."""
+        numbers = (re.match(r"Cell (\d+): (it failed|line)", note) for note in self._notebook.notes)
+        failed = {self._sources[int(found[1]) - 1] for found in numbers if found}
+        return any(ast.unparse(part.statement) in failed for part in parts)
 
     def run(self, code: str, cases: Sequence[Arguments], *, with_tuples: bool = False) -> list[Any]:
         """The reply to each case, or a Miss. `with_tuples` keeps tuples apart from lists."""

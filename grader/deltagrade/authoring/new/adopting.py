@@ -16,7 +16,8 @@ from deltagrade.assignment.master import Master
 from deltagrade.assignment.program import Program
 from deltagrade.authoring.new import marking_up
 from deltagrade.authoring.new.draft import Draft
-from deltagrade.authoring.new.learning.plan import Plan, Planner, Question
+from deltagrade.authoring.new.learning.plan import Plan, Question
+from deltagrade.authoring.new.learning.planner import Planner
 from deltagrade.authoring.new.learning.points import Points, share_points
 from deltagrade.authoring.new.learning.table import Row, table
 from deltagrade.authoring.new.recognising import Played, nearest_shipped, recognise

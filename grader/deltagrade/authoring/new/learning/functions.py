@@ -236,7 +236,7 @@ def _is_convergence_test(node: ast.AST) -> bool:
 def _only_the_limit(settings: ExerciseSettings, due: Any) -> ExerciseSettings:
     """Right answers reach the same limit, but after different numbers of steps."""
     settings.tolerance = CONVERGED
-    *steps, call = ast.parse(settings.call).body
+    *_, call = ast.parse(settings.call).body
     if isinstance(due, tuple) and isinstance(call, ast.Expr) and isinstance(call.value, ast.Call):
         first = next((place for place, part in enumerate(due) if is_real(part)), None)
         if first is None:

@@ -49,8 +49,8 @@ def _keep_the_masters(plan: Plan, laws: Laws, points: Points) -> None:
     points.of |= {test.id: test.points or 0 for test in tests}
     usual = statistics.median([test.points or 0 for test in tests] or [1])
     for test, _ in plan.broken_tests:
-        own = next((laws[name] for name in test.about if name in laws), None)
-        question = next((each for each in plan.questions if each.id in (*test.about, test.id)), None)
+        own = next((laws[name] for name in test.about[:1] if name in laws), None)
+        question = next((each for each in plan.questions if each.id in (*test.about[:1], test.id)), None)
         for name, share in _shares(own or ({question.id: 1} if question else {}), test.points or 0).items():
             points.of[name] += share
     for name, own in laws.items():

@@ -52,7 +52,7 @@ def _rows(plan: Plan, points: Points) -> Iterator[Row]:
             name: why for name, why in plan.without_laws.items() if marked_name(name) in test.about[:1]
         }
         details = [f"No cases are generated for {name}: {why}." for name, why in reasons.items()]
-        way = f"your {'hidden ' if test.program.is_hidden else ''}test in cell {test.cell}"
+        way = f"your {'hidden ' if test.program.is_hidden else ''}test of {(test.about or ['given code'])[0]}"
         yield test.id, points.of.get(test.id, 0), way, "", details
     for question in plan.questions:
         yield question.id, points.of[question.id], "a person", "", [f"Because {question.reason}."]

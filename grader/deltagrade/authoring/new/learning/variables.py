@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from deltagrade.assignment.exercises.due_values import NotDue
 from deltagrade.assignment.exercises.settings import ExerciseSettings, marked_name
 from deltagrade.assignment.exercises.solution import Solution
-from deltagrade.assignment.program import Program
+from deltagrade.assignment.program import Part, Program
 from deltagrade.authoring.new.learning.functions import with_rounding
 from deltagrade.notebook.calls import draws_at_random
 from deltagrade_spec.judging import Miss
@@ -41,6 +41,8 @@ def variable_settings(exercise: str, cell: int, program: Program, solution: Solu
     own = [node for part in program.parts if part.cell == cell for node in part.hidden_nodes()]
     if draws_at_random(node for part in parts for node in part.hidden_nodes()) or _has_unseeded_draw(parts):
         raise NotDue("its value is random")
+    if solution.fails_in(parts):
+        raise NotDue("the master fails before its value is worked out")
     if _FREE_CHOICE.search(prompt) and not _IS_A_CHOICE.search(prompt):
         raise NotDue("the handout leaves its value to the student's choice")
     (symbols,) = solution.run(_SYMBOLS.format(name=name), [{}])
@@ -61,7 +63,7 @@ def variable_settings(exercise: str, cell: int, program: Program, solution: Solu
     return settings
 
 
-def _has_unseeded_draw(parts: list) -> bool:  # type: ignore[type-arg]
+def _has_unseeded_draw(parts: list[Part]) -> bool:
     """A draw repeats in a student's notebook only if its own cell sets the seed."""
     seeded = {
         part.cell

@@ -1,0 +1,145 @@
+"""Working out the plan for a master, from one watched run and from trials of its solution."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+
+import msgspec
+
+from deltagrade.assignment.exercises.checks import draw, exercise_of
+from deltagrade.assignment.exercises.course_tests import find_tests
+from deltagrade.assignment.exercises.derivatives import find_derivatives
+from deltagrade.assignment.exercises.drawing import tried_on_the_master
+from deltagrade.assignment.exercises.due_values import NotDue
+from deltagrade.assignment.exercises.settings import ExerciseSettings, marked_name
+from deltagrade.assignment.exercises.solution import Solution
+from deltagrade.assignment.program import Program
+from deltagrade.authoring.new.learning.forms import Unrepeatable, forms_of
+from deltagrade.authoring.new.learning.functions import FunctionLearner
+from deltagrade.authoring.new.learning.losses import is_exact, losses_for, may_be_a_loss
+from deltagrade.authoring.new.learning.plan import Plan
+from deltagrade.authoring.new.learning.questions import questions_of, tests_after
+from deltagrade.authoring.new.learning.variables import asked_variables, variable_settings
+from deltagrade.authoring.new.learning.watching import Watched, watch
+from deltagrade.core.deck import Limits
+from deltagrade.sandbox.fork_server import ForkServer
+
+LEAST_CAUGHT_BY_CHANCE = 0.3
+"""A law on a random result that catches fewer of the mutants would pass nearly anything."""
+
+
+class Planner:
+    """Makes the plan for one master. The functions in `played` already have a shipped rule's laws."""
+
+    def __init__(
+        self,
+        program: Program,
+        files: Mapping[str, bytes],
+        fork_server: ForkServer,
+        seed: int,
+        played: Collection[str],
+    ) -> None:
+        self._program, self._files, self._fork_server = program, files, fork_server
+        self._seed, self._played, self._plan = str(seed), played, Plan()
+
+    def plan(self) -> Plan:
+        program, plan = self._program, self._plan
+        callables = [name for name in program.callables_and_methods if marked_name(name) not in self._played]
+        watched = watch(program, callables, self._files, self._fork_server)
+        plan.failures = watched.failures
+        for test, problem in tried_on_the_master(
+            find_tests(program), program, self._files, self._fork_server, Limits()
+        ):
+            if problem:
+                plan.broken_tests.append((test, problem))
+            else:
+                plan.tests.append(test)
+        variables = dict(self._variables())
+        kept = [program.value_name(marked_name(name), name) for name in variables]
+        called = set(re.findall(r"'callee': '(\w+)", repr(watched.calls)))
+        needed = {*program.callables, *kept, *called}
+        solution = Solution(program, needed, self._files, self._fork_server, Limits())
+        for name in callables:
+            self._learn_function(name, watched, solution)
+        for name, cell in variables.items():
+            try:
+                self._add(name, variable_settings(name, cell, program, solution), solution)
+            except NotDue as reason:
+                plan.without_laws[name] = str(reason)
+        self._recognise_derivatives(solution)
+        plan.questions = questions_of(plan, program, variables, self._played)
+        return plan
+
+    def _variables(self) -> Iterator[tuple[str, int]]:
+        """The exercise and the cell of each variable that no test looks at. A test says what is right."""
+        program = self._program
+        for cell in sorted({part.cell for part in program.parts if part.is_exercise}):
+            tested = {name for test in tests_after(cell, self._plan.tests, program) for name in test.reaches}
+            for name in asked_variables(program, cell):
+                if name not in tested and not program.cells[cell - 1].by_hand:
+                    count = program.cells_that_write(name).index(cell) + 1
+                    yield name if count == 1 else f"{name}-{count}", cell
+
+    def _learn_function(self, name: str, watched: Watched, solution: Solution) -> None:
+        program, reasons = self._program, []
+        if later := program.replaced_in(marked_name(name)):
+            self._plan.without_laws[name] = f"cell {later} gives its name to something else"
+            return
+        if not watched.calls.get(name):
+            self._plan.without_laws[name] = _needs_an_example(name, program)
+            return
+        try:
+            forms = forms_of(
+                watched.calls[name],
+                {each for part in program.parts if part.is_definition for each in part.names}
+                | {*program.callables},
+            )
+        except Unrepeatable as reason:
+            self._plan.without_laws[name] = str(reason)
+            return
+        learner, added = FunctionLearner(name, program, solution), list[ExerciseSettings]()
+        for form in forms:
+            try:
+                settings = learner.settings(form)
+                if settings.is_secret and (added or any(name in test.about[:1] for test in self._plan.tests)):
+                    raise NotDue("its test says which answers are right")
+                if settings not in added:
+                    self._add(f"{name}-{len(added) + 1}" if added else name, settings, solution)
+                    added.append(settings)
+            except NotDue as reason:
+                reasons.append(str(reason))
+        if not added:
+            self._plan.without_laws[name] = reasons[0]
+
+    def _add(self, name: str, settings: ExerciseSettings, solution: Solution) -> None:
+        drawn = draw(exercise_of(name, settings, self._program), solution, self._seed)
+        caught = list(drawn.caught.values())
+        if settings.up_to == "chance" and sum(caught) < LEAST_CAUGHT_BY_CHANCE * len(caught):
+            raise NotDue("its result depends so much on chance that a wrong one looks the same")
+        self._plan.exercises[name] = drawn
+
+    def _recognise_derivatives(self, solution: Solution) -> None:
+        exact = {
+            name: drawn for name, drawn in self._plan.exercises.items() if is_exact(drawn.exercise.settings)
+        }
+        losses = [drawn.exercise.settings for drawn in exact.values() if may_be_a_loss(drawn)]
+        for name, drawn in exact.items():
+            cases = [(each.arguments, each.due) for each in drawn.posed]
+            found = (
+                loss for loss in losses_for(name, drawn, losses) if find_derivatives(solution, loss, cases)
+            )
+            if loss := next(found, None):
+                self._add(
+                    name, msgspec.structs.replace(drawn.exercise.settings, derivative_of=loss), solution
+                )
+
+
+def _needs_an_example(name: str, program: Program) -> str:
+    part, node = program.definition_of(name)
+    arguments = [each.arg for each in node.args.args if each.arg not in ("self", "cls")]
+    owner, _, method = name.partition(".")
+    example = f"{owner}(…).{method}" if method and method != "__init__" else owner
+    place = "at the end of the notebook" if part.file else f"in a cell after cell {part.cell}"
+    return (
+        f"the master never calls it. Put one call with real values, such as `{example}({', '.join(arguments)})`, "
+        f"{place}, and run `new` again"
+    )
