@@ -42,6 +42,8 @@ class CheckResult:
     fix_first: list[str] = field(default_factory=list)
     """Failed functions that this one calls. On a passed check, the marks are follow-through marks."""
     cases_passed: int = 0
+    form_only: bool = False
+    """In the self-check, for a secret answer: only its form was checked, so it shows no marks."""
     behaviour: str | None = None
     """Equal for two students whose function fails this check with the same values."""
 

@@ -3,7 +3,7 @@
 import ast
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from deltagrade.assignment.exercises.cases import Exercise, Posed, draw_cases, form_case
@@ -154,6 +154,9 @@ def add_to_deck(deck: Deck, drawn: Drawn, marked: Sequence[str], *, public: bool
     if not settings.is_secret:
         check.inputs = Inputs(settings.inputs, settings.sizes, settings.where).described()
     deck.checks.append(check)
+    if form_only:  # The handout still lists its points.
+        deck.checks.append(replace(check, id=f"{check.id} value", case_sets=[]))
+        check.points = 0
     deck.mistakes |= {name: KnownMistake(words) for name, words in drawn.explanations.items()}
 
 

@@ -25,7 +25,9 @@ from deltagrade.sandbox.notebook import SandboxedNotebook
 from deltagrade.sandbox.pool import own_fork_server
 from deltagrade.sandbox.protocol import Load
 
-_UNSEEN_EFFECTS = r"get_ipython|exec|globals|open|save(?!fig)|to_(csv|pickle|json)|dump|write|set|seed|chdir|extract|download"
+_UNSEEN_EFFECTS = (
+    r"get_ipython|exec|globals|open|save(?!fig)|to_(csv|pickle|json)|dump|write|set|seed|chdir|extract"
+)
 
 
 def add_laws_from_the_master(
@@ -188,7 +190,11 @@ def _check(test: FoundTest, points: float) -> Check:
 
 def _show_points(deck: Deck, test: FoundTest, points: float) -> None:
     check = _check(test, points)
-    laws = [each for each in deck.checks if each.function == check.function and each.case_sets]
+    laws = [
+        each
+        for each in deck.checks
+        if each.function == check.function and each.case_sets and not each.form_only
+    ]
     if laws:
         laws[0].points += points
     else:

@@ -15,6 +15,8 @@ from deltagrade.notebook.reading import Cell, cell_of, raw_cells
 
 @dataclass
 class Draft:
+    """The files of an assignment that is about to be written."""
+
     settings: tomlkit.TOMLDocument
     """With its comments and layout."""
     notebook: bytes

@@ -18,6 +18,8 @@ Edit = tuple[int, int, bytes]
 
 @dataclass
 class Renaming:
+    """New names and argument orders, to apply to code and prose."""
+
     names: Mapping[str, str]
     orders: dict[str, list[int]] = field(default_factory=dict)
     """For each function, the old place of each of its leading arguments."""

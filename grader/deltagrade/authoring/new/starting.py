@@ -20,11 +20,14 @@ from deltagrade.errors import InputError, suggestion
 
 @dataclass(frozen=True)
 class Started:
+    """A new assignment, and what its instructor should be told about it."""
+
     assignment: Assignment
     remarks: list[str]
 
 
 def example_names() -> list[str]:
+    """The shipped examples, which only `new` can start from."""
     return sorted(path.parent.name for path in shipped_folder().glob(f"examples/*/{SETTINGS_FILE}"))
 
 

@@ -23,6 +23,7 @@ _SYNONYMS = {
 
 
 def vary(draft: Draft, source: Assignment, chance: random.Random) -> None:
+    """Changes a copy's conventions, names and argument orders, in its text, code and settings together."""
     _vary_conventions(draft, source, chance)
     settings, cells = source.settings, draft.cells
     rule = load_rule(settings.rule, source.folder)

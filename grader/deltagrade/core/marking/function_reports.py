@@ -68,6 +68,8 @@ def as_text(submission: Submission) -> str:
 
 def function_as_text(report: FunctionReport) -> str:
     """One function's marks as plain text, with an example and a hint for its first failure."""
+    if not report.failures and report.checks[0].form_only:
+        return f"FORM OK {report.checks[0].claim}"
     if not report.failures:
         return f"PASSED  {report.function}  {report.marks}  {report.advice}".rstrip()
     first, *others = report.failures

@@ -212,6 +212,7 @@ def _earning(checks: Sequence[Check], check_runs: CheckRuns) -> set[str]:
 
 def _result(check: Check, run: CheckRun, earns: bool, diagnosis: Diagnosis | None) -> CheckResult:
     result = CheckResult(check.id, check.function, check.claim, "failed", 0, check.points, len(run.verdicts))
+    result.form_only = check.form_only
     result.cases_passed = sum(not verdict.miss for verdict in run.verdicts)
     if earns:
         result.status, result.score = "passed", check.points

@@ -38,6 +38,8 @@ class Report:
 
 def _function_box(report: FunctionReport) -> str:
     name = f"<code>{escape(report.function)}</code>"
+    if not report.failures and report.checks[0].form_only:
+        return _box(_GREY, escape(report.checks[0].claim))
     if not report.failures:
         cases = sum(check.cases for check in report.checks)
         return _box(_GREEN, f"<b>✓ {name} passes</b> on all {cases} cases · {report.marks} marks")

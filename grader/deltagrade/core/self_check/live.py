@@ -91,6 +91,10 @@ class SelfCheck:
             for package in self._undeclared_packages()
         ]
         submission.notes += version_warnings(asked or deck.functions, self._namespace, deprecations)
+        if not asked and (others := sum(check.points for check in deck.checks if not check.case_sets)):
+            submission.notes.append(
+                f"A further {others:g} marks are for tests and answers that are not checked here."
+            )
         if not asked:
             submission.notes.append(
                 "Before you hand in, restart the kernel and run all cells. Your notebook is marked from the "

@@ -22,7 +22,16 @@ MOST_SPLITS = 40
 LARGEST_FIXED_SIZE = 1000
 
 _LETTERS = "nmkpqrsuvwabcdefgh"
-_ORDERED_PAIRS = (("a", "b"), ("lo", "hi"), ("low", "high"), ("left", "right"), ("min", "max"), ("start", "end"), ("start", "stop"), ("lower", "upper"))  # fmt: skip
+_ORDERED_PAIRS = (
+    ("a", "b"),
+    ("lo", "hi"),
+    ("low", "high"),
+    ("left", "right"),
+    ("min", "max"),
+    ("start", "end"),
+    ("start", "stop"),
+    ("lower", "upper"),
+)
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ def _remarks(plan: Plan, points: Points) -> Iterator[str]:
             yield f"Note: {name} has no law of its own, because {reason}."
     for test, problem in plan.broken_tests:
         moved = f" Its {test.points:g} points go to what it tests." if test.points else ""
-        yield f"Note: the test in cell {test.cell} is not used, because the master does not pass it here ({problem}).{moved}"
+        yield f"Note: the test in cell {test.cell} is not used, because the master fails it here ({problem}).{moved}"
     if points.added:
         yield f"Note: no test has points for {', '.join(points.added)}, so points were added."
     yield from (
