@@ -42,7 +42,7 @@ def test_nothing_is_overwritten_and_nothing_is_left_by_a_failure(tmp_path):
         new(tmp_path, "adaline")
     with pytest.raises(InputError, match="Did you mean 'logistic'"):
         new(tmp_path / "a", "logistik")
-    with pytest.raises(InputError, match="not a master notebook"):
+    with pytest.raises(InputError, match="nothing for students to write"):
         new(tmp_path / "a", tmp_path / "mine.ipynb")
     assert [entry.name for entry in tmp_path.iterdir()] == ["mine.ipynb"]
 

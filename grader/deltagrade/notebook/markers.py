@@ -165,6 +165,10 @@ class _Text:
             for number in before
             if self._says(number, styles.INVITATION, styles.TASK) and _indent(self.lines[number]) == level
         ]
+        headings = [number for number in before if re.fullmatch(r"\s*##+ *SOLUTION\s*", self.lines[number])]
+        if self.code and headings and end.style.part == "solution":
+            self._close(headings[0], end)
+            return
         if end.nbgrader:
             raise self._error(end, f"has no {end.nbgrader.replace('END', 'BEGIN')} before it")
         if begins and end.style.part == "solution":

@@ -1,0 +1,74 @@
+"""What instructors have: no markers, a blank copy, several notebooks, or solutions in a module."""
+
+import pytest
+
+from deltagrade import InputError, new, release
+from support.authoring import sources
+from support.marking import lost
+from support.masters import Lab, code, prose, saved
+
+SOLVED = [
+    prose("Write `spread`, then set `widest`."),
+    code(
+        'def spread(values):\n    """Largest less smallest."""\n    top = max(values)\n    return top - min(values)'
+    ),
+    code("widest = spread([4, 9, 1]) + 100\nprint(widest)"),
+]
+
+
+def handed_out(lab, folder):
+    return "\n".join(sources(release(lab.assignment, folder / "handout")))
+
+
+def test_without_markers_each_functions_body_is_a_solution(tmp_path):
+    lab = Lab(tmp_path, SOLVED)
+    assert "max(values)" not in (text := handed_out(lab, tmp_path)) and "Largest less smallest" in text
+    assert lost(lab.mark("def spread(values): return values[1] - values[2]")) == {"spread"}
+
+
+def test_a_blank_copy_says_what_is_hidden(tmp_path):
+    blank = [
+        SOLVED[0],
+        code(
+            'def spread(values):\n    """Largest less smallest."""\n    top = max(values)\n    pass  # TODO'
+        ),
+        code("widest = ...\nprint(widest)"),
+    ]
+    (tmp_path / "blank.ipynb").write_bytes(saved(blank))
+    lab = Lab(tmp_path, [*SOLVED, code("assert spread([2, 2]) == 0")], handout=tmp_path / "blank.ipynb")
+    text = handed_out(lab, tmp_path)
+    assert "top = max(values)" in text and not any(
+        part in text for part in ("min(values)", "+ 100", "[2, 2]")
+    )
+    assert {*lab.settings.exercises, *lab.settings.tests} == {"spread", "widest", "test-spread"}
+
+
+def test_several_notebooks_make_one_assignment(tmp_path):
+    (tmp_path / "a.ipynb").write_bytes(saved(SOLVED))
+    (tmp_path / "b.ipynb").write_bytes(
+        saved([code("def twice(x):\n    return 2 * spread(x)\ntwice([1.5, 2])")])
+    )
+    settings = new(tmp_path / "lab", [tmp_path / "a.ipynb", tmp_path / "b.ipynb"]).assignment.settings
+    assert {"spread", "twice"} <= settings.exercises.keys()
+
+
+def test_solutions_in_a_module_are_marked_in_the_students_copy(tmp_path):
+    module = "def cube(x):\n    ### BEGIN SOLUTION\n    return x * x * x\n    ### END SOLUTION\n"
+    lab = Lab(tmp_path, [code("from shapes import *\ncube(1.5)")], {"shapes.py": module})
+    release(lab.assignment, tmp_path / "handout")
+    assert "x * x" not in (tmp_path / "handout" / "shapes.py").read_text()
+    assert lab.mark(files={"shapes.py": b"def cube(x): return x**3"}).score == 100
+    assert lab.mark(files={"shapes.py": b"def cube(x): return abs(x)**3"}).score == 0
+
+
+def test_a_heading_can_begin_a_solution(tmp_path):
+    lab = Lab(
+        tmp_path, [code("def half(x):\n    ### SOLUTION\n    return x / 2\n    ### END SOLUTION\nhalf(3.0)")]
+    )
+    assert "x / 2" not in handed_out(lab, tmp_path)
+
+
+def test_a_master_that_calls_nothing_is_told_where_to_put_an_example(tmp_path):
+    with pytest.raises(InputError, match=r"(?s)spread\(values\).*after\s+cell\s+2"):
+        Lab(tmp_path, SOLVED[:2])
+    assert not (tmp_path / "lab").exists()

@@ -1,0 +1,65 @@
+"""Answers that are not functions: values, choices and formulas."""
+
+import pytest
+
+from deltagrade import check, release
+from deltagrade.assignment.decks import public_deck
+from support.marking import lost, messages
+from support.masters import Lab, code, prose, saved
+
+CELLS = [
+    code("import numpy as np\nimport sympy\nw, x, t = sympy.symbols('w x t')"),
+    prose("Work out the weights after each row, to two decimal places, in `epoch`."),
+    code("<<<\nepoch = np.array([[0.13, -0.27], [0.41, 0.86]])\n>>>"),
+    prose("Which of these is linear: A, B or C? Put the letter in `choice`."),
+    code("<<<\nchoice = 'B'\n>>>"),
+    prose("Derive the slope of E = (t − wx)²/2 along w, as the formula `slope`."),
+    code("<<<\nslope = sympy.diff((t - w * x) ** 2 / 2, w)\n>>>"),
+    prose("Choose a learning rate of your own, as `rate`."),
+    code("<<<\nrate = 0.03\n>>>"),
+    prose("Plot the error."),
+    code("import matplotlib.pyplot as plt\n<<<\nplt.plot([1, 2])\n>>>"),
+    prose("Reuse the name: how many rows has the table? Put the number in `choice`."),
+    code("<<<\nchoice = 271828\n>>>"),
+]
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    return Lab(tmp_path_factory.mktemp("variables"), CELLS)
+
+
+def test_a_free_choice_and_a_plot_go_to_a_person(lab):
+    assert list(lab.settings.exercises) == ["epoch", "choice", "slope", "choice-2"]
+    assert [question.id for question in lab.settings.questions] == ["rate", "cell-11"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "loses"),
+    [
+        ("np.array([[0.13, -0.27], [0.41, 0.86]])", "[[0.1304, -0.27], [0.41, 0.8561]]", None),
+        ("0.86", "0.87", "epoch"),
+        ("'B'", "' b'", None),
+        ("'B'", "'C'", "choice"),
+        ("271828", "271829", "choice"),
+        ("sympy.diff((t - w * x) ** 2 / 2, w)", "w * x**2 - x * t", None),
+        ("sympy.diff((t - w * x) ** 2 / 2, w)", "'-(t - w*x)*x'", None),
+        ("sympy.diff((t - w * x) ** 2 / 2, w)", "'(t - w*x)*x'", "slope"),
+        ("sympy.diff((t - w * x) ** 2 / 2, w)", "...", "slope"),
+    ],
+)
+def test_a_value_counts_in_any_fair_form(lab, old, new, loses):
+    submission = lab.mark(edits={old: new})
+    assert lost(submission) == {loses} - {None}, messages(submission)
+    assert len([result for result in submission.checks if result.status != "passed"]) <= 1
+    assert "271828" not in repr(submission)
+
+
+def test_the_self_check_confirms_only_the_form(lab, tmp_path):
+    assert not any(
+        text in public_deck(lab.assignment).to_json() for text in ("271828", "0.86", '"B"', '"answer"')
+    )
+    handout = release(lab.assignment, tmp_path / "handout")
+    (tmp_path / "work.ipynb").write_bytes(saved([code("epoch = [[0, 0], [0, 0]]\nslope = 'w'")]))
+    results = {result.id: result.status for result in check(handout, tmp_path / "work.ipynb").checks}
+    assert (results["epoch"], results["slope"], results["choice"]) == ("passed", "passed", "missing")
