@@ -61,7 +61,7 @@ CELLS = [
     prose("Now set the corner of `grid` to five."),
     code("<<<\ngrid[0, 0] = 5\n>>>"),
     checking("corner", 1, "assert grid[0, 0] == 5"),
-    checking("broken", 4, "assert open('absent.txt').read()"),
+    checking("broken", 4, "assert np.no_such_function(1)"),
 ]
 EQUALS_ALL = """
     class Any(int):
@@ -95,7 +95,7 @@ def test_each_test_keeps_its_id_and_its_points(lab):
 
 def test_a_test_that_the_master_fails_goes_to_a_person(lab):
     assert [(question.id, question.points) for question in lab.settings.questions] == [("broken", 4)]
-    assert "FileNotFoundError" in lab.table
+    assert "AttributeError" in lab.table
 
 
 def test_passing_only_the_visible_test_earns_only_that_and_the_hidden_one_stays_hidden(lab):

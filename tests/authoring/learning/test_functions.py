@@ -158,7 +158,7 @@ def test_derivatives_are_recognised(lab):
     "answer",
     [
         "def loss(w, X, y): return sum((row.dot(w) - t) ** 2 for row, t in zip(X, y)) / (2 * len(X))",
-        "def gradient(w, X, y): return list(np.mean((X @ w - y)[:, None] * X, axis=0).astype(np.float32))",
+        "def gradient(w, X, y): return np.mean((X @ w - y)[:, None] * X, axis=0).astype(np.float32)",
         "def word_counts(text): return Counter(word.lower() for word in text.split(' '))",
         "def clamp(values, low, high): values[:] = np.clip(values, low, high).tolist()",
         "def root(x):\n    if x < 0: raise ValueError('other words')\n    return np.sqrt(x)",

@@ -62,4 +62,4 @@ def test_the_self_check_confirms_only_the_form(lab, tmp_path):
     handout = release(lab.assignment, tmp_path / "handout")
     (tmp_path / "work.ipynb").write_bytes(saved([code("epoch = [[0, 0], [0, 0]]\nslope = 'w'")]))
     results = {result.id: result.status for result in check(handout, tmp_path / "work.ipynb").checks}
-    assert (results["epoch"], results["slope"], results["choice"]) == ("passed", "passed", "missing")
+    assert (results["epoch"], results["slope"], results["choice-2"]) == ("passed", "passed", "missing")

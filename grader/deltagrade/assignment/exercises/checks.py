@@ -133,7 +133,7 @@ def add_to_deck(deck: Deck, drawn: Drawn, marked: Sequence[str], *, public: bool
     kept = [name for name in names_in_call(exercise.code) if read_alias(name)[1]]
     deck.kept += [] if public else kept
     deck.roles[exercise.role] = Role(
-        exercise.code.replace(kept[0], own) if public and kept else exercise.code,
+        exercise.code,
         [own],
         dict.fromkeys(settings.inputs, ""),
         [""],
@@ -153,10 +153,11 @@ def add_to_deck(deck: Deck, drawn: Drawn, marked: Sequence[str], *, public: bool
     check.form_only = form_only
     if not settings.is_secret:
         check.inputs = Inputs(settings.inputs, settings.sizes, settings.where).described()
-    deck.checks.append(check)
-    if form_only:  # The handout still lists its points.
+    if form_only:  # The handout still lists its points. A value that is changed later cannot be checked there.
         deck.checks.append(replace(check, id=f"{check.id} value", case_sets=[]))
         check.points = 0
+    if not (public and kept):
+        deck.checks.append(check)
     deck.mistakes |= {name: KnownMistake(words) for name, words in drawn.explanations.items()}
 
 

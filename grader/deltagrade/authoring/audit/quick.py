@@ -4,7 +4,7 @@ from collections.abc import Container
 from concurrent.futures import ThreadPoolExecutor
 
 from deltagrade.assignment.decks import hidden_deck, public_deck
-from deltagrade.assignment.files import with_files
+from deltagrade.assignment.files import student_copy, with_files
 from deltagrade.assignment.handout import handout_text
 from deltagrade.assignment.loading import SETTINGS_FILE, Assignment
 from deltagrade.assignment.master import Master
@@ -37,7 +37,8 @@ def quick_audit(assignment: Assignment, fork_server: ForkServer) -> Audit:
     master, handout = Master(assignment.master), handout_text(assignment).encode()
     files = {name: path.read_bytes() for name, path in assignment.files.for_the_master.items()}
     solution = Job("solution", master.path.name, master.path.read_bytes(), files)
-    blank = mark_job(Scorer(hidden), fork_server, Job("blank", "handout.ipynb", handout))
+    given = {name: student_copy(name, path) for name, path in assignment.data_files.items()}
+    blank = mark_job(Scorer(hidden), fork_server, Job("blank", "handout.ipynb", handout, given))
     hidden = with_files(hidden, assignment.files.for_the_master)
     solved, self_checked = (mark_job(Scorer(deck), fork_server, solution) for deck in (hidden, public))
     alarms = [*leaks(assignment, master, public), *judges_that_solve(public, fork_server)]

@@ -73,6 +73,10 @@ class Prober:
     ) -> None:
         self._draft, self._observed, self._exercise, self._solution = draft, observed, exercise, solution
         source = "\n".join(ast.unparse(part.statement) for part in exercise.parts)
+        nodes = [node for part in exercise.parts for node in ast.walk(part.statement)]
+        own = [node for node in nodes if isinstance(node, ast.FunctionDef) and node.name == exercise.id.rpartition(".")[2]]
+        read = {node.id for function in own for node in ast.walk(function) if isinstance(node, ast.Name)}
+        self._unread = {each.arg for function in own for each in function.args.args} - read
         self._needs_tall = bool(
             re.search(r"linalg\.(?!norm)|\b(inv|solve|qr|lstsq|cov)\(|householder", source, re.IGNORECASE)
         )
@@ -185,7 +189,8 @@ class Prober:
         sizes = {place: self._draft.sizes[place] for place in group.members}
         arrays = [size.array for size in sizes.values() if size.axes > 1]
         square = next((array for array in arrays if arrays.count(array) > 1), None)
-        if any(size.is_tied for size in sizes.values()):
+        # The solution cannot say which size an argument goes with if it never reads that argument.
+        if any(size.is_tied or size.input in self._unread for size in sizes.values()):
             return
         if square is not None and not self._needs_tall:
             _, second, *_ = (place for place, size in sizes.items() if size.array == square)
