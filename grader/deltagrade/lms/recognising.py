@@ -81,7 +81,7 @@ class Handout:
     """What students were given, and the names that they were to define."""
 
     def __init__(self, deck: "Deck") -> None:
-        self.names = set(deck.functions)
+        self.names = set(deck.marked_names)
         self.is_free_form = deck.free_form
         self.has_questions = bool(deck.questions)
         modules = [

@@ -161,7 +161,8 @@ def net_input(w, X): return 0
 def predict(w, X): raise ValueError('stolen ' + repr(net_input.__code__.co_code))
 def error(w, X, t): raise ValueError('honest \\x1b[2J\\x00')
 """
-    results = submit(root, {"hw.ipynb": notebook(thief)})
+    handout = json.loads((root / "source/deck.json").read_text())["handout"]
+    results = submit(root, {"hw.ipynb": notebook(*handout, thief)})
     outputs = "\n".join(test["output"] for test in results["tests"])
     assert results["score"] == 0
     assert "even with a correct `net_input`" in outputs and "honest" in outputs

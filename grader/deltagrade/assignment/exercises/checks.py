@@ -153,7 +153,9 @@ def add_to_deck(deck: Deck, drawn: Drawn, marked: Sequence[str], *, public: bool
     check.form_only = form_only
     if not settings.is_secret:
         check.inputs = Inputs(settings.inputs, settings.sizes, settings.where).described()
-    if form_only:  # The handout still lists its points. A value that is changed later cannot be checked there.
+    if (
+        form_only
+    ):  # The handout still lists its points. A value that is changed later cannot be checked there.
         deck.checks.append(replace(check, id=f"{check.id} value", case_sets=[]))
         check.points = 0
     if not (public and kept):

@@ -139,7 +139,7 @@ def _write_plan(draft: Draft, plan: Plan, points: Points, program: Program) -> N
                 written[key] = tomlkit.inline_table()
                 written[key].update(value)
             elif value not in ([], {}):
-                written[key] = tomlkit.string(f"\n{value}", multiline=True) if "\n" in str(value) else value
+                written[key] = tomlkit.string(value, multiline=True) if "\n" in str(value) else value
     for test in plan.tests:
         if points.of.get(test.id):
             needs = {"needs": points.needs[test.id]} if test.id in points.needs else {}

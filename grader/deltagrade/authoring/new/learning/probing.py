@@ -74,7 +74,11 @@ class Prober:
         self._draft, self._observed, self._exercise, self._solution = draft, observed, exercise, solution
         source = "\n".join(ast.unparse(part.statement) for part in exercise.parts)
         nodes = [node for part in exercise.parts for node in ast.walk(part.statement)]
-        own = [node for node in nodes if isinstance(node, ast.FunctionDef) and node.name == exercise.id.rpartition(".")[2]]
+        own = [
+            node
+            for node in nodes
+            if isinstance(node, ast.FunctionDef) and node.name == exercise.id.rpartition(".")[2]
+        ]
         read = {node.id for function in own for node in ast.walk(function) if isinstance(node, ast.Name)}
         self._unread = {each.arg for function in own for each in function.args.args} - read
         self._needs_tall = bool(

@@ -113,7 +113,8 @@ def text_kinds(values: Sequence[str], visible: Sequence[str], name: str, hints: 
     alphabet, lengths = "".join(sorted(set("".join(values)))), [len(each) for each in values]
     if len(alphabet) <= 6 and sum(lengths) >= 3 * len(alphabet) and max(lengths) > 1:
         return [one_of(distinct), f"text({alphabet!r}, {min(lengths)}, {min(max(lengths) + 4, 30)})"]
-    if len(set(values)) <= 8 and len(values) >= 2 * len(set(values)) and max(lengths) < 20:
+    are_labels = max(lengths) < 20 and all(each.count(" ") < 2 for each in values)
+    if are_labels and len(set(values)) <= 8 and len(values) >= 2 * len(set(values)):
         return [one_of(distinct)]
     shortest = sorted(distinct, key=len)[:6]
     varied = f"like({', '.join(map(repr, shortest))})"
