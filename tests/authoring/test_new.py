@@ -126,7 +126,7 @@ def test_an_order_that_cannot_be_changed_everywhere_is_kept(code, prose):
 
 def test_an_nbgrader_master_serves_as_it_is(tmp_path):
     cells = [
-        ("markdown", "# Adaline", {}),
+        ("markdown", "# Adaline\nWrite `lms` and `out`.", {}),
         ("code", "import numpy as np\ndata = np.loadtxt('data.csv')", {"locked": True}),
         ("code", solved("lms(x, d, lr, w)", "return w + lr * (d - w @ x) * x"), {"solution": True}),
         (

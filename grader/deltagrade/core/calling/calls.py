@@ -26,7 +26,7 @@ class Caller:
     def __init__(self, namespace: dict[str, Any], forbidden: Sequence[str] = ()) -> None:
         self.namespace = namespace
         self._watch = Watch(forbidden) if forbidden else None
-        self._compiled: dict[str, Callable[..., Any]] = {}
+        self._compiled: dict[tuple[str, ...], Callable[..., Any]] = {}
         self._uses_randomness = False
 
     def run(self, invocations: Sequence[Invocation], starting: Callable[[int], None]) -> list[Reply]:
@@ -56,7 +56,7 @@ class Caller:
     def _reply(self, code: str, pickled: bytes) -> Reply:
         try:
             arguments = pickle.loads(pickled)
-            function = self._compiled.get(code) or self._compile(code, list(arguments))
+            function = self._compiled.get((code, *arguments)) or self._compile(code, list(arguments))
             if self._watch is None:
                 value = function(**arguments)
             else:
@@ -79,5 +79,5 @@ class Caller:
         scope: dict[str, Any] = {"np": np}
         exec(compile(ast.fix_missing_locations(module), "<binding>", "exec"), self.namespace, scope)
         function: Callable[..., Any] = scope["binding"]
-        self._compiled[code] = function
+        self._compiled[code, *parameters] = function
         return function
