@@ -172,4 +172,5 @@ def test_an_nbgrader_master_serves_as_it_is(tmp_path):
     assert not any(secret in handout for secret in ("4217", "smooth", "X @ w"))
     assert (tmp_path / "out/data.csv").is_file()
     failing_test = notebook(*(text for kind, text, _ in cells if kind == "code"), "assert False")
-    assert marks(hidden_deck(load_assignment(adopted.folder)), failing_test).score == 40
+    marked = marks(hidden_deck(load_assignment(adopted.folder)), failing_test)
+    assert (marked.score, marked.max_score) == (4, 4)
