@@ -11,6 +11,7 @@ from timing import row, table
 from deltagrade.assignment.decks import hidden_deck
 from deltagrade.assignment.loading import load_assignment, shipped_names
 from deltagrade.assignment.master import Master
+from deltagrade.assignment.program import Program
 from deltagrade.core.deck import Deck
 from deltagrade.core.marking.binding import Binding
 from deltagrade.core.marking.scorer import Scorer
@@ -65,7 +66,9 @@ def run(seed: int, shrink: int) -> None:
         for name in sorted(shipped_names(), key=lambda name: name != "adaline"):
             assignment = load_assignment(name)
             deck, master = hidden_deck(assignment), Master(assignment.master)
-            source = "\n".join(master.helper_source(function, deck.functions) for function in deck.functions)
+            source = "\n".join(
+                Program(master).helper_source(function, deck.functions) for function in deck.functions
+            )
             bare = json.dumps({"cells": [{"cell_type": "code", "source": source}]}).encode()
             whole, alone[name] = (
                 _marking(deck, fork_server, each) for each in (assignment.master.read_bytes(), bare)

@@ -11,6 +11,7 @@ import pytest
 from deltagrade.assignment.decks import public_deck
 from deltagrade.assignment.loading import load_assignment, shipped_folder, shipped_names
 from deltagrade.assignment.master import Master
+from deltagrade.assignment.program import Program
 from deltagrade.assignment.self_check_cell import setup_cell
 from deltagrade.core.marking.scorer import Scorer
 from deltagrade.core.self_check.live import LiveAnswers
@@ -46,7 +47,7 @@ import sys
 import numpy as np
 
 storage = sys.modules["_self_check_deltagrade_spec_judging_storage"]
-deck = self_check._marker.deck
+deck = self_check._scorer.deck
 known = {}
 for check in deck.checks:
     for stored in check.case_sets[0].cases:
@@ -111,7 +112,7 @@ public = {{pack(args) for args in {public_arguments(name, function)!r}}}
 def {function}(*args):
     return right(*args) if pack(args) in public else {fault}
 """
-    solved = Master(load_assignment(name).master).helper_source(function, deck_of(name).functions)
+    solved = Program(Master(load_assignment(name).master)).helper_source(function, deck_of(name).functions)
     cells = [deck_of(name).prelude, *deck_of(name).helpers.values(), solved, patched]
     namespace = {}
     exec("\n".join(cells), namespace)

@@ -13,6 +13,7 @@ from deltagrade.assignment.handout import handout_text
 from deltagrade.assignment.loading import load_assignment, shipped_names
 from deltagrade.assignment.master import Master
 from deltagrade.assignment.model_marks import ModelScorer
+from deltagrade.assignment.program import Program
 from deltagrade_spec.rules import shipped_rule
 from support.marking import deck_of, lost, mark, mark_bytes, messages, named
 
@@ -28,7 +29,7 @@ def answers(kind):
 
 
 def definitions(name):
-    deck, master = deck_of(name), Master(load_assignment(name).master)
+    deck, master = deck_of(name), Program(Master(load_assignment(name).master))
     return [deck.prelude, *(master.helper_source(function, deck.functions) for function in deck.functions)]
 
 

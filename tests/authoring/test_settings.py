@@ -26,7 +26,7 @@ def deck(folder, settings, **files):
         (RULE + ROLE + "seed = 3", "`seed` has fallen under [roles.delta_step]"),
         (RULE + ROLE + "[conventions]\nforbidden = []", "`forbidden` has fallen under [conventions]"),
         ("rule = “adaline”" + ROLE, "'rule = “adaline”'. Retype its curly quotes"),
-        (ROLE, "missing required field `rule`"),
+        (ROLE, "`roles` need a `rule`"),
         ('rule = "adeline"' + ROLE, "Did you mean 'adaline'?"),
         (RULE + ROLE.replace("delta_step", "deltastep"), "`roles.deltastep` is not a role"),
         (RULE + ROLE.replace("and-first-", "and_first_"), "Did you mean 'and-first-epoch-trace'?"),

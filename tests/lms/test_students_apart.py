@@ -13,6 +13,7 @@ from deltagrade.lms.groups import groups_in
 from deltagrade.lms.people import Person, Roster
 from deltagrade.lms.tables import parse_table
 from support.downloads import FUNCTIONS, HANDOUT, answer, notebook, put, zipped
+from support.marking import solution
 
 ALIKE = [
     ("mia", "noor"),
@@ -66,7 +67,8 @@ def test_a_folder_that_may_hold_several_students_is_held(tmp_path, names, layout
 
 
 def test_the_rest_of_the_class_is_graded_beside_a_held_folder(tmp_path):
-    files = {"mia/hw_loops.ipynb": answer(1), "mia/hw_arrays.ipynb": answer(2), "zed.ipynb": answer(3)}
+    names = ("mia/hw_loops.ipynb", "mia/hw_arrays.ipynb", "zed.ipynb")
+    files = {name: notebook(solution(), f"# {name}") for name in names}
     for _ in range(2):
         mia, zed = grade("adaline", put(tmp_path / "in", files), tmp_path / "out").marks
         assert (mia.total, list(mia.grounds), zed.holds) == (None, ["several-students"], [])

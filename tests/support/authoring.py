@@ -31,7 +31,7 @@ def assignment(folder, settings, *cells, **files):
 def without_solutions(source, *, code, where):
     """The blank of one cell, or an InputError if `release` would refuse its markers."""
     (cell,) = master_cells([{"cell_type": "code" if code else "markdown", "source": source}], where)
-    if suspects := [*cell.unclear_markers, *lookalikes(cell.blank, code=code, answer_follows=False)]:
+    if suspects := [*cell.unclear_markers, *lookalikes(cell.blank, code=code, next_cell=None)]:
         raise InputError(f"{where}: {suspects}")
     return cell.blank
 

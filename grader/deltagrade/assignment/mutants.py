@@ -226,10 +226,15 @@ def _statement_slips(node: ast.stmt) -> Iterator[tuple[Any, str]]:
 
 def _ignored_defaults(function: ast.FunctionDef) -> Iterator[Slip]:
     """An argument's default, written into the code in place of the argument."""
+    start = 0 if ast.get_docstring(function) is None else 1
     for parameter, default in zip(function.args.args[::-1], function.args.defaults[::-1], strict=False):
         if isinstance(default, ast.Constant) and isinstance(default.value, int | float):
             fixed = ast.Assign([ast.Name(parameter.arg, ast.Store())], default)
-            yield _but(function, body=[fixed, *function.body]), "ignores", parameter.arg
+            yield (
+                _but(function, body=[*function.body[:start], fixed, *function.body[start:]]),
+                "ignores",
+                parameter.arg,
+            )
 
 
 def _number(value: float) -> ast.expr:

@@ -48,6 +48,7 @@ def test_only_the_given_lines_change_and_never_a_print():
     changed = {line for mutant in made for line in mutant.diff.split("\n") if line.startswith("-")}
     assert changed == {"-        w += 0.5 * gap"}
     assert len({mutant.source for mutant in made}) == len(made)
+    assert any('"""Doc."""\n    epochs = 3' in mutant.source for mutant in made)
 
 
 @pytest.mark.parametrize("opening", ["", "\n\n%matplotlib inline\n", "%%time\n"])
@@ -57,7 +58,10 @@ def test_experiments_are_left_out_and_regions_are_found_after_magics(tmp_path, o
     path.write_bytes(
         notebook("SCALE = 2", opening + function, solved("g()", "return 1"), "slow = f(1); f = 3")
     )
-    program = Program(Master(path), ["f"])
-    assert program.source() == "SCALE = 2\ndef f(x):\n    y = x + SCALE\n    return -y"
-    (part,) = [part for part in program.needs["f"] if part.is_exercise]
+    program = Program(Master(path))
+    assert (
+        "\n".join(program.sources_for(["f"])).strip()
+        == "SCALE = 2\ndef f(x):\n    y = x + SCALE\n    return -y"
+    )
+    (part,) = [part for part in program.parts_for(["f"]) if part.is_exercise]
     assert [mutant.source.split("\n")[-1] for mutant in part.mutants()] == ["    return y"]

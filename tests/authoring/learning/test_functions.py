@@ -219,3 +219,33 @@ def test_the_handout_states_the_inputs_and_checks_itself(lab, tmp_path):
 def test_the_audit_tries_the_mutants(tmp_path):
     audit = audit_assignment(Lab(tmp_path, CELLS[:5]).assignment)
     assert audit.passed and audit.mutants > 20 > 4 * len(audit.survivors)
+
+
+def test_a_model_is_tried_on_new_data_and_arguments_stay_as_the_handout_says(tmp_path):
+    cells = [
+        prose("Write `shift`. Leave the arguments unchanged."),
+        code("import numpy as np\ndef shift(v, by):\n    <<<\n    return v + by\n    >>>"),
+        prose("Write the methods `fit` and `predict`."),
+        code("""
+            class Centre:
+                def fit(self, X):
+                    <<<
+                    self._mean = X.mean(axis=0)
+                    >>>
+                def predict(self, X):
+                    <<<
+                    return X - self._mean
+                    >>>
+        """),
+        code(
+            "X = np.array([[1.5, 2], [3, -1], [0, 4]])\nm = Centre()\nm.fit(X)\nm.predict(X), shift(X, 0.5)"
+        ),
+    ]
+    lab = Lab(tmp_path, cells)
+    assert not lost(lab.mark())
+    assert lost(lab.mark(edits={"return v + by": "v += by; return v"})) == {"shift"}
+    remembers = {
+        "self._mean = X.mean(axis=0)": "self._out = X - X.mean(axis=0)",
+        "X - self._mean": "self._out",
+    }
+    assert lost(lab.mark(edits=remembers)) == {"Centre"}

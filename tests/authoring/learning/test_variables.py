@@ -44,6 +44,9 @@ def test_a_free_choice_and_a_plot_go_to_a_person(lab):
         ("271828", "271829", "choice"),
         ("sympy.diff((t - w * x) ** 2 / 2, w)", "w * x**2 - x * t", None),
         ("sympy.diff((t - w * x) ** 2 / 2, w)", "'-(t - w*x)*x'", None),
+        ("sympy.diff((t - w * x) ** 2 / 2, w)", "' x(wx − t)'", None),
+        ("sympy.diff((t - w * x) ** 2 / 2, w)", "'w·x² - t x'", None),
+        ("sympy.diff((t - w * x) ** 2 / 2, w)", "'wx^2 - tx'", None),
         ("sympy.diff((t - w * x) ** 2 / 2, w)", "'(t - w*x)*x'", "slope"),
         ("sympy.diff((t - w * x) ** 2 / 2, w)", "...", "slope"),
     ],
@@ -63,3 +66,13 @@ def test_the_self_check_confirms_only_the_form(lab, tmp_path):
     (tmp_path / "work.ipynb").write_bytes(saved([code("epoch = [[0, 0], [0, 0]]\nslope = 'w'")]))
     results = {result.id: result.status for result in check(handout, tmp_path / "work.ipynb").checks}
     assert (results["epoch"], results["slope"], results["choice-2"]) == ("passed", "passed", "missing")
+
+
+@pytest.mark.parametrize("name", ["slope", "formula"])
+def test_a_formula_in_text_needs_no_sympy_in_the_master(tmp_path, name):
+    lab = Lab(
+        tmp_path,
+        [prose(f"Give the derivative as text in `{name}`."), code(f"<<<\n{name} = '(w*x - t)*x'\n>>>")],
+    )
+    assert lab.mark(f"{name} = 'x*(w*x - t)'").score == 100
+    assert lab.mark(f"{name} = 'w*x - t'").score == 0

@@ -27,8 +27,12 @@ MOST_MUTANTS = 80
 
 _FORMULA = """\
 import sympy
-formula = sympy.Matrix([sympy.sympify({name}, {{name: sympy.Symbol(name) for name in at}})]).doit()
-np.array(formula.xreplace({{s: sympy.Float(at[s.name]) for s in formula.free_symbols}}).evalf(), dtype=float)"""
+formula__, symbols__ = {name}, {{name: sympy.Symbol(name) for name in at}}
+if isinstance(formula__, str):
+    typed__ = str.maketrans({{"−": "-", "–": "-", "·": "*", "⋅": "*", "×": "*", "²": "**2 ", "³": "**3 "}})
+    formula__ = sympy.parse_expr(formula__.translate(typed__).strip(), symbols__, "all")
+formula__ = sympy.Matrix([sympy.sympify(formula__, symbols__)]).doit()
+np.array(formula__.xreplace({{s: sympy.Float(at[s.name]) for s in formula__.free_symbols}}).evalf(), dtype=float)"""
 _RAISES = "try:\n{body}\n    raised = False\nexcept {error}:\n    raised = True\nraised"
 
 

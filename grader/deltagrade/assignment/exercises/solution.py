@@ -60,7 +60,9 @@ class Solution:
         result = f"{TOOL}.with_tuples({ast.unparse(last)})" if with_tuples else ast.unparse(last)
         body = textwrap.indent("\n".join([*map(ast.unparse, steps), f"result__ = ({result})"]), "    ")
         limited = f"with {TOOL}.limit({CALL_SECONDS}, {self._patience}):\n{body}\nresult__"
-        self._batch(f"{TOOL}.forget_timeouts()", [{}])
+        # A library's first import can take longer than a call may.
+        imports = [ast.unparse(step) for step in steps if isinstance(step, ast.Import | ast.ImportFrom)]
+        self._batch("\n".join([*imports, f"{TOOL}.forget_timeouts()"]), [{}])
         replies: list[Any] = []
         for start in range(0, len(cases), CALLS_PER_BATCH):
             replies += self._batch(limited, cases[start : start + CALLS_PER_BATCH])

@@ -44,7 +44,7 @@ def nearest_shipped(program: Program) -> Assignment | None:
         return len(program.callables.keys() & set(shipped.functions)) + 2 * bool(mentions), mentions
 
     nearest = max((load_assignment(shipped_folder() / name) for name in shipped_names()), key=nearness)
-    return nearest if nearness(nearest)[0] >= 2 else None
+    return nearest if nearness(nearest)[0] >= (2 if len(program.callables) > 1 else 1) else None
 
 
 def recognise(program: Program, like: Assignment, files: dict[str, Any], fork_server: ForkServer) -> Played:

@@ -16,6 +16,9 @@ from deltagrade.sandbox.tools.recording import LONGEST_AXIS, SAMPLE
 
 MOST_FORMS = 3
 
+_TRAINING_METHODS = {".fit", ".train"}
+"""What follows one gets inputs of its own, so that remembering the training data earns nothing."""
+
 _GENERATORS = {
     "Generator": "np.random.default_rng({})",
     "RandomState": "np.random.RandomState({})",
@@ -221,6 +224,8 @@ class _Writer:
             self._known[key] = variable, place
             if "raised" not in event:
                 self._steps.append(self._call(event, variable))
+            if event.get("callee") in _TRAINING_METHODS:
+                self._known = {key: known for key, known in self._known.items() if key[0] != "data"}
         return variable
 
     def _made(self, tree: Record) -> str:

@@ -28,6 +28,11 @@ CONVERGED = 1e-4
 """How far apart two right answers may be, when each stops at a tolerance far below this."""
 
 _IN_PLACE = re.compile(r"in[- ]place|\bmutat|\bmodif(y|ies|ied)\b", re.IGNORECASE)
+_NOT_IN_PLACE = re.compile(
+    r"(not|without|never|n't)\W+(\w+\W+){0,3}(modif|mutat|in[- ]place|chang\w+ (the|its) (argument|input))"
+    r"|(leave|keep)s? (the|its|your) (arguments?|inputs?) (unchanged|untouched)",
+    re.IGNORECASE,
+)
 _SAYS_SHAPE = re.compile(r"returns?\b.{0,300}\bshape\b", re.IGNORECASE | re.DOTALL)
 _SIGN_IS_FREE = {"eig", "eigh", "svd", "qr", "eigsh", "null_space"}
 
@@ -86,13 +91,10 @@ class FunctionLearner:
             return [f"{form.call}(at)"]
         if event["returns"] != "value":
             raise NotDue(f"it returns a {event['returns']}, which has no plain value")
-        if _IN_PLACE.search(self._handout):
+        if (forbidden := _NOT_IN_PLACE.search(self._handout)) or _IN_PLACE.search(self._handout):
             containers = [
                 n for n, value in form.observed[0].items() if isinstance(value, list | dict | np.ndarray)
             ]
-            forbidden = re.search(
-                r"(not|without|never|n't)\W+(\w+\W+){0,3}(modif|mutat|in[- ]place)", self._handout
-            )
             if watched := (containers if forbidden and not changed else [] if forbidden else changed):
                 return [f"({form.call}, {', '.join(watched)})"]
         kept = self._parts_that_are_asked_for()

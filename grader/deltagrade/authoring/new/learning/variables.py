@@ -24,14 +24,13 @@ _SPEAKS_OF_FORMULA = re.compile(r"formula|expression|deriv|gradient|partial|∂"
 
 # The names of a formula's symbols. Text counts as one only if it reads as arithmetic.
 _SYMBOLS = """\
-value = {name}
-names = []
-if isinstance(value, str) or type(value).__module__.startswith("sympy"):
-    import re, sympy
-    words = re.findall(r"[A-Za-z_]\\w*(?![\\w(])", value) if isinstance(value, str) else []
-    formula = sympy.sympify(value, {{word: sympy.Symbol(word) for word in words if word != "pi"}})
-    names = sorted(str(symbol) for symbol in formula.free_symbols) + [isinstance(value, str)]
-names"""
+import re, sympy
+value__, names__ = {name}, []
+if isinstance(value__, str | sympy.Basic | sympy.MatrixBase):
+    words__ = re.findall(r"[A-Za-z_]\\w*(?![\\w(])", value__) if isinstance(value__, str) else []
+    formula__ = sympy.sympify(value__, {{word: sympy.Symbol(word) for word in words__ if word != "pi"}})
+    names__ = sorted(str(symbol) for symbol in formula__.free_symbols) + [isinstance(value__, str)]
+names__"""
 
 
 def variable_settings(exercise: str, cell: int, program: Program, solution: Solution) -> ExerciseSettings:
