@@ -1,11 +1,11 @@
-"""The assignments under docs/examples, which were made from solved notebooks and have no laws.py."""
+"""The assignments under docs/examples."""
 
 from pathlib import Path
 
 import pytest
 
-from deltagrade import release
-from support.marking import lost, mark_bytes
+from deltagrade import audit_assignment, release
+from support.marking import lost, mark_bytes, named
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 
@@ -27,3 +27,12 @@ def test_an_example_marks_its_master_its_handout_and_a_wrong_answer(name, right,
     assert mark_bytes(master, assignment=folder).score == 100
     assert mark_bytes(handout, assignment=folder).score == 0
     assert lost(mark_bytes(master.replace(right, wrong), assignment=folder)) == {exercise}
+
+
+def test_the_rule_from_scratch_passes_its_audit_and_names_a_mistake():
+    folder = EXAMPLES / "oja"
+    assert [problem for each in audit_assignment(folder).assurances for problem in each.problems] == []
+
+    hebb = (folder / "oja.ipynb").read_bytes().replace(b"(x - y * w)", b"x")
+    marked = mark_bytes(hebb, assignment=folder)
+    assert (lost(marked), named(marked)) == ({"oja_step"}, {"plain-hebb"})
