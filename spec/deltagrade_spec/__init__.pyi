@@ -15,6 +15,7 @@ from .judging import show as show
 from .judging import together as together
 from .models import Inputs as Inputs
 from .models import Model as Model
+from .models import WeightPairs as WeightPairs
 from .models import WeightRows as WeightRows
 from .models import Weights as Weights
 from .models import role as role

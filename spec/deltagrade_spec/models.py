@@ -13,6 +13,7 @@ from deltagrade_spec.judging import Array, Call, Miss
 # A binding moves the bias in arguments and results that are annotated with these.
 Weights = Annotated[Array, "weights"]
 WeightRows = Annotated[Array, "weight-rows"]
+WeightPairs = Annotated[Array, "weight-pairs"]
 Inputs = Annotated[Array, "inputs"]
 
 Method = TypeVar("Method", bound=Callable[..., Any])

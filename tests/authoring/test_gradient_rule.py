@@ -30,6 +30,8 @@ def test_each_law_accepts_right_answers_and_rejects_a_mistake(name, others):
     rule = RULES[name]
     conventions = OTHERS if others else rule.defaults
     for law in rule.laws.values():
+        if law.role in ("hessian", "newton_step") and name in ("hinge", "absolute"):
+            continue  # These are straight between their corners.
         _, cases = replace(law, count=8).draw(conventions, 0)
         for model in (rule.model, *rule.variants.values()):
             assert [str(v.miss) for v in judge_cases(cases, model(conventions).run) if v.miss] == []

@@ -14,7 +14,7 @@ from support.marking import notebook
 
 
 def test_the_guide_builds_logistic_regression_in_under_30_lines(tmp_path):
-    _, laws, own_law = blocks("authors/authoring.md", "python")
+    _, laws, _, own_law = blocks("authors/authoring.md", "python")
     settings, commands = blocks("authors/authoring.md", "toml")[1], blocks("authors/authoring.md", "sh")[1]
     assert len((laws + settings).splitlines()) < 30
     assert laws == (shipped_folder() / "examples/logistic/laws.py").read_text(encoding="utf-8")

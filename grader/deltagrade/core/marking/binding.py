@@ -60,6 +60,8 @@ class Binding:
         if self.bias in ("first", "column") or not any(kinds) or isinstance(value, Miss):
             return value
         try:
+            if kinds == ["weight-pairs"]:
+                return self._pairs_moved(call, as_array(value, finite=False), 1)
             if len(kinds) == 1:
                 return self._bias_first(value, kinds[0])
             return [self._bias_first(*pair) for pair in zip(as_parts(value, len(kinds)), kinds, strict=True)]
@@ -70,6 +72,8 @@ class Binding:
     def shown(self, call: Call, value: Any) -> Any:
         """A result in the law's layout, as the student's code would return it."""
         kinds = self.roles[call.role].result
+        if kinds == ["weight-pairs"] and isinstance(value, np.ndarray):
+            return self._pairs_moved(call, value, -1)
         if len(kinds) > 1 and isinstance(value, tuple | list):
             return tuple(
                 self._laid_out(v) if kind in WEIGHT_KINDS else v for v, kind in zip(value, kinds, strict=True)
@@ -102,6 +106,15 @@ class Binding:
         if self.bias == "separate":
             return weights[..., 1:], float(weights[0]) if weights.ndim == 1 else weights[:, 0]
         return np.roll(weights, -1, axis=-1) if self.bias.endswith("last") else weights
+
+    def _pairs_moved(self, call: Call, matrix: Array, shift: int) -> Array:
+        """A matrix over the call's first weights, such as a Hessian, with each bias moved if it is kept last."""
+        pairs = zip(self.roles[call.role].parameters.values(), call.args, strict=True)
+        weights = next(value for kind, value in pairs if kind in WEIGHT_KINDS)
+        if not self.bias.endswith("last") or matrix.shape != (weights.size, weights.size):
+            return matrix
+        order = np.roll(np.arange(weights.size).reshape(weights.shape), shift, axis=-1).ravel()
+        return np.asarray(matrix[np.ix_(order, order)])
 
     def _bias_first(self, value: Any, kind: str) -> Any:
         if kind not in WEIGHT_KINDS:
