@@ -22,7 +22,8 @@ MODULES = {
     "deltagrade.sandbox.protocol",
     "deltagrade.shortages",
 }
-LISTING = "import sys\ndef loaded(): return [name for name in sys.modules if name.startswith('deltagrade')]"
+# The package's own `__init__` needs lazy_loader, which the environment of `grade --python` may lack.
+LISTING = "import sys\ndef loaded(): return [name for name in sys.modules if name.startswith(('deltagrade', 'lazy_'))]"
 
 
 def test_a_students_process_holds_only_what_runs_and_calls_the_notebook():

@@ -34,12 +34,12 @@ CAN_FORK = hasattr(os, "fork")
 NATIVE_MECHANISM = "seatbelt" if sys.platform == "darwin" else "landlock"
 
 # Our package is loaded by its place, since the libraries beside it may be built for another interpreter.
+# Its `__init__` is not run: that needs a library which the other may lack, and offers what marking needs.
 _START = f"""
 import importlib.util, sys
 sys.path += sys.argv[2:]
 spec = importlib.util.spec_from_file_location("deltagrade", sys.argv[1])
-sys.modules[spec.name] = package = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(package)
+sys.modules[spec.name] = importlib.util.module_from_spec(spec)
 from {guest.__name__}.forking import main
 main()
 """

@@ -1,0 +1,16 @@
+from .authoring.audit.auditing import audit_assignment as audit_assignment
+from .authoring.new.starting import new as new
+from .authoring.release import release as release
+from .core.results import CheckResult as CheckResult
+from .core.results import Submission as Submission
+from .errors import GraderFault as GraderFault
+from .errors import InputError as InputError
+from .export import export_sheet as export_sheet
+from .freeform import inspect as inspect
+from .grading.check import check as check
+from .grading.gradescope.bundle import write_autograder as write_autograder
+from .grading.run import Report as Report
+from .grading.run import grade as grade
+from .grading.run import replay as replay
+from .reporting.feedback.pages import write_feedback as write_feedback
+from .reporting.similarity.comparing import similar as similar
