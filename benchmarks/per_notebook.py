@@ -15,7 +15,8 @@ from deltagrade.assignment.program import Program
 from deltagrade.core.deck import Deck
 from deltagrade.core.marking.binding import Binding
 from deltagrade.core.marking.scorer import Scorer
-from deltagrade.grading.jobs import Job, mark_job
+from deltagrade.grading import Job
+from deltagrade.grading.jobs import mark_job
 from deltagrade.sandbox.fork_server import NATIVE_MECHANISM, ForkServer
 from deltagrade_spec.judging.storage import unpack_case
 

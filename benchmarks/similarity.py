@@ -37,13 +37,13 @@ def accuracy() -> None:
         report(f"{count} classes of {size}", [(listed_pairs(work), planted) for work, planted in classes])
 
 
-def unmarked(deck, jobs, **options):
+def unmarked(marking, deck, jobs, count):
     return (Submission(job.student, "graded", 0, deck.max_score) for job in jobs)
 
 
 def speed(size: int) -> None:
     work, planted = made_up_class(size, size // 100, seed=FIRST_SEED)
-    with tempfile.TemporaryDirectory() as folder, patch("deltagrade.grading.local.mark_all", unmarked):
+    with tempfile.TemporaryDirectory() as folder, patch("deltagrade.grading.marking.Marking.run", unmarked):
         results = grade("adaline", hand_in(Path(folder, "work"), work), Path(folder, "results")).results
         command = [sys.executable, "-m", "deltagrade", "similar", str(results), "--json"]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as run:

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from deltagrade.errors import InputError
-from deltagrade.grading.jobs import Job
-from deltagrade.grading.local import mark_all
+from deltagrade.grading import Job
+from deltagrade.grading.marking import Marking
 from deltagrade.grading.run import grade, replay
 from support.marking import notebook, solution
 from support.misbehaving import FULL, RIGHT, linux_only, small_deck
@@ -27,7 +27,7 @@ def environment(folder):
 
 def scores(sources, **options):
     jobs = [Job(str(number), "s.ipynb", notebook(source)) for number, source in enumerate(sources)]
-    results = sorted(mark_all(small_deck(), jobs, workers=1, **options), key=lambda each: each.student)
+    results = sorted(Marking(workers=1, **options).run(small_deck(), jobs), key=lambda each: each.student)
     return [each.score for each in results]
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from deltagrade.grading.jobs import Job
-from deltagrade.grading.local import mark_all
+from deltagrade.grading import Job
+from deltagrade.grading.marking import Marking
 from deltagrade.installation import own_folders
 from deltagrade.sandbox import fork_server as fork_servers
 from deltagrade.sandbox.fork_server import NATIVE_MECHANISM, ForkServer
@@ -77,10 +77,10 @@ def test_the_probe_names_every_breach(unguarded, tmp_path, monkeypatch):
 
 
 def test_no_notebook_runs_when_the_probe_refuses(tmp_path, monkeypatch):
-    monkeypatch.setattr("deltagrade.grading.local.NATIVE_MECHANISM", "none")
+    monkeypatch.setattr("deltagrade.sandbox.fork_server.NATIVE_MECHANISM", "none")
     jobs = [Job("s", "s.ipynb", notebook(f"open({str(tmp_path / 'ran')!r}, 'w')"))]
     with pytest.raises(NotConfined):
-        list(mark_all(small_deck(), jobs))
+        list(Marking().run(small_deck(), jobs))
     assert not (tmp_path / "ran").exists()
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from deltagrade.assignment.decks import public_deck
 from deltagrade.assignment.loading import Assignment, load_assignment
 from deltagrade.core.results import Submission
+from deltagrade.grading import Job
 from deltagrade.notebook.neighbours import neighbours
 from deltagrade.notebook.reading import read_file
 from deltagrade.sandbox.pool import own_fork_server
@@ -17,7 +18,7 @@ def check(assignment: str | Path | Assignment, notebook: str | Path) -> Submissi
     with own_fork_server() as fork_server:  # It starts while this process imports numpy and reads the deck.
         from deltagrade.assignment.self_check_cell import deck_in_handout
         from deltagrade.core.marking.scorer import Scorer
-        from deltagrade.grading.jobs import Job, mark_job
+        from deltagrade.grading.jobs import mark_job
 
         if not isinstance(assignment, Assignment) and Path(assignment).suffix.lower() == ".ipynb":
             deck = deck_in_handout(Path(assignment))

@@ -14,7 +14,8 @@ from deltagrade.core.deck import Deck
 from deltagrade.core.marking.scorer import Scorer
 from deltagrade.core.results import Submission
 from deltagrade.errors import GraderFault, InputError
-from deltagrade.grading.jobs import Job, mark_job
+from deltagrade.grading import Job
+from deltagrade.grading.jobs import mark_job
 from deltagrade.installation import code_digest
 from deltagrade.sandbox.fork_server import NATIVE_MECHANISM, ForkServer
 from deltagrade.sandbox.pool import WorkerPool
@@ -78,13 +79,7 @@ class WorkerState:
 
 
 def mark_on_cluster(
-    address: str,
-    deck: Deck,
-    jobs: Iterable[Job],
-    *,
-    most: int | None,
-    confined: bool,
-    private: Sequence[Path],
+    address: str, deck: Deck, jobs: Iterable[Job], most: int | None, confined: bool, private: Sequence[Path]
 ) -> Generator[Submission, None, None]:
     """Yields results as they finish. At most `most` jobs are in flight, or else two for each thread."""
     with _connect(address) as client:

@@ -3,13 +3,13 @@
 import base64
 import json
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from deltagrade.core.calling.fault import text
 from deltagrade.core.marking.answers import MissingPackage
 from deltagrade.core.marking.scorer import Scorer
 from deltagrade.core.results import Submission
 from deltagrade.errors import GraderFault
+from deltagrade.grading import Job
 from deltagrade.grading.course_tests import add_test_results
 from deltagrade.grading.kept_values import keeping_cells
 from deltagrade.notebook.reading import Cell, Unreadable, read_cells
@@ -19,17 +19,6 @@ from deltagrade.sandbox.notebook import NeedsRealPlots, SandboxedNotebook
 from deltagrade.sandbox.protocol import Load
 
 MAX_MESSAGE = 2000
-
-
-@dataclass(frozen=True)
-class Job:
-    """One notebook to mark. Its result carries `student` as its label."""
-
-    student: str
-    name: str
-    notebook: bytes
-    files: dict[str, bytes] = field(default_factory=dict)
-    """The student's own modules, data and other notebooks, by their paths from the notebook's folder."""
 
 
 def mark_job(scorer: Scorer, fork_server: ForkServer, job: Job) -> Submission:

@@ -6,16 +6,16 @@ for mark in report.marks:
 """
 
 import sys
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from deltagrade.assignment.fingerprint import listed_fingerprint
 from deltagrade.assignment.loading import Assignment, load_assignment, shipped_folder
+from deltagrade.core.deck import Deck
 from deltagrade.core.results import Submission
 from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook, Mark, Outline, candidates, namesakes, receiving, write_outputs
@@ -25,15 +25,13 @@ from deltagrade.gradebook.interpreters import keep_python, kept_python
 from deltagrade.gradebook.partners import share_marks
 from deltagrade.gradebook.superseding import is_as_before_upgrade
 from deltagrade.gradebook.zeros import holds_on_zero
+from deltagrade.grading import Job
+from deltagrade.grading.marking import Marking
 from deltagrade.lms.choosing import choose
 from deltagrade.lms.download import Download, open_download
 from deltagrade.lms.groups import read_groups
 from deltagrade.lms.recognising import Handout
 from deltagrade.overwriting import refuse_to_overwrite
-
-if TYPE_CHECKING:
-    from deltagrade.core.deck import Deck
-    from deltagrade.grading.jobs import Job
 
 Progress = Callable[[int, int], None]
 """Called with how many notebooks are marked so far, and how many there are to mark."""
@@ -101,7 +99,7 @@ def grade(
         if not sent.senders:
             found = "".join(f" {stray.path}: {stray.reason}." for stray in sent.strays[:3])
             raise InputError(f"There are no notebooks in {', '.join(map(str, sources[:3]))}.{found}")
-        marking = _Marking(jobs, sandbox, [*sources, *ours], cluster, python)
+        marking = Marking(jobs, sandbox, [*sources, *ours], cluster, python)
         deck, warnings = _new_deck(assignment, out, marking, redraw=redraw)
         with Gradebook.open(out, create=True) as book, book.grading_run():
             receiving.refuse_clashing_ids(sent.senders, receiving.received(book))
@@ -130,39 +128,24 @@ def replay(results: str | Path, student: str, *, sandbox: bool = True) -> Submis
         record = book.student(student)
         if not book.work(student).notebook:
             return book.submission(student)
-        marking = _Marking(1, sandbox, [book.folder], python=kept_python(book))
+        marking = Marking(1, sandbox, [book.folder], python=kept_python(book))
         [(_, submission)] = _marked(book, {student: [record.work]}, marking, progress=None)
     return submission
 
 
-@dataclass(frozen=True)
-class _Marking:
-    """Where and how notebooks are run: the options of `mark_all`."""
-
-    workers: int | None
-    confined: bool
-    private: Sequence[Path]
-    cluster: str | None = None
-    python: str | Path | None = None
-
-    def run(self, deck: "Deck", jobs: Iterable["Job"], count: int) -> Generator[Submission, None, None]:
-        from deltagrade.grading.local import mark_all
-        from deltagrade.sandbox.pool import usable_cores
-
-        workers = self.workers if self.cluster else min(self.workers or usable_cores(), count)
-        return mark_all(deck, jobs, **vars(replace(self, workers=workers)))
-
-
-def _settle_python(book: Gradebook, marking: _Marking) -> str | None:
+def _settle_python(book: Gradebook, marking: Marking) -> str | None:
     """The executable for this run: the given one, or else the kept one. None stands for the grader's own."""
     if not (python := marking.python or kept_python(book)):
         return None
-    from deltagrade.grading.local import refuse_python_on_cluster
     from deltagrade.sandbox.interpreter import find_interpreter
 
     executable = find_interpreter(python, confined=marking.confined).executable
     chosen = None if executable == sys.executable else executable
-    refuse_python_on_cluster(chosen, marking.cluster)
+    if chosen and marking.cluster:
+        raise InputError(
+            f"A cluster's workers cannot run notebooks under {chosen}. Leave out --cluster, or install "
+            "deltagrade in the students' environment on every machine and give --python that one."
+        )
     # What held work lacked may have been installed since.
     keep_python(book, chosen, retry_held=bool(marking.python))
     return chosen
@@ -173,8 +156,8 @@ def _is_shipped(assignment: Assignment) -> bool:
 
 
 def _new_deck(
-    assignment: Assignment, out: Path, marking: _Marking, *, redraw: bool
-) -> tuple["Deck | None", list[str]]:
+    assignment: Assignment, out: Path, marking: Marking, *, redraw: bool
+) -> tuple[Deck | None, list[str]]:
     """The deck that is to take the kept one's place, if any is, and warnings. Nothing is stored yet."""
     kept, was_shipped = receiving.kept_outline(out)
     if kept and kept.assignment != assignment.name:
@@ -195,7 +178,7 @@ def _new_deck(
     from deltagrade.grading.master_check import refuse_failed_key
 
     deck = hidden_deck(assignment)
-    refuse_failed_key(assignment, deck, partial(marking.run, count=1))
+    refuse_failed_key(assignment, deck, marking)
     return deck, []
 
 
@@ -232,7 +215,7 @@ def _take_in(
 
 
 def _mark_and_record(
-    book: Gradebook, works: dict[str, list[str]], marking: _Marking, progress: Progress | None
+    book: Gradebook, works: dict[str, list[str]], marking: Marking, progress: Progress | None
 ) -> None:
     fingerprint, handout = book.outline().fingerprint, cache(lambda: Handout(book.deck()))
     with closing(_marked(book, works, marking, progress)) as results:
@@ -245,7 +228,7 @@ def _mark_and_record(
 
 
 def _marked(
-    book: Gradebook, works: dict[str, list[str]], marking: _Marking, progress: Progress | None
+    book: Gradebook, works: dict[str, list[str]], marking: Marking, progress: Progress | None
 ) -> Generator[tuple[str, Submission], None, None]:
     """Each student's best work with its marks, as they come in."""
     if not works:
@@ -257,9 +240,7 @@ def _marked(
         for place, digest in enumerate(digests)
     }
 
-    def jobs() -> "Iterator[Job]":
-        from deltagrade.grading.jobs import Job  # Slow, so not until the workers are starting.
-
+    def jobs() -> Iterator[Job]:
         for label, (_, digest) in labels.items():
             work = book.work_by_digest(digest)
             yield Job(label, work.name, work.notebook, work.files)

@@ -21,10 +21,8 @@ def usable_cores() -> int:
 class WorkerPool:
     """Lends each of its fork servers to one thread at a time. Entering it starts them, and leaving ends them."""
 
-    def __init__(self, fork_servers: Iterable[ForkServer] = (), *, prove: bool = False) -> None:
-        """With `prove`, each has its confinement proved before it is first lent."""
+    def __init__(self, fork_servers: Iterable[ForkServer] = ()) -> None:
         self.fork_servers = list(fork_servers)
-        self._unproved = set(self.fork_servers if prove else ())
         self._idle: queue.SimpleQueue[ForkServer] = queue.SimpleQueue()
         for fork_server in self.fork_servers:
             self._idle.put(fork_server)
@@ -56,11 +54,6 @@ class WorkerPool:
             fork_server = another()
             self.fork_servers.append(fork_server)
         try:
-            if fork_server in self._unproved:
-                from deltagrade.sandbox.probe import prove_confinement  # It brings in numpy.
-
-                prove_confinement(fork_server)
-                self._unproved.remove(fork_server)
             yield fork_server
         finally:
             self._idle.put(fork_server)

@@ -14,8 +14,8 @@ import pytest
 
 from deltagrade.core.deck import Limits
 from deltagrade.errors import GraderFault, InputError
-from deltagrade.grading.jobs import Job
-from deltagrade.grading.local import mark_all
+from deltagrade.grading import Job
+from deltagrade.grading.marking import Marking
 from support.marking import notebook
 from support.misbehaving import FULL, RIGHT, alive, eventually, linux_only, small_deck
 
@@ -114,8 +114,8 @@ def test_marks_are_identical_and_confined(cluster, tmp_path):
         job("held", "def net_input(w, X): import absent"),
         Job("unreadable", "work.ipynb", b"%PDF"),
     ]
-    remote = by_student(mark_all(small_deck(), jobs, cluster=cluster.address))
-    assert remote == by_student(mark_all(small_deck(), jobs, workers=1))
+    remote = by_student(Marking(cluster=cluster.address).run(small_deck(), jobs))
+    assert remote == by_student(Marking(workers=1).run(small_deck(), jobs))
     assert [each.score for each in remote] == [None, FULL, 0, FULL, None, 0]
 
 
@@ -126,7 +126,7 @@ def test_another_version_is_refused(cluster, monkeypatch):
     code_version.cache_clear()
     try:
         with pytest.raises(InputError, match=r"has deltagrade .* Install the same"):
-            list(mark_all(small_deck(), [job(0, RIGHT)], cluster=cluster.address))
+            list(Marking(cluster=cluster.address).run(small_deck(), [job(0, RIGHT)]))
     finally:
         code_version.cache_clear()
 
@@ -148,13 +148,13 @@ def test_a_worker_without_the_package_is_named(cluster):
         on_workers(cluster, f"sys.kept = {module}; {module} = None", f"{module} = sys.kept"),
         pytest.raises(InputError, match="cannot run this deltagrade"),
     ):
-        list(mark_all(small_deck(), [job(0, RIGHT)], cluster=cluster.address))
+        list(Marking(cluster=cluster.address).run(small_deck(), [job(0, RIGHT)]))
 
 
 def test_jobs_are_read_lazily_and_closing_leaves_nothing(cluster):
     numbers = iter(range(1000))
     with closing(
-        mark_all(small_deck(), (job(n, RIGHT) for n in numbers), cluster=cluster.address)
+        Marking(cluster=cluster.address).run(small_deck(), (job(n, RIGHT) for n in numbers))
     ) as results:
         assert next(results).score == FULL
         assert next(numbers) == 4
@@ -168,13 +168,13 @@ def test_an_unconfined_worker_refuses(cluster):
         on_workers(cluster, f"{mechanism} = 'none'", f"{mechanism} = 'landlock'"),
         pytest.raises(InputError, match=r"The worker tcp://127\.0\.0\.1.* the probe could read"),
     ):
-        list(mark_all(small_deck(), [job(0, RIGHT)], cluster=cluster.address))
+        list(Marking(cluster=cluster.address).run(small_deck(), [job(0, RIGHT)]))
 
 
 def marked_in_the_background(cluster, jobs):
     deck = replace(small_deck(), limits=Limits(statement_seconds=300, notebook_seconds=300))
     pool = ThreadPoolExecutor(1)
-    results = pool.submit(list, mark_all(deck, jobs, cluster=cluster.address))
+    results = pool.submit(list, Marking(cluster=cluster.address).run(deck, jobs))
     pool.shutdown(wait=False)
     return results
 
@@ -210,22 +210,17 @@ def test_a_lost_scheduler_is_a_fault_of_the_grader(doomed, monkeypatch):
             results.result(120)
 
 
-def test_another_interpreter_is_refused():
-    with pytest.raises(InputError, match="Leave out --cluster"):
-        list(mark_all(small_deck(), [], cluster="nonsense://", python=sys.executable))
-
-
 def test_an_unreachable_scheduler_is_named(monkeypatch):
     monkeypatch.setattr("deltagrade.grading.cluster.CONNECT_SECONDS", 0.3)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         for address in (f"127.0.0.1:{closed.getsockname()[1]}", "nonsense://"):
             with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
-                list(mark_all(small_deck(), [], cluster=address))
+                list(Marking(cluster=address).run(small_deck(), []))
 
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     monkeypatch.delitem(sys.modules, "deltagrade.grading.cluster", raising=False)
     with pytest.raises(InputError, match=r"deltagrade\[cluster\]"):
-        list(mark_all(small_deck(), [], cluster="nonsense://"))
+        list(Marking(cluster="nonsense://").run(small_deck(), []))

@@ -19,7 +19,8 @@ from deltagrade.core.marking.function_reports import function_reports
 from deltagrade.core.marking.scorer import Scorer
 from deltagrade.core.results import Submission
 from deltagrade.errors import InputError
-from deltagrade.grading.jobs import Job, mark_job
+from deltagrade.grading import Job
+from deltagrade.grading.jobs import mark_job
 from deltagrade.sandbox.fork_server import ForkServer
 from deltagrade.sandbox.pool import own_fork_server
 

@@ -18,9 +18,10 @@ from deltagrade.core.marking.scorer import Scorer
 from deltagrade.core.results import Hold, Submission
 from deltagrade.errors import GraderFault
 from deltagrade.gradebook.candidates import best_of
+from deltagrade.grading import Job
 from deltagrade.grading.gradescope import DECK_FILE, SETTINGS_FILE
 from deltagrade.grading.gradescope.results import as_results
-from deltagrade.grading.jobs import Job, mark_job
+from deltagrade.grading.jobs import mark_job
 from deltagrade.installation import own_folders
 from deltagrade.lms.choosing import Choice, choose
 from deltagrade.lms.files import disk_folder, files_in

@@ -1,0 +1,56 @@
+"""Spreading jobs over this machine's cores, with a warm, confined interpreter for each, or over a cluster."""
+
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from deltagrade.core.deck import Deck
+from deltagrade.core.results import Submission
+from deltagrade.grading import Job
+
+
+@dataclass(frozen=True)
+class Marking:
+    """Where and how notebooks are run. The sandbox is imported only once there is something to mark."""
+
+    workers: int | None = None
+    confined: bool = True
+    private: Sequence[Path] = ()
+    """What students must not read, even if it lies among Python's libraries."""
+    cluster: str | None = None
+    python: str | Path | None = None
+    """The interpreter that runs notebooks on this machine, if not this one."""
+
+    def run(self, deck: Deck, jobs: Iterable[Job], count: int = 0) -> Generator[Submission, None, None]:
+        """Yields results as they finish, and reads only a few jobs ahead. Close it to stop the workers.
+
+        `count` is the number of jobs, if that is known, so that no idle worker is started.
+        """
+        if self.cluster:
+            from deltagrade.grading.cluster import mark_on_cluster
+
+            yield from mark_on_cluster(self.cluster, deck, jobs, self.workers, self.confined, self.private)
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        from deltagrade.sandbox.fork_server import NATIVE_MECHANISM, ForkServer
+        from deltagrade.sandbox.interpreter import find_interpreter
+        from deltagrade.sandbox.pool import WorkerPool, usable_cores
+
+        python = find_interpreter(self.python, confined=self.confined) if self.python else None
+        mechanism = NATIVE_MECHANISM if self.confined else "none"
+        most = self.workers or usable_cores()
+        servers = [
+            ForkServer(mechanism, self.private, interpreter=python) for _ in range(min(most, count or most))
+        ]
+        with WorkerPool(servers) as pool:
+            # These bring in numpy, which takes about as long as the fork servers take to start.
+            from deltagrade.core.marking.scorer import Scorer
+            from deltagrade.grading.jobs import mark_job
+            from deltagrade.sandbox.probe import prove_confinement
+
+            if self.confined:
+                with ThreadPoolExecutor(len(servers)) as threads:
+                    list(threads.map(prove_confinement, servers))
+            yield from pool.run(partial(mark_job, Scorer(deck)), jobs)
