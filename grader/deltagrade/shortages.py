@@ -58,25 +58,3 @@ def require_free_space(folder: Path) -> None:
             "The disk of the temporary folder is full. Free some space, or set TMPDIR to a folder on "
             "another disk, and grade again."
         )
-
-
-def require_limits(*, address_space: int, file_bytes: int, open_files: int, threads: int) -> None:
-    """Raises GraderFault if a hard limit, which every child inherits, is below what a notebook is due."""
-    import resource
-
-    due = [
-        (resource.RLIMIT_FSIZE, file_bytes, 1024, "kB in a file", "-f"),
-        (resource.RLIMIT_NOFILE, open_files, 1, "open files", "-n"),
-    ]
-    if sys.platform == "linux":
-        due.append((resource.RLIMIT_AS, address_space, 1024, "kB of address space", "-v"))
-        due.append((resource.RLIMIT_DATA, address_space, 1024, "kB of data", "-d"))
-        if os.geteuid():  # Root is exempt.
-            due.append((resource.RLIMIT_NPROC, threads, 1, "threads", "-u"))
-    for kind, amount, unit, what, option in due:
-        ceiling = resource.getrlimit(kind)[1]
-        if ceiling != resource.RLIM_INFINITY and ceiling < amount:
-            raise GraderFault(
-                f"A notebook may use {amount // unit:,} {what}, but this machine allows {ceiling // unit:,}. "
-                f"Raise `ulimit {option}`, and grade again."
-            )

@@ -11,24 +11,21 @@ import socket
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO
 
 import psutil
 
 from deltagrade.errors import GraderFault
 from deltagrade.sandbox import guest
 from deltagrade.sandbox.grants import readable_paths
-from deltagrade.sandbox.guest.confinement import MAX_FILE_BYTES, MAX_OPEN_FILES
 from deltagrade.sandbox.interpreter import Interpreter, own_interpreter
-from deltagrade.sandbox.process import MAX_THREADS, Process
+from deltagrade.sandbox.process import Process, require_limits
 from deltagrade.sandbox.process import Unconfinable as Unconfinable
 from deltagrade.sandbox.protocol import PROGRESS, PROGRESS_FILE
 from deltagrade.sandbox.scratch import Scratch
-from deltagrade.shortages import require_limits
 
 CAN_FORK = hasattr(os, "fork")
 NATIVE_MECHANISM = "seatbelt" if sys.platform == "darwin" else "landlock"
@@ -57,13 +54,7 @@ _ADVICE = "Check this machine's memory and `ulimit -a`, and grade again."
 _BAD_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ)
 
 
-def _require_limits(address_space: int) -> None:
-    require_limits(
-        address_space=address_space, file_bytes=MAX_FILE_BYTES, open_files=MAX_OPEN_FILES, threads=MAX_THREADS
-    )
-
-
-class ForkServer:
+class ForkServer(AbstractContextManager["ForkServer"]):
     """A warm interpreter, confined by `mechanism`, that forks a new process for each notebook."""
 
     def __init__(
@@ -86,9 +77,6 @@ class ForkServer:
         self._child: Process | None = None
         self._companion: ForkServer | None = None
         self._extensions: list[str] = []
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
@@ -130,7 +118,7 @@ class ForkServer:
             if self.mechanism != "none":
                 raise Unconfinable("it has no mechanism for that")
         elif not self._size:
-            _require_limits(0)  # A low one could pass for a lack of confinement.
+            require_limits(0)  # A low one could pass for a lack of confinement.
             if refusal := self._reply().get("refused"):
                 self.close()
                 raise Unconfinable(refusal)
@@ -148,7 +136,7 @@ class ForkServer:
             self._reply()
             self._measure()
         resident, virtual = (size + (memory_mb << 20) for size in self._size)
-        _require_limits(virtual)
+        require_limits(virtual)
         progress = self._write_files(files)
         ours, theirs = socket.socketpair()
         with theirs:
@@ -205,7 +193,6 @@ class ForkServer:
             self._deadline,
             self._refuse_outside_death,
         )
-        self._child_started = pid, time.time()
         return self._child
 
     def _refuse_outside_death(self) -> None:
@@ -224,20 +211,18 @@ class ForkServer:
 
     def _reap(self) -> bool:
         """Have the fork server end its child. False if it did not: Seatbelt lets a child stop or kill it."""
-        if self._child is None:
+        child, self._child = self._child, None
+        if child is None:
             return True
-        self._child.close()
-        self._child = None
+        child.close()
         with suppress(OSError):
             self._control.settimeout(_REPLY_SECONDS)
             self._control.sendall(b".")
             if self._replies.readline():
                 self._control.settimeout(None)
                 return True
-        pid, started = self._child_started
-        with suppress(psutil.Error):
-            if (child := psutil.Process(pid)).create_time() <= started + 1:  # Its id may have been reused.
-                child.kill()
+        with suppress(psutil.Error):  # It refuses if the id has been reused.
+            child.process.kill()
         return False
 
     def _measure(self) -> None:
@@ -317,20 +302,17 @@ class ForkServer:
         return progress
 
     def _reply(self) -> dict[str, Any]:
-        reply: dict[str, Any] = {}
         line = b""
         with suppress(ConnectionError):
             line = self._replies.readline()
-        if line:
-            reply = json.loads(line)
-        else:
-            reply["fault"] = f"The interpreter that starts notebooks ended{self._last_error()}. {_ADVICE}"
+        reply: dict[str, Any] = json.loads(line) if line else {"fault": self._why_it_ended()}
         if "fault" in reply:
             self.close()
             raise GraderFault(reply["fault"])
         return reply
 
-    def _last_error(self) -> str:
+    def _why_it_ended(self) -> str:
         assert self._interpreter and self._interpreter.stderr
         said = self._interpreter.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
-        return f" ({said[:300]})" if said else " unexpectedly"
+        cause = f"({said[:300]})" if said else "unexpectedly"
+        return f"The interpreter that starts notebooks ended {cause}. {_ADVICE}"

@@ -1,10 +1,10 @@
 """Talking to one notebook's process, while holding it to its limits from the outside."""
 
-import math
 import os
 import pickle
 import selectors
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -17,6 +17,7 @@ import msgspec
 import psutil
 
 from deltagrade.errors import GraderFault
+from deltagrade.sandbox.guest.confinement import MAX_FILE_BYTES, MAX_OPEN_FILES
 from deltagrade.sandbox.protocol import LENGTH, MAX_REPLY_BYTES, PROGRESS, READY, UNCONFINED, Place
 from deltagrade.shortages import require_free_space, shortage_behind
 
@@ -51,6 +52,28 @@ class Stopped(Exception):
     overall: bool = False
 
 
+def require_limits(address_space: int) -> None:
+    """Raises GraderFault if a hard limit, which every child inherits, is below what a notebook is due."""
+    import resource
+
+    due = [
+        (resource.RLIMIT_FSIZE, MAX_FILE_BYTES, 1024, "kB in a file", "-f"),
+        (resource.RLIMIT_NOFILE, MAX_OPEN_FILES, 1, "open files", "-n"),
+    ]
+    if sys.platform == "linux":
+        due.append((resource.RLIMIT_AS, address_space, 1024, "kB of address space", "-v"))
+        due.append((resource.RLIMIT_DATA, address_space, 1024, "kB of data", "-d"))
+        if os.geteuid():  # Root is exempt.
+            due.append((resource.RLIMIT_NPROC, MAX_THREADS, 1, "threads", "-u"))
+    for kind, amount, unit, what, option in due:
+        ceiling = resource.getrlimit(kind)[1]
+        if ceiling != resource.RLIM_INFINITY and ceiling < amount:
+            raise GraderFault(
+                f"A notebook may use {amount // unit:,} {what}, but this machine allows {ceiling // unit:,}. "
+                f"Raise `ulimit {option}`, and grade again."
+            )
+
+
 class Process:
     """The judge's end of one notebook's process."""
 
@@ -62,12 +85,12 @@ class Process:
         home: Path,
         memory: int,
         cancelled: threading.Event,
-        deadline: float = math.inf,
-        on_death: Callable[[], None] = lambda: None,
+        deadline: float,
+        on_death: Callable[[], None],
     ) -> None:
         """`on_death` raises GraderFault if the machine, and not the notebook, ended the process."""
         self._on_death, self._greeting = on_death, b""
-        self._channel, self._pid, self._progress, self._home = channel, pid, progress, home
+        self._channel, self.process, self._progress, self._home = channel, psutil.Process(pid), progress, home
         self._memory, self._cancelled, self._deadline = memory, cancelled, deadline
         self.seconds = 0.0
         """What it has been charged so far."""
@@ -110,7 +133,7 @@ class Process:
         self._progress.seek(0)
         self._progress.write(bytes(PROGRESS.size))
         body = pickle.dumps(request, protocol=5)
-        clock = _Clock(self._pid, step_limit, limit)
+        clock = _Clock(self.process, step_limit, limit)
         try:
             self._send(memoryview(LENGTH.pack(len(body)) + body), clock)
             if not self._greeting:
@@ -168,16 +191,16 @@ class Process:
                 raise Cancelled
             if clock.due():  # Even when ready, or a trickle of bytes would never be looked at.
                 clock.tick(self.place(), waited=not ready)
-                self._check_size(clock.process)
+                self._check_size()
                 if time.monotonic() > self._deadline:
                     raise Stopped(self.place(), "was still running when time ran out", overall=True)
             if ready:
                 return
 
-    def _check_size(self, process: psutil.Process) -> None:
-        if process.memory_info().rss > self._memory:
+    def _check_size(self) -> None:
+        if self.process.memory_info().rss > self._memory:
             raise Stopped(self.place(), "ran out of memory")
-        if process.num_threads() > MAX_THREADS:
+        if self.process.num_threads() > MAX_THREADS:
             raise Stopped(self.place(), f"started more than {MAX_THREADS} threads")
         files, size = 0, self._size_of_deleted_files()
         folders = [str(self._home)]
@@ -200,7 +223,7 @@ class Process:
     def _size_of_deleted_files(self) -> int:
         """They fill the disk for as long as they are open. Only Linux shows them."""
         size = 0
-        with suppress(OSError), os.scandir(f"/proc/{self._pid}/fd") as descriptors:
+        with suppress(OSError), os.scandir(f"/proc/{self.process.pid}/fd") as descriptors:
             for descriptor in descriptors:
                 with suppress(OSError):
                     status = descriptor.stat()
@@ -211,8 +234,8 @@ class Process:
 class _Clock:
     """Counts CPU time, and time spent blocked, but never time spent waiting for a core."""
 
-    def __init__(self, pid: int, step_limit: Callable[[Place], float], limit: float) -> None:
-        self._pid, self._step_limit, self._limit = pid, step_limit, limit
+    def __init__(self, process: psutil.Process, step_limit: Callable[[Place], float], limit: float) -> None:
+        self._process, self._step_limit, self._limit = process, step_limit, limit
         self._began = self._last_tick = time.monotonic()
         self._place: Place | None = None
         self._cpu = self._in_step = self.in_all = 0.0
@@ -221,11 +244,9 @@ class _Clock:
         return time.monotonic() - self._last_tick >= TICK
 
     def tick(self, place: Place, *, waited: bool) -> None:
-        if self._place is None:  # Most requests end before their first tick, and never pay for this.
-            self.process = psutil.Process(self._pid)
-        cpu = sum(self.process.cpu_times()[:2])
+        cpu = sum(self._process.cpu_times()[:2])
         used = cpu - self._cpu if self._place is not None else 0.0
-        if not used and waited and self.process.status() not in _AT_WORK:
+        if not used and waited and self._process.status() not in _AT_WORK:
             used = TICK
         self._in_step = self._in_step + used if place == self._place else 0.0
         self.in_all += used
