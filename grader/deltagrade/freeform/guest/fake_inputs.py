@@ -148,8 +148,6 @@ class FakeInputs:
         return self._asked[place]
 
     def _or_else(self, read: Callable[..., Any], make_up: Callable[..., Any]) -> Callable[..., Any]:
-        read = getattr(read, "original", read)
-
         def reader(*args: Any, **options: Any) -> Any:
             source = args[0] if args else next(iter(options.values()), "")
             try:
@@ -161,7 +159,6 @@ class FakeInputs:
             self.made_up[f"the file {str(source)[-60:]!r}"] = None
             return make_up(**options)
 
-        reader.original = read  # type: ignore[attr-defined]
         return reader
 
     def _text_file(self, **options: Any) -> io.StringIO:

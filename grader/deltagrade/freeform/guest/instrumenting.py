@@ -5,7 +5,7 @@ import builtins
 from typing import Any
 
 from deltagrade.freeform.guest.hints import hint_for
-from deltagrade.freeform.guest.structure import Structure, assigned
+from deltagrade.freeform.guest.structure import Loop, Structure, assigned
 
 RECORDER, FAKES = "__recorder__", "__fakes__"
 
@@ -55,12 +55,12 @@ class Instrumenter(ast.NodeTransformer):
         return node
 
     def visit_For(self, node: ast.For | ast.While) -> list[ast.stmt]:
-        loop = self._structure.add_loop(node, self._cell, self._cls, self._function)
+        loop = Loop(len(self._structure.loops), node, self._cell, self._cls, self._function)
+        self._structure.loops.append(loop)
         loop.needs = self._needs
         if loop.header.startswith(f"for {_ONCE} "):
             loop.is_single, loop.returns, loop.header, loop.exits = True, False, "after one step", []
         self.generic_visit(node)
-        loop.body = node.body
         node.body = [*_statements(f"if {RECORDER}.round({loop.id}): break", node), *node.body]
         steps = _statements(f"{RECORDER}.enter({loop.id})\ntry: pass\nfinally: {RECORDER}.leave()", node)
         steps[1].body = [node]

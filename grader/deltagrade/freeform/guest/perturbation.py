@@ -43,7 +43,15 @@ class Perturbation:
         """Each number of the accumulators. Changes are listed in this order."""
 
     def change(self, saved: Snapshot, overrides: Overrides) -> Array | None:
-        return self.replay.change(saved, overrides, self.paths)
+        """How far the round moves the accumulators, or None if it fails or resizes one."""
+        after = self.replay.run(saved, overrides, self.paths) or []
+        moved = [new for new in after if new is not None]
+        if [new.size for new in moved] != [saved.size(path) for path in self.paths]:
+            return None
+        before = overridden(saved, overrides)
+        old = [before.get(path, saved.variables[path].values) for path in self.paths]
+        change = np.concatenate(moved) - np.concatenate(old)
+        return change if np.isfinite(change).all() else None
 
     def weights(self, values: Array | float) -> Overrides:
         """Overrides that give all the accumulators these values."""

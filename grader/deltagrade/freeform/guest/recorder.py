@@ -36,10 +36,10 @@ class Recording:
 
     loop: Loop
     reach: Code
-    within: list["Recording"]
-    calls: list[Called]
+    within: list["Recording"] = field(default_factory=list)
+    calls: list[Called] = field(default_factory=list)
     """The notebook's functions that were running, outermost first."""
-    made_up: bool
+    made_up: bool = False
     rounds: list[Snapshot] = field(default_factory=list)
     first_pass: list[Snapshot] = field(default_factory=list)
     """As the first pass ended, and as the second began."""
@@ -54,7 +54,7 @@ class Recorder:
     """Instrumented loops report here as they begin, go round and end."""
 
     def __init__(self, structure: Structure, namespace: dict[str, Any]) -> None:
-        self._structure, self._namespace = structure, namespace
+        self._structure, self.namespace = structure, namespace
         self.recordings: dict[int, list[Recording]] = {}
         self.within: dict[int, set[int]] = {}
         """The loops inside which each has ever run."""
@@ -123,16 +123,16 @@ class Recorder:
 
     def _new_recording(self, loop: Loop, frame: FrameType | None) -> Recording:
         if loop.is_single and self.running:  # The loop that calls it shows more.
-            return Recording(loop, Code(set(), set(), []), [], [], made_up=False)
+            return Recording(loop, Code())
         recordings = self.recordings.setdefault(loop.id, [])
         if len(recordings) >= MAX_RECORDINGS:
-            return Recording(loop, Code(set(), set(), recordings[0].reach.updates), [], [], made_up=False)
+            return Recording(loop, Code(updates=recordings[0].reach.updates))
         calls: list[Called] = []
         while frame:
-            if frame.f_globals is self._namespace and not frame.f_code.co_name.startswith("<"):
+            if frame.f_globals is self.namespace and not frame.f_code.co_name.startswith("<"):
                 calls.insert(0, _called(frame))
             frame = frame.f_back
-        reach = self._structure.reach(loop)
+        reach = self._structure.reach(loop.code)
         recordings.append(Recording(loop, reach, list(self.running), calls, bool(self.made_up)))
         return recordings[-1]
 
@@ -143,7 +143,7 @@ class Recorder:
         ordered = sorted(names, key=lambda name: (name in recording.loop.scratch, name))
         mentioned = {
             scope: {name: values[name] for name in ordered if name in values}
-            for scope, values in (("local", local), ("global", self._namespace))
+            for scope, values in (("local", local), ("global", self.namespace))
         }
         with suppress(Exception):  # Whatever cannot be copied cannot be replayed either.
             into.append(Snapshot(mentioned, names))

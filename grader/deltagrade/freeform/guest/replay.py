@@ -1,7 +1,7 @@
 """Running one saved round of a loop again, with some of its numbers replaced."""
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from types import FunctionType
@@ -56,8 +56,8 @@ def overridden(snapshot: Snapshot, overrides: Overrides) -> dict[Path, Array]:
 class Replay:
     """Runs a recorded loop's body on any of its snapshots."""
 
-    def __init__(self, recording: Recording, recorder: Recorder, namespace: dict[str, Any]) -> None:
-        self.recording, self._recorder, self._namespace = recording, recorder, namespace
+    def __init__(self, recording: Recording, recorder: Recorder) -> None:
+        self.recording, self.recorder, self._namespace = recording, recorder, recorder.namespace
         self.draws = not _RANDOM.isdisjoint(recording.reach.names)
         self._body = cache(self._compile)
 
@@ -71,7 +71,7 @@ class Replay:
         _share_with_closures(scopes["local"])
         kept = self._namespace.copy()
         self._namespace.update(scopes["global"])
-        self._recorder.replaying, self._recorder.budget = True, REPLAY_ROUNDS
+        self.recorder.replaying, self.recorder.budget = True, REPLAY_ROUNDS
         if self.draws:
             seed_randomness()
         try:
@@ -81,27 +81,13 @@ class Replay:
         except BaseException:
             return None
         finally:
-            self._recorder.replaying = False
+            self.recorder.replaying = False
             self._namespace.update(kept)
 
     def read(self, snapshot: Snapshot, overrides: Overrides, path: Path) -> Array | None:
         """One variable after the round."""
         after = self.run(snapshot, overrides, [path])
         return after[0] if after else None
-
-    def change(self, snapshot: Snapshot, overrides: Overrides, paths: Sequence[Path]) -> Array | None:
-        """How far the round moves these variables, end to end."""
-        after = self.run(snapshot, overrides, paths)
-        if after is None:
-            return None
-        before, moves = overridden(snapshot, overrides), []
-        for path, new in zip(paths, after, strict=True):
-            old = before.get(path, snapshot.variables[path].values)
-            if new is None or new.size != old.size:
-                return None
-            moves.append(new - old)
-        change = np.concatenate(moves)
-        return change if np.isfinite(change).all() else None
 
     def _compile(self, parameters: tuple[str, ...]) -> Any:
         """The loop's body as a function that hands its locals to its first argument."""

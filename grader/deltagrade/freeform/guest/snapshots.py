@@ -14,7 +14,9 @@ Array = np.ndarray[Any, Any]
 Path = tuple[Any, ...]
 """A scope, a name, and then `Attribute`s and keys."""
 Values = Mapping[Path, Array]
-Maker = Callable[[Values, dict[int, Any]], Any]
+Scopes = dict[str, dict[str, Any]]
+Numeric = Callable[[Any, Path], Any]
+"""Gives the copy of a value that is a `Variable`, and None for any other."""
 
 MAX_DEPTH = 5
 MAX_MEMBERS = 64
@@ -66,80 +68,55 @@ class Variable:
 class Snapshot:
     """The variables as a round began. Only those among `names`, and such attributes, are looked into."""
 
-    def __init__(self, scopes: Mapping[str, Mapping[str, Any]], names: Collection[str]) -> None:
+    def __init__(self, scopes: Scopes, names: Collection[str]) -> None:
         self.variables: dict[Path, Variable] = {}
         self._names = names
-        self._seen: dict[int, Maker] = {}
-        self._makers = {
-            scope: {name: self._save(value, (scope, name)) for name, value in values.items()}
-            for scope, values in scopes.items()
-        }
+        self._scopes = self._copy(scopes, (), self._saved, {})
 
     def size(self, path: Path) -> int:
         return self.variables[path].values.size if path in self.variables else 0
 
-    def rebuild(self, replaced: Values) -> dict[str, dict[str, Any]]:
-        built: dict[int, Any] = {}
-        return {
-            scope: {name: make(replaced, built) for name, make in makers.items()}
-            for scope, makers in self._makers.items()
-        }
+    def rebuild(self, replaced: Values) -> Scopes:
+        def restored(value: Any, path: Path) -> Any:
+            if path in replaced:
+                return _filled(value, replaced[path])
+            if path not in self.variables:
+                return None
+            small = self.size(path) <= MAX_COPIED_NUMBERS
+            return _copied(value) if small or hint_for(last_name(path)) == "weights" else value
 
-    def _save(self, value: Any, path: Path) -> Maker:
-        """Two names for one object stay so."""
-        if isinstance(value, _NUMBERS):
-            return self._maker(value, path)
-        key = id(value)
-        if key not in self._seen:
-            self._seen[key] = lambda replaced, built: value  # For an object that holds itself.
-            make = self._maker(value, path)
+        scopes: Scopes = self._copy(self._scopes, (), restored, {})
+        return scopes
 
-            def make_once(replaced: Values, built: dict[int, Any]) -> Any:
-                if key not in built:
-                    built[key] = make(replaced, built)
-                return built[key]
+    def _saved(self, value: Any, path: Path) -> Any:
+        if isinstance(value, dict | bool) or (numbers := flattened(value)) is None or not numbers.size:
+            return None
+        whole = np.asarray(value).dtype.kind != "f" if hasattr(value, "dtype") else type(value) is int
+        self.variables[path] = Variable(numbers.copy(), _shape(value, numbers.size), whole)
+        return _copied(value)
 
-            self._seen[key] = make_once
-        return self._seen[key]
-
-    def _maker(self, value: Any, path: Path) -> Maker:
+    def _copy(self, value: Any, path: Path, numeric: Numeric, copies: dict[int, Any]) -> Any:
+        """Two names for one object stay so, since `copies` holds what is already copied."""
+        if id(value) in copies and not isinstance(value, _NUMBERS):
+            return copies[id(value)]
+        copies[id(value)] = twin = value  # For an object that holds itself.
         if len(path) > MAX_DEPTH + 2:
-            return lambda replaced, built: value
-        if not isinstance(value, dict | bool) and (numbers := flattened(value)) is not None and numbers.size:
-            whole = np.asarray(value).dtype.kind != "f" if hasattr(value, "dtype") else type(value) is int
-            self.variables[path] = Variable(numbers.copy(), _shape(value, numbers.size), whole)
-            saved = _copied(value)
-            changes = numbers.size <= MAX_COPIED_NUMBERS or hint_for(last_name(path)) == "weights"
-            keep = _copied if changes else lambda data: data
-            return lambda replaced, built: _filled(saved, replaced[path]) if path in replaced else keep(saved)
-        if type(value) in (dict, list, tuple) and len(value) <= MAX_MEMBERS:
+            return value
+        if (numbers := numeric(value, path)) is not None:
+            twin = numbers
+        elif type(value) in (dict, list, tuple) and (len(value) <= MAX_MEMBERS or len(path) == 1):
             items = value.items() if isinstance(value, dict) else enumerate(value)
-            parts = {key: self._save(part, (*path, key)) for key, part in items}
-            if isinstance(value, dict):
-                return lambda replaced, built: {key: make(replaced, built) for key, make in parts.items()}
-            return lambda replaced, built: type(value)(make(replaced, built) for make in parts.values())
-        if type(value).__module__ == "__main__" and hasattr(value, "__dict__"):
-            return self._object_maker(value, path)
-        if isinstance(value, (list, dict, set, *_GENERATORS)):
-            duplicate: Any = copy.deepcopy if isinstance(value, _GENERATORS) else copy.copy
-            saved = duplicate(value)
-            return lambda replaced, built: duplicate(saved)
-        return lambda replaced, built: value
-
-    def _object_maker(self, value: Any, path: Path) -> Maker:
-        saved = copy.copy(value)
-        parts = {
-            name: self._save(part, (*path, Attribute(name)))
-            for name, part in vars(value).items()
-            if name in self._names or name[name.find("__") :] in self._names
-        }
-
-        def make(replaced: Values, built: dict[int, Any]) -> Any:
-            twin = copy.copy(saved)
-            vars(twin).update({name: make_part(replaced, built) for name, make_part in parts.items()})
-            return twin
-
-        return make
+            parts = {key: self._copy(part, (*path, key), numeric, copies) for key, part in items}
+            twin = parts if isinstance(value, dict) else type(value)(parts.values())
+        elif type(value).__module__ == "__main__" and hasattr(value, "__dict__"):
+            twin = copy.copy(value)
+            for name, part in vars(value).items():
+                if name in self._names or name[name.find("__") :] in self._names:
+                    vars(twin)[name] = self._copy(part, (*path, Attribute(name)), numeric, copies)
+        elif isinstance(value, (list, dict, set, *_GENERATORS)):
+            twin = copy.deepcopy(value) if isinstance(value, _GENERATORS) else copy.copy(value)
+        copies[id(value)] = twin
+        return twin
 
 
 def looked_up(scopes: Mapping[str, Any], path: Path) -> Array | None:

@@ -13,10 +13,10 @@ from deltagrade.freeform.protocol import Update
 class Code:
     """A loop's body or a function's, without the functions that it calls."""
 
-    names: set[str]
-    updated: set[str]
+    names: set[str] = field(default_factory=set)
+    updated: set[str] = field(default_factory=set)
     """Names whose new value is made from their old one, other than by counting."""
-    updates: list[Update]
+    updates: list[Update] = field(default_factory=list)
     stored: set[str] = field(default_factory=set)
     """Tables that it writes into."""
     nodes: list[ast.AST] = field(default_factory=list)
@@ -32,41 +32,47 @@ class Value:
     function: ast.FunctionDef | None
 
 
-@dataclass(eq=False)
 class Loop:
-    """What the source shows of one loop."""
+    """What the source shows of one loop, before it is instrumented."""
 
-    id: int
-    cell: int
-    line: int
-    cls: str
-    function: str
-    globals_: list[str]
-    code: Code
-    header: str
-    exits: list[str]
-    """The conditions under which it ends early."""
-    returns: bool
-    """Whether its first round always ends in `return`."""
-    has_loops: bool
-    scratch: set[str]
-    """Names that a round sets before it reads them."""
-    idles: bool
-    """Whether it counts epochs, and does nothing in them."""
-    gathers: bool
-    """Whether it merely collects values, and so should run to its end."""
-    counters: set[str]
-    """Names that its head sets for each round."""
-    definition: ast.FunctionDef | None
-    needs: dict[str, object] = field(default_factory=dict)
-    """The settings under which the tests around it let it run."""
-    is_single: bool = False
-    """Whether it is really one step, such as the body of a function."""
-    body: list[ast.stmt] = field(default_factory=list)
-
-    @property
-    def owner(self) -> str:
-        return ".".join(filter(None, (self.cls, self.function)))
+    def __init__(
+        self, number: int, node: ast.For | ast.While, cell: int, cls: str, definition: ast.FunctionDef | None
+    ) -> None:
+        self.id, self.cell, self.line = number, cell, node.lineno
+        self.body = node.body  # Instrumenting rewrites this list in place.
+        self.cls, self.definition, self.function = cls, definition, definition.name if definition else ""
+        self.owner = ".".join(filter(None, (cls, self.function)))
+        self.code = read_code(node.body, self.owner)
+        scope, inner = ast.walk(definition) if definition else (), list(walk(node.body))
+        self.globals_ = [name for part in scope if isinstance(part, ast.Global) for name in part.names]
+        if isinstance(node, ast.For):
+            self.header, bound = f"for {ast.unparse(node.target)} in {ast.unparse(node.iter)}", node.iter
+        else:
+            self.header, bound = f"while {ast.unparse(node.test)}", node.test
+        self.exits = [
+            ast.unparse(part.test)
+            for part in _own_statements(node.body)
+            if isinstance(part, ast.If) and any(isinstance(s, ast.Break | ast.Return) for s in part.body)
+        ]
+        """The conditions under which it ends early."""
+        continues = any(isinstance(part, ast.Continue) for part in inner)
+        self.returns = any(isinstance(part, ast.Return) for part in node.body) and not continues
+        """Whether its first round always ends in `return`."""
+        self.has_loops = any(isinstance(part, ast.For | ast.While) for part in inner)
+        self.scratch = _set_first(node.body)
+        """Names that a round sets before it reads them."""
+        inert = not self.has_loops and not self.code.updated
+        calls = {ast.unparse(part.func) for part in inner if isinstance(part, ast.Call)}
+        self.idles = inert and "epochs" in map(hint_for, names_in(bound)) and calls <= {"print"}
+        """Whether it counts epochs, and does nothing in them."""
+        self.gathers = isinstance(node, ast.For) and inert and "append" in self.code.names
+        """Whether it merely collects values, and so should run to its end."""
+        self.counters = set(assigned(node.target) if isinstance(node, ast.For) else ())
+        """Names that its head sets for each round."""
+        self.needs: dict[str, object] = {}
+        """The settings under which the tests around it let it run."""
+        self.is_single = False
+        """Whether it is really one step, such as the body of a function."""
 
 
 class Structure:
@@ -98,48 +104,8 @@ class Structure:
         self.functions.setdefault(cls if name == "__init__" else name, []).append(code)
         return code
 
-    def add_loop(
-        self, node: ast.For | ast.While, cell: int, cls: str, function: ast.FunctionDef | None
-    ) -> Loop:
-        name = function.name if function else ""
-        scope = ast.walk(function) if function else ()
-        inner = list(walk(node.body))
-        code = read_code(node.body, ".".join(filter(None, (cls, name))))
-        has_loops = any(isinstance(part, ast.For | ast.While) for part in inner)
-        exits = [
-            ast.unparse(part.test)
-            for part in _own_statements(node.body)
-            if isinstance(part, ast.If) and any(isinstance(s, ast.Break | ast.Return) for s in part.body)
-        ]
-        if isinstance(node, ast.For):
-            header, bound = f"for {ast.unparse(node.target)} in {ast.unparse(node.iter)}", node.iter
-        else:
-            header, bound = f"while {ast.unparse(node.test)}", node.test
-        inert = not has_loops and not code.updated
-        calls = {ast.unparse(part.func) for part in inner if isinstance(part, ast.Call)}
-        loop = Loop(
-            *(len(self.loops), cell, node.lineno, cls, name),
-            globals_=[name for part in scope if isinstance(part, ast.Global) for name in part.names],
-            code=code,
-            header=header,
-            exits=exits,
-            returns=any(isinstance(part, ast.Return) for part in node.body)
-            and not any(isinstance(part, ast.Continue) for part in inner),
-            has_loops=has_loops,
-            idles=inert and "epochs" in map(hint_for, names_in(bound)) and calls <= {"print"},
-            scratch=_set_first(node.body),
-            gathers=isinstance(node, ast.For) and inert and "append" in code.names,
-            counters=set(assigned(node.target)) if isinstance(node, ast.For) else set(),
-            definition=function,
-        )
-        self.loops.append(loop)
-        return loop
-
-    def reach(self, loop: Loop) -> Code:
-        """The loop's body together with every function that it may call."""
-        return self.with_calls(loop.code)
-
-    def with_calls(self, own: Code) -> Code:
+    def reach(self, own: Code) -> Code:
+        """The code together with every function that it may call."""
         reached = Code(set(own.names), set(own.updated), list(own.updates), own.stored, list(own.nodes))
         waiting = sorted(reached.names)
         while waiting:
@@ -204,7 +170,7 @@ def assigned(target: ast.expr) -> list[str]:
 def read_code(nodes: Iterable[ast.AST], owner: str) -> Code:
     """What these nodes mention and update."""
     nodes = list(nodes)
-    code = Code({name for node in nodes for name in names_in(node)}, set(), [], nodes=nodes)
+    code = Code({name for node in nodes for name in names_in(node)}, nodes=nodes)
     writes: list[tuple[ast.stmt, str, set[str]]] = []
     for node in walk(nodes):
         match node:

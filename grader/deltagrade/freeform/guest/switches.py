@@ -27,7 +27,7 @@ def find_switch(structure: Structure, loop: Loop, data: set[str]) -> str:
     """
 
     def updates(nodes: list[ast.AST]) -> set[Update]:
-        return set(structure.with_calls(read_code(nodes, loop.owner)).updates)
+        return set(structure.reach(read_code(nodes, loop.owner)).updates)
 
     judged = updates(loop.code.nodes)  # Read again, since instrumenting has changed their text.
     choices = [*_inner_tests(structure, loop, data), *_chosen_functions(structure, loop)]
@@ -39,7 +39,7 @@ def find_switch(structure: Structure, loop: Loop, data: set[str]) -> str:
 
 def find_reset(structure: Structure, loop: Loop, weights: set[str]) -> str:
     """A statement by which some rounds set the weights afresh."""
-    flows = _flows(structure, structure.reach(loop).nodes)
+    flows = _flows(structure, structure.reach(loop.code).nodes)
     for test, arms in _forks(loop.code.nodes):
         for node in walk(arms if "None" not in ast.unparse(test) else []):
             match node:
@@ -51,7 +51,7 @@ def find_reset(structure: Structure, loop: Loop, weights: set[str]) -> str:
 
 def _inner_tests(structure: Structure, loop: Loop, data: set[str]) -> Iterator[ast.expr]:
     """Tests that come out the same in every round, and whose arms do more than report."""
-    reach = structure.reach(loop)
+    reach = structure.reach(loop.code)
     flows, parts = _flows(structure, reach.nodes), list(walk(reach.nodes))
     counters = [
         part.target for part in parts if isinstance(part, ast.For | ast.comprehension | ast.AugAssign)
@@ -72,13 +72,13 @@ def _acts(structure: Structure, arms: list[ast.AST]) -> bool:
     return (
         any(isinstance(arm, ast.expr) for arm in arms)
         or any(isinstance(part, acting) for part in walk(arms))
-        or bool(structure.with_calls(read_code(arms, "")).updated)
+        or bool(structure.reach(read_code(arms, "")).updated)
     )
 
 
 def _chosen_functions(structure: Structure, loop: Loop) -> Iterator[ast.expr]:
     """Functions that are passed in or looked up, such as an activation."""
-    nodes = structure.reach(loop).nodes
+    nodes = structure.reach(loop.code).nodes
     passed = {name for node in (loop.definition, *nodes) for name in parameters_of(node)}
     for call in walk(nodes):
         if isinstance(call, ast.Call):

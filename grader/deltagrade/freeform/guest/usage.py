@@ -14,7 +14,7 @@ from deltagrade.freeform.guest.stepping import Step
 from deltagrade.freeform.protocol import Usage
 
 
-def usage(step: Step, recorder: Recorder, namespace: dict[str, Any]) -> Usage | None:
+def usage(step: Step, recorder: Recorder) -> Usage | None:
     """None where the data cannot be passed in or the weights never come out, as in a top-level loop."""
     writer = _Writer(step)
     for called in step.step_map.body.replay.recording.calls:
@@ -28,8 +28,8 @@ def usage(step: Step, recorder: Recorder, namespace: dict[str, Any]) -> Usage | 
                 if name != "__init__":
                     call += f"; m.{name}({writer.arguments(called, getattr(type(made), name), 1)})"
             else:
-                call = f"r = {name}({writer.arguments(called, namespace[name], 0)})"
-            if {"X", "t"} <= writer.values.keys() and (result := writer.result(call, recorder, namespace)):
+                call = f"r = {name}({writer.arguments(called, recorder.namespace[name], 0)})"
+            if {"X", "t"} <= writer.values.keys() and (result := writer.result(call, recorder)):
                 return Usage(f"{call}; {result}", writer.layout)
         writer.values.clear()
     return None
@@ -87,7 +87,7 @@ class _Writer:
             return f"{stands}[:, None]" if np.shape(value)[1] == 1 else f"{stands}[None]"
         return f"{stands}.tolist()" if isinstance(value, list) else stands
 
-    def result(self, call: str, recorder: Recorder, namespace: dict[str, Any]) -> str:
+    def result(self, call: str, recorder: Recorder) -> str:
         """Makes the call, and looks for the trained weights in what it leaves."""
         scope = {name: np.array(v, dtype=float) if np.ndim(v) else v for name, v in self.values.items()}
         scope |= {"epochs": 2, "np": np}
@@ -95,7 +95,7 @@ class _Writer:
         recorder.recordings[loop], kept = [], recorder.recordings[loop]
         try:
             recorder.short_budget = True
-            exec(call, namespace, scope)
+            exec(call, recorder.namespace, scope)
             began = recorder.recordings[loop][0].rounds[0]
         finally:
             recorder.recordings[loop] = kept

@@ -66,7 +66,7 @@ class Watcher(Notebook):
         self._recorder.short_budget = True
         for loop in sorted(self._structure.loops[:MAX_LOOPS], key=lambda loop: loop.is_single):
             called = self._has_run(loop) or (loop.is_single and self._recorder.within.get(loop.id))
-            if loop.function and self._structure.reach(loop).updates and not called:
+            if loop.function and self._structure.reach(loop.code).updates and not called:
                 self._fakes.made_up[f"the arguments of `{loop.owner}`"] = None
                 for attempt in attempts(self.namespace, loop, self._fakes):
                     recordings = self._recorder.recordings
@@ -84,7 +84,7 @@ class Watcher(Notebook):
         """The loops that update something."""
         loops = []
         for loop in self._structure.loops:
-            reach, ran = self._structure.reach(loop), bool(self._recorder.recordings.get(loop.id))
+            reach, ran = self._structure.reach(loop.code), bool(self._recorder.recordings.get(loop.id))
             if reach.updated and not (loop.is_single and not ran and self._recorder.within.get(loop.id)):
                 within = sorted(self._recorder.within.get(loop.id, set()) - {loop.id})
                 updates = list(dict.fromkeys(reach.updates))[:20]
@@ -120,11 +120,11 @@ class Watcher(Notebook):
         return Step(step_map, labels, step_map.baseline.round, fixed_is_bias, pace)
 
     def usage(self, step: Step) -> Usage | None:
-        return usage(step, self._recorder, self.namespace)
+        return usage(step, self._recorder)
 
     def _body(self, number: int) -> Perturbation:
         recording = max(self._recorder.recordings[number], key=lambda each: each.count > 1)
-        return Perturbation(Replay(recording, self._recorder, self.namespace))
+        return Perturbation(Replay(recording, self._recorder))
 
     def _has_run(self, loop: Loop) -> bool:
         return _ran(self._recorder.recordings.get(loop.id, []))
@@ -133,7 +133,7 @@ class Watcher(Notebook):
         for recording in self._recorder.recordings.get(number, []):
             if number not in self._step_maps:
                 try:
-                    body = Perturbation(Replay(recording, self._recorder, self.namespace))
+                    body = Perturbation(Replay(recording, self._recorder))
                     self._step_maps[number] = map_step(body, layered=self._layered)
                 except NotAStep as reason:
                     self._why_unmapped[number] = str(reason)
