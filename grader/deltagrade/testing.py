@@ -11,7 +11,7 @@ import pytest
 from deltagrade.assignment.all_laws import draw_all
 from deltagrade.assignment.loading import load_assignment
 from deltagrade.assignment.resolving import load_rule, resolve_conventions, resolve_roles
-from deltagrade.assignment.settings import RoleSettings
+from deltagrade.assignment.settings import AssignmentSettings, RoleSettings
 from deltagrade.core.deck import Deck
 from deltagrade.core.marking.binding import Binding
 from deltagrade.core.marking.explaining import Raised
@@ -56,7 +56,8 @@ def law_tests(
         raise InputError(
             f"Nothing is named as a role of {rule.name}: {', '.join(rule.model.roles())}. Give `calls`."
         )
-    return _Suite(rule, namespace, roles, conventions or {}, laws).as_test(cases, seed)
+    settings = AssignmentSettings(roles=roles, conventions=dict(conventions or {}))
+    return _Suite(rule, namespace, settings, laws).as_test(cases, seed)
 
 
 def assignment_tests(
@@ -67,8 +68,7 @@ def assignment_tests(
     settings = loaded.settings
     laws = [law for role in settings.roles.values() for law in role.laws]
     rule, namespace = load_rule(settings.rule, loaded.folder), _namespace(implementation)
-    suite = _Suite(rule, namespace, settings.roles, settings.conventions, laws, settings.forbidden)
-    return suite.as_test(cases, seed)
+    return _Suite(rule, namespace, settings, laws).as_test(cases, seed)
 
 
 def _namespace(implementation: object) -> dict[str, Any]:
@@ -81,18 +81,14 @@ def _namespace(implementation: object) -> dict[str, Any]:
 
 class _Suite:
     def __init__(
-        self,
-        rule: Rule,
-        namespace: dict[str, Any],
-        roles: Mapping[str, RoleSettings],
-        conventions: Conventions,
-        laws: list[str] | None,
-        forbidden: list[str] | None = None,
+        self, rule: Rule, namespace: dict[str, Any], settings: AssignmentSettings, laws: list[str] | None
     ) -> None:
-        self._rule, self._settings, self._conventions = rule, roles, conventions
-        self._roles = resolve_roles(rule, roles, resolve_conventions(rule, conventions)["bias"][0])
-        self._answers, self._namespace = LiveAnswers(namespace, forbidden or ()), namespace
-        available = [law.id for law in rule.laws.values() if law.role in roles]
+        self._rule, self._settings, self._conventions = rule, settings.roles, settings.conventions
+        self._roles = resolve_roles(
+            rule, settings.roles, resolve_conventions(rule, settings.conventions)["bias"][0]
+        )
+        self._answers, self._namespace = LiveAnswers(namespace, settings.forbidden), namespace
+        available = [law.id for law in rule.laws.values() if law.role in self._roles]
         for law in laws or ():
             if law not in available:
                 raise InputError(f"{law!r} is not a law of these roles. {suggestion(law, available)}")

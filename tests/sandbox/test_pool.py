@@ -1,5 +1,7 @@
 """Lending fork servers to threads."""
 
+from functools import partial
+
 import pytest
 
 from deltagrade.sandbox.fork_server import ForkServer
@@ -31,9 +33,9 @@ def test_a_failure_cancels_the_work_that_is_running():
 
 
 def test_a_pool_grows_only_when_none_is_idle():
-    pool = WorkerPool()
+    pool, another = WorkerPool(), partial(ForkServer, "none")
     for _ in range(2):
-        with pool.borrow(object) as first, pool.borrow(object) as second:
+        with pool.borrow(another) as first, pool.borrow(another) as second:
             assert first is not second
     assert len(pool.fork_servers) == 2
 

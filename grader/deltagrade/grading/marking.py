@@ -45,6 +45,7 @@ class Marking:
             ForkServer(mechanism, self.private, interpreter=python) for _ in range(min(most, count or most))
         ]
         with WorkerPool(servers) as pool:
+            pool.warm_up()
             # These bring in numpy, which takes about as long as the fork servers take to start.
             from deltagrade.core.marking.scorer import Scorer
             from deltagrade.grading.jobs import mark_job

@@ -27,7 +27,7 @@ if sys.version_info < (3, 11):
     sys.exit("it is Python %d.%d" % sys.version_info[:2])
 sys.path[:] = filter(None, sys.path)
 import runpy
-runpy.run_path(sys.argv.pop(1), run_name="__main__")
+runpy.run_path(sys.argv[1])["report"](sys.argv[2:])
 """
 
 

@@ -35,7 +35,8 @@ def shared_libraries() -> list[str]:
     return [os.path.join(sys.base_prefix, "lib"), *map(str, Path(sys.prefix).glob("lib/*.so*"))]
 
 
-def _report(modules: list[str]) -> None:
+def report(modules: list[str]) -> None:
+    """Prints this interpreter's paths as JSON, with those of the modules that it lacks."""
     from importlib.metadata import version
 
     sys.path[:] = library_path()
@@ -43,7 +44,3 @@ def _report(modules: list[str]) -> None:
     if "numpy" not in missing and version("numpy").startswith("1."):
         missing.append("numpy")
     print("\n" + json.dumps([sys.executable, sys.path, shared_libraries(), missing]))
-
-
-if __name__ == "__main__":
-    _report(sys.argv[1:])

@@ -4,8 +4,8 @@ import os
 import queue
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
-from contextlib import contextmanager
-from typing import Self, TypeVar
+from contextlib import ExitStack, contextmanager
+from typing import TypeVar
 
 from deltagrade.sandbox.fork_server import NATIVE_MECHANISM, ForkServer, Unconfinable
 
@@ -18,31 +18,20 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class WorkerPool:
-    """Lends each of its fork servers to one thread at a time. Entering it starts them, and leaving ends them."""
+class WorkerPool(ExitStack):
+    """Lends each of its fork servers to one thread at a time. Closing it ends them."""
 
     def __init__(self, fork_servers: Iterable[ForkServer] = ()) -> None:
-        self.fork_servers = list(fork_servers)
+        super().__init__()
+        self.fork_servers = list(map(self.enter_context, fork_servers))
         self._idle: queue.SimpleQueue[ForkServer] = queue.SimpleQueue()
         for fork_server in self.fork_servers:
             self._idle.put(fork_server)
 
-    def __enter__(self) -> Self:
-        try:
-            for fork_server in self.fork_servers:
-                fork_server.warm_up()
-        except BaseException:
-            self.close()
-            raise
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """End every fork server."""
+    def warm_up(self) -> None:
+        """Start every fork server without waiting for it."""
         for fork_server in self.fork_servers:
-            fork_server.close()
+            fork_server.warm_up()
 
     @contextmanager
     def borrow(self, another: Callable[[], ForkServer] | None = None) -> Iterator[ForkServer]:
@@ -52,7 +41,7 @@ class WorkerPool:
         except queue.Empty:
             assert another
             fork_server = another()
-            self.fork_servers.append(fork_server)
+            self.fork_servers.append(self.enter_context(fork_server))
         try:
             yield fork_server
         finally:

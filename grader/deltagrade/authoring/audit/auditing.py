@@ -32,6 +32,7 @@ def audit_assignment(assignment: str | Path | Assignment, *, quick: bool = False
         if assignment.settings.roles:
             others = [ForkServer(fork_server.mechanism) for _ in range(min(usable_cores(), MOST_WORKERS) - 1)]
             with WorkerPool([fork_server, *others]) as pool:
+                pool.warm_up()
                 _audit_laws(assignment, pool, report)
     return report
 
