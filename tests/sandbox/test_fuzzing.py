@@ -1,10 +1,11 @@
 """Arbitrary replies, through the decoder and on to marking; and arbitrary solution markers."""
 
-import io
 import json
+import math
 import os
 import pickle
 import socket
+import tempfile
 import threading
 from dataclasses import asdict, replace
 from functools import cache
@@ -23,7 +24,7 @@ from deltagrade.errors import InputError
 from deltagrade.grading.jobs import Job, mark_job
 from deltagrade.notebook.marker_styles import NBGRADER_MARKERS as MARKERS
 from deltagrade.sandbox.process import Process
-from deltagrade.sandbox.protocol import LENGTH, READY, Load
+from deltagrade.sandbox.protocol import LENGTH, PROGRESS_FILE, READY, Load
 from support.authoring import without_solutions
 from support.marking import deck_of, notebook
 from support.misbehaving import trimmed
@@ -57,13 +58,16 @@ faults = st.fixed_dictionaries(
 )
 replies = st.tuples(nested, st.none()) | st.tuples(scalars | foreign, st.none() | faults)
 
+HOME = tempfile.TemporaryDirectory()
+Path(HOME.name, PROGRESS_FILE).touch()
+
 
 class Forger(Process):
     """The real decoder, fed by `answer` in place of a notebook."""
 
     def __init__(self, answer):
         channel, self._other = socket.socketpair()
-        super().__init__(channel, 0, io.BytesIO(), Path(), 0, threading.Event())
+        super().__init__(channel, os.getpid(), Path(HOME.name), math.inf, threading.Event(), math.inf, None)
         self._answer = answer
         self._other.sendall(READY)
 

@@ -174,5 +174,5 @@ def _nothing_found(notebook: WatchedNotebook, survey: Survey) -> str:
     loop = max(suspects, key=lambda loop: (loop.ran, len(loop.within) == 1))
     cause = "it could not be made to run"
     if loop.ran:
-        cause = notebook.ask(f"why_unmapped({loop.id})", str) or "it could not be run as one step"
+        cause = notebook.ask(f"why_unmapped.get({loop.id})", str) or "it could not be run as one step"
     return f"Weights seem to be updated in {loop.place}, but {cause}."

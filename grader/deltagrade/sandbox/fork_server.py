@@ -14,7 +14,7 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import psutil
 
@@ -24,7 +24,7 @@ from deltagrade.sandbox.grants import readable_paths
 from deltagrade.sandbox.interpreter import Interpreter, own_interpreter
 from deltagrade.sandbox.process import Process, require_limits
 from deltagrade.sandbox.process import Unconfinable as Unconfinable
-from deltagrade.sandbox.protocol import PROGRESS, PROGRESS_FILE
+from deltagrade.sandbox.protocol import PROGRESS_FILE
 from deltagrade.sandbox.scratch import Scratch
 
 CAN_FORK = hasattr(os, "fork")
@@ -61,7 +61,6 @@ class ForkServer(AbstractContextManager["ForkServer"]):
         self,
         mechanism: str,
         private: Sequence[Path] = (),
-        cancelled: threading.Event | None = None,
         deadline: float = math.inf,
         interpreter: Interpreter | None = None,
     ) -> None:
@@ -72,7 +71,7 @@ class ForkServer(AbstractContextManager["ForkServer"]):
         )
         self.python = interpreter or own_interpreter()
         self._readable = [] if mechanism == "none" or not CAN_FORK else readable_paths(self.python, private)
-        self.cancelled = cancelled or threading.Event()
+        self.cancelled = threading.Event()
         self._interpreter: subprocess.Popen[bytes] | None = None
         self._child: Process | None = None
         self._companion: ForkServer | None = None
@@ -80,11 +79,6 @@ class ForkServer(AbstractContextManager["ForkServer"]):
 
     def __exit__(self, *error: object) -> None:
         self.close()
-
-    @property
-    def outside(self) -> Path:
-        """A folder that notebooks must not reach, and that is removed with theirs."""
-        return self._scratch.path / "outside"
 
     def extend(self, module: str) -> None:
         """Have the server import a module of ours. A confined one cannot read it, and so starts again."""
@@ -96,9 +90,8 @@ class ForkServer(AbstractContextManager["ForkServer"]):
     def companion(self) -> "ForkServer":
         """Another like this one, for a process that runs beside the notebook's. It is closed with this one."""
         if self._companion is None:
-            self._companion = ForkServer(
-                self.mechanism, self.private, self.cancelled, self._deadline, self.python
-            )
+            self._companion = ForkServer(self.mechanism, self.private, self._deadline, self.python)
+            self._companion.cancelled = self.cancelled
         return self._companion
 
     def warm_up(self) -> None:
@@ -137,13 +130,13 @@ class ForkServer(AbstractContextManager["ForkServer"]):
             self._measure()
         resident, virtual = (size + (memory_mb << 20) for size in self._size)
         require_limits(virtual)
-        progress = self._write_files(files)
+        self._write_files(files)
         ours, theirs = socket.socketpair()
         with theirs:
             socket.send_fds(
                 self._control, [json.dumps({"address_space": virtual}).encode()], [theirs.fileno()]
             )
-        return self._connect_child(ours, self._reply()["pid"], progress, resident)
+        return self._connect_child(ours, self._reply()["pid"], resident)
 
     def end(self) -> None:
         """End the notebook's process and empty its folder. The server stays warm."""
@@ -182,16 +175,9 @@ class ForkServer(AbstractContextManager["ForkServer"]):
         self._interpreter = self._child = None
         self._scratch.remove()
 
-    def _connect_child(self, channel: socket.socket, pid: int, progress: BinaryIO, memory: int) -> Process:
+    def _connect_child(self, channel: socket.socket, pid: int, memory: int) -> Process:
         self._child = Process(
-            channel,
-            pid,
-            progress,
-            self._home,
-            memory,
-            self.cancelled,
-            self._deadline,
-            self._refuse_outside_death,
+            channel, pid, self._home, memory, self.cancelled, self._deadline, self._refuse_outside_death
         )
         return self._child
 
@@ -233,6 +219,8 @@ class ForkServer(AbstractContextManager["ForkServer"]):
     def _launch(self, settings: dict[str, Any], **options: Any) -> None:
         self._scratch = Scratch()
         self._home = self._scratch.path / "home"
+        self.outside = self._scratch.path / "outside"
+        """A folder that notebooks must not reach, and that is removed with theirs."""
         self._home.mkdir(0o700)
         self.outside.mkdir(0o700)
         if self._user:
@@ -272,17 +260,17 @@ class ForkServer(AbstractContextManager["ForkServer"]):
         with socket.create_server(("127.0.0.1", 0)) as listener:
             listener.settimeout(120)
             self._launch({"port": listener.getsockname()[1], "token": token, "judge": os.getpid()})
-            progress = self._write_files(files)
+            self._write_files(files)
             channel, _ = listener.accept()
         with channel.makefile("rb") as lines:
             greeting = json.loads(lines.readline(1000))
         if greeting["token"] != token:
             raise GraderFault("Another program answered in place of the notebook's interpreter.")
         memory = psutil.Process(greeting["pid"]).memory_info().rss + (memory_mb << 20)
-        return self._connect_child(channel, greeting["pid"], progress, memory)
+        return self._connect_child(channel, greeting["pid"], memory)
 
-    def _write_files(self, files: Mapping[str, bytes]) -> BinaryIO:
-        progress = (self._home / PROGRESS_FILE).open("w+b", buffering=0)
+    def _write_files(self, files: Mapping[str, bytes]) -> None:
+        (self._home / PROGRESS_FILE).touch()  # First, so that no folder of the student's takes its name.
         for name, content in files.items():
             try:
                 # The notebook runs in UTF-8 mode, whatever the locale is here.
@@ -295,11 +283,9 @@ class ForkServer(AbstractContextManager["ForkServer"]):
             except (OSError, ValueError, RecursionError) as error:
                 if isinstance(error, OSError) and error.errno not in _BAD_NAME:
                     raise
-        progress.write(bytes(PROGRESS.size))
         if self._user:
             for path in (self._home, *self._home.rglob("*")):
                 os.chown(path, self._user, self._user)
-        return progress
 
     def _reply(self) -> dict[str, Any]:
         line = b""

@@ -11,14 +11,22 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import TypeVar
 
 import msgspec
 import psutil
 
 from deltagrade.errors import GraderFault
 from deltagrade.sandbox.guest.confinement import MAX_FILE_BYTES, MAX_OPEN_FILES
-from deltagrade.sandbox.protocol import LENGTH, MAX_REPLY_BYTES, PROGRESS, READY, UNCONFINED, Place
+from deltagrade.sandbox.protocol import (
+    LENGTH,
+    MAX_REPLY_BYTES,
+    PROGRESS,
+    PROGRESS_FILE,
+    READY,
+    UNCONFINED,
+    Place,
+)
 from deltagrade.shortages import require_free_space, shortage_behind
 
 TICK = 0.05
@@ -81,7 +89,6 @@ class Process:
         self,
         channel: socket.socket,
         pid: int,
-        progress: BinaryIO,
         home: Path,
         memory: int,
         cancelled: threading.Event,
@@ -90,7 +97,8 @@ class Process:
     ) -> None:
         """`on_death` raises GraderFault if the machine, and not the notebook, ended the process."""
         self._on_death, self._greeting = on_death, b""
-        self._channel, self.process, self._progress, self._home = channel, psutil.Process(pid), progress, home
+        self._channel, self.process, self._home = channel, psutil.Process(pid), home
+        self._progress = (home / PROGRESS_FILE).open("r+b", buffering=0)
         self._memory, self._cancelled, self._deadline = memory, cancelled, deadline
         self.seconds = 0.0
         """What it has been charged so far."""

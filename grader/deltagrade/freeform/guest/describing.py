@@ -29,7 +29,7 @@ def described(step_map: StepMap, structure: Structure) -> StepFacts:
     updated = {name for loop in structure.loops for name in loop.code.updated}
     after = [np.concatenate([t.overrides[Slot(path)] for path in body.paths]) + t.change for t in baselines]
     return StepFacts(
-        trainer=recording.calls[-1].function.co_qualname if recording.calls else "",
+        trainer=recording.calls[-1].qualified_name if recording.calls else "",
         weights=list(dict.fromkeys(written(slot.path) for slot in weights))[:12],
         inputs=list(dict.fromkeys(written(slot.path) for slot in step_map.inputs))[:12],
         target=str(step_map.target),

@@ -1,9 +1,9 @@
 """Nudging the numbers of a loop's body: which of its variables accumulate, and what steers them."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -129,7 +129,8 @@ class Perturbation:
         """With the weights at nothing, an input can affect no weight but its own."""
         found: list[Baseline] = []
         moved = np.zeros(len(self.entries), dtype=bool)
-        for count, (saved, overrides) in enumerate(self._starts()):
+        for count, (size, saved) in enumerate(product((0.0, TINY, TINY, TINY, TINY, TINY), self.rounds)):
+            overrides = self.weights(self.noise(size))
             change = self.change(saved, overrides)
             if change is not None and (moving := np.abs(change) > STILL).any():
                 if len(found) < 2 or (moving & ~moved).any():
@@ -138,10 +139,6 @@ class Perturbation:
             if (moved.all() and len(found) > 1) or len(found) > 11 or (count > 40 and found):
                 break
         return found
-
-    def _starts(self) -> Iterator[tuple[Snapshot, Overrides]]:
-        for size in (0.0, TINY, TINY, TINY, TINY, TINY):
-            yield from ((saved, self.weights(self.noise(size))) for saved in self.rounds)
 
     def _accumulators(self, rounds: list[Snapshot]) -> list[Path]:
         updated = self.replay.recording.reach.updated

@@ -25,8 +25,7 @@ class TooLong(BaseException):
 class Called:
     """A call of one of the notebook's functions."""
 
-    function: Any
-    """Its code object."""
+    qualified_name: str
     arguments: dict[str, Any]
 
 
@@ -152,4 +151,4 @@ class Recorder:
 def _called(frame: FrameType) -> Called:
     code, values = frame.f_code, frame.f_locals
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    return Called(code, {name: values.get(name) for name in names})
+    return Called(code.co_qualname, {name: values.get(name) for name in names})

@@ -18,7 +18,7 @@ def usage(step: Step, recorder: Recorder) -> Usage | None:
     """None where the data cannot be passed in or the weights never come out, as in a top-level loop."""
     writer = _Writer(step)
     for called in step.step_map.body.replay.recording.calls:
-        owner, _, name = called.function.co_qualname.rpartition(".")
+        owner, _, name = called.qualified_name.rpartition(".")
         with suppress(Exception):
             if owner:
                 made = next(iter(called.arguments.values()))

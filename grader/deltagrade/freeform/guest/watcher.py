@@ -42,7 +42,7 @@ class Watcher(Notebook):
         self._fakes = FakeInputs(self.namespace, source, width)
         self._recorder.made_up = self._fakes.made_up
         self._step_maps: dict[int, StepMap] = {}
-        self._why_unmapped: dict[int, str] = {}
+        self.why_unmapped: dict[int, str] = {}
         self.step = cache(self._new_step)
 
     def load(self) -> Loaded:
@@ -111,9 +111,6 @@ class Watcher(Notebook):
         data = {identifier(slot.path) for slot in (*step_map.inputs, step_map.target)} if step_map else set()
         return find_switch(self._structure, self._structure.loops[number], data)
 
-    def why_unmapped(self, number: int) -> str:
-        return self._why_unmapped.get(number, "")
-
     def _new_step(self, number: int, labels: Labels, fixed_is_bias: bool, pace: Pace) -> Step:
         step_map = self._step_map(number)
         assert step_map
@@ -136,7 +133,7 @@ class Watcher(Notebook):
                     body = Perturbation(Replay(recording, self._recorder))
                     self._step_maps[number] = map_step(body, layered=self._layered)
                 except NotAStep as reason:
-                    self._why_unmapped[number] = str(reason)
+                    self.why_unmapped[number] = str(reason)
         return self._step_maps.get(number)
 
 
