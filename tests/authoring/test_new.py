@@ -15,7 +15,7 @@ from deltagrade.authoring.release import release
 from deltagrade.core.marking.scorer import Scorer
 from deltagrade.errors import InputError
 from deltagrade.grading.jobs import Job, mark_job
-from support.authoring import solved, sources
+from support.authoring import DOCS, solved, sources
 from support.marking import deck_of, fork_server, messages, notebook
 
 
@@ -80,6 +80,33 @@ def test_adaline_with_every_variation_passes_the_audit_and_defeats_a_renamed_pas
         for name, role in deck.roles.items()
     ]
     assert marks(deck, notebook(deck_of("adaline").solution, *adapters)).score == 0
+
+
+def test_a_copy_varies_as_its_original_does_and_each_convention_is_listed(tmp_path):
+    copy = new(tmp_path / "copy", "adaline").assignment
+    direct, indirect = (
+        new(tmp_path / at, each, vary=True, seed=5) for at, each in (("a", "adaline"), ("b", copy.folder))
+    )
+    assert indirect.assignment.master.read_bytes() == direct.assignment.master.read_bytes()
+    assert indirect.assignment.settings.conventions == direct.assignment.settings.conventions != {}
+    for name, choice in indirect.assignment.settings.conventions.items():
+        assert f"The convention `{name}` is now {choice!r}." in indirect.remarks
+
+
+def test_a_convention_whose_passage_was_edited_stays_whole(tmp_path):
+    copy = new(tmp_path / "copy", "adaline").assignment
+    copy.master.write_bytes(copy.master.read_bytes().replace(b"**bias first**", b"bias in front"))
+    varied = new(tmp_path / "lab", copy.folder, vary=True, seed=5)
+    conventions = varied.assignment.settings.conventions
+    assert conventions and "bias" not in conventions
+    assert b"w[0] + X @ w[1:]" in varied.assignment.master.read_bytes()
+    assert any("`bias` stays" in remark for remark in varied.remarks)
+
+
+def test_varying_says_what_it_cannot_change(tmp_path):
+    assert "No convention is changed" in new(tmp_path / "a", "fausett", vary=True).remarks[0]
+    with pytest.raises(InputError, match=r"cannot rewrite the \[exercises\]"):
+        new(tmp_path / "b", DOCS / "examples/logistic-regression", vary=True)
 
 
 @pytest.mark.parametrize(

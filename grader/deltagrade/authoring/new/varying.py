@@ -4,8 +4,9 @@ import random
 import re
 import tomllib
 from collections.abc import Collection
+from pathlib import Path
 
-from deltagrade.assignment.loading import VARIATIONS_FILE, Assignment
+from deltagrade.assignment.loading import VARIATIONS_FILE, Assignment, shipped_folder
 from deltagrade.assignment.resolving import load_rule, resolve_conventions, resolve_roles
 from deltagrade.authoring.new.draft import Draft
 from deltagrade.authoring.new.renaming import Renaming, reorderable
@@ -24,6 +25,10 @@ _SYNONYMS = {
 
 def vary(draft: Draft, source: Assignment, chance: random.Random) -> None:
     """Changes a copy's conventions, names and argument orders, in its text, code and settings together."""
+    if source.settings.exercises or source.settings.tests:
+        raise InputError(
+            f"--vary cannot rewrite the [exercises] and [tests] of {source.name}. Leave it out, and edit the copy."
+        )
     _vary_conventions(draft, source, chance)
     settings, cells = source.settings, draft.cells
     rule = load_rule(settings.rule, source.folder)
@@ -51,21 +56,35 @@ def vary(draft: Draft, source: Assignment, chance: random.Random) -> None:
 
 
 def _vary_conventions(draft: Draft, source: Assignment, chance: random.Random) -> None:
-    """Each variation lists the conventions that it sets, and every passage that it changes."""
-    path = source.folder / VARIATIONS_FILE
-    if not path.is_file():
+    """Each variation lists the conventions that it sets, and every passage that it changes.
+
+    A copy has no variations of its own, and takes those of its rule's shipped assignment.
+    """
+    paths = [folder / VARIATIONS_FILE for folder in (source.folder, shipped_folder() / source.settings.rule)]
+    path = next(filter(Path.is_file, paths), None)
+    listed = tomllib.loads(path.read_text(encoding="utf-8"))["variation"] if path else []
+    text = "\n".join(cell.source for cell in draft.cells)
+    # Half of a variation would leave the text and the solution at odds.
+    variations = [each for each in listed if all(old in text for old, _ in each["replace"])]
+    if not variations:
+        draft.remarks.append("No convention is changed, so only the names and calls below differ.")
         return
-    variations = tomllib.loads(path.read_text(encoding="utf-8"))["variation"]
     count = chance.randint((len(variations) + 1) // 2, len(variations))
     for variation in chance.sample(variations, count):
         for old, new in variation["replace"]:
-            if not any(old in cell.source for cell in draft.cells):
-                raise InputError(f"{path} replaces {old!r}, which {source.master.name} does not hold.")
             draft.rewrite(lambda cell, old=old, new=new: cell.source.replace(old, new))  # type: ignore[misc]
         draft.table("conventions").update(variation["conventions"])
         draft.remarks += [
             f"The convention `{name}` is now {choice!r}." for name, choice in variation["conventions"].items()
         ]
+    draft.remarks += [
+        f"The convention `{name}` stays, because a passage that states or uses it has been edited."
+        for variation in listed
+        if variation not in variations
+        for name in variation["conventions"]
+    ]
+    if path and path.parent != source.folder:
+        draft.remarks.append("Check that any text or code which you added follows these conventions.")
 
 
 def _new_names(functions: Collection[str], taken: set[str], chance: random.Random) -> dict[str, str]:
