@@ -6,6 +6,7 @@ A wrong one's name is its mistake, unless it starts with a dash.
 import pickle
 import re
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -38,8 +39,9 @@ def cells_of(title, *more):
     return [Cell("code", source) for source in (AND, SAMPLES[title], *more)]
 
 
-def inspected(fork_server, title, *more, limits=None):
-    return inspect_cells(fork_server, cells_of(title, *more), {}, title.split()[0], limits or Limits())
+@cache  # Several tests read different parts of one inspection.
+def inspected(fork_server, title, *more):
+    return inspect_cells(fork_server, cells_of(title, *more), {}, title.split()[0], Limits())
 
 
 @pytest.mark.parametrize("title", SAMPLES)

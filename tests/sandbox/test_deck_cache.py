@@ -18,6 +18,16 @@ RULE = """
 from deltagrade_spec import rule_from_loss
 rule = rule_from_loss("squares", lambda a, t: (t - a) ** 2)
 """
+# Without sympy, and with one case, each drawing is quick.
+SMALL_RULE = """
+from deltagrade_spec import Model, Rule, call, role
+class Unit(Model):
+    @role
+    def output(self, w, X): return w + X
+rule = Rule("small", Unit)
+@rule.law("output", examples=[1.0])
+def output_is_the_formula(w): return call("output", w, 2.0).returns(w + 2)
+"""
 IMPORTS = """
 import pathlib, sys
 import numpy as np
@@ -93,7 +103,7 @@ def test_laws_with_nothing_extra_keep_the_fingerprint_that_stored_results_hold(t
 
 def test_the_fingerprint_follows_what_the_laws_import_and_read(tmp_path):
     course = tmp_path / "course"
-    folder = lab(course / "lab", IMPORTS + RULE)
+    folder = lab(course / "lab", IMPORTS + SMALL_RULE)
 
     def write(name, text):
         (course / name).parent.mkdir(parents=True, exist_ok=True)
