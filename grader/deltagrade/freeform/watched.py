@@ -21,7 +21,7 @@ class WatchedNotebook:
     """Asks questions of the guest's `Watcher`. Each is the text of a call of one of its methods."""
 
     def __init__(self, sandbox: SandboxedNotebook) -> None:
-        self.sandbox, self.halts = sandbox, 0
+        self.sandbox, self.halts = sandbox, list[Halted]()
 
     def survey(self) -> Survey:
         return self.ask("survey()", Survey) or Survey([], [], [])
@@ -35,13 +35,12 @@ class WatchedNotebook:
             return None
 
     def run(self, invocations: Sequence[Invocation]) -> list[Reply]:
-        if self.halts >= MAX_HALTS:
-            raise self._halt
+        if len(self.halts) >= MAX_HALTS:
+            raise self.halts[-1]
         try:
             return self.sandbox.run(invocations)
         except Halted as halted:
-            self.halts += 1
-            self._halt: Halted = halted
+            self.halts.append(halted)
             raise
 
 

@@ -86,6 +86,8 @@ def prove_confinement(fork_server: ForkServer) -> None:
         succeeded = _attempt(probe, fork_server)
     except Unconfinable as refusal:
         raise NotConfined(str(refusal)) from None
+    except Halted:
+        raise NotConfined("the probe was stopped") from None
     finally:
         fork_server.end()
     # Whoever chooses `user-alone` has given up on closing the network.
@@ -115,12 +117,7 @@ def _attempt(probe: SandboxedNotebook, fork_server: ForkServer) -> list[str]:
             "private": list(map(str, private)),
             "judge": os.getpid(),
         }
-        try:
-            ((succeeded, fault),) = probe.run(
-                [(f"breaches({', '.join(arguments)})", pickle.dumps(arguments))]
-            )
-        except Halted:
-            raise NotConfined("the probe was stopped") from None
+        ((succeeded, fault),) = probe.run([(f"breaches({', '.join(arguments)})", pickle.dumps(arguments))])
     if fault:
         raise NotConfined(f"the probe failed ({fault.kind}: {fault.detail})")
     return list(succeeded)

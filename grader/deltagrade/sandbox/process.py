@@ -172,9 +172,7 @@ class Process:
             try:
                 data = data[self._channel.send(data) :]
             except BlockingIOError:
-                self._selector.modify(self._channel, selectors.EVENT_WRITE)
-                self._wait(clock)
-                self._selector.modify(self._channel, selectors.EVENT_READ)
+                self._wait(clock, selectors.EVENT_WRITE)
 
     def _receive(self, clock: "_Clock") -> bytearray:
         data, size, pieces = bytearray(), None, 0
@@ -192,7 +190,8 @@ class Process:
                     raise Stopped(self.place(), "returned far more than any answer holds")
         return data[LENGTH.size :]
 
-    def _wait(self, clock: "_Clock") -> None:
+    def _wait(self, clock: "_Clock", event: int = selectors.EVENT_READ) -> None:
+        self._selector.modify(self._channel, event)
         while True:
             ready = self._selector.select(TICK)
             if self._cancelled.is_set():
