@@ -53,7 +53,8 @@ def test_shares_divide_the_class_and_merge_with_their_authors(results, tmp_path)
     assert b"no gradient" not in (tmp_path / "shares/ta-2/gradebook.sqlite").read_bytes()
     attached = shutil.copy(tmp_path / "shares/ta-2/gradebook.sqlite", tmp_path / "gradebook (1).sqlite")
     assert run("merge", results, tmp_path / "shares/ta-1", attached) == (
-        "ta-1: 4 new entries\nta-2: 3 new entries\n"
+        "ta-1: 4 new entries\nta-2: 3 new entries\n\nEach person's mean mark (2):\n"
+        "  why-linear, ta-1: 2/5 over 4\n  why-linear, ta-2: 2/5 over 3\n"
     )
     assert "nothing new" in run("merge", results, attached)
     with Gradebook.open(results) as book:

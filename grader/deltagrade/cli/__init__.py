@@ -24,6 +24,7 @@ COMMANDS = {
     "grade": "grading:grade_command",
     "feedback": "reports:feedback_command",
     "review": "reviewing:review_command",
+    "rubric": "reviewing:rubric_command",
     "accept": "marks:accept_command",
     "share": "reviewing:share_command",
     "merge": "reviewing:merge_command",

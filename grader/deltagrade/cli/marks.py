@@ -78,26 +78,41 @@ def accept_command(
 @click.argument("points", type=float, required=False)
 @click.option("--reason", default="", help="Why. The student sees this.")
 @click.option("--check", default="", help="The id of the check to override.")
+@click.option(
+    "--code", is_flag=True, help="Set the points of all the checks together. Questions still count."
+)
+@click.option("--extra-credit", is_flag=True, help="The points are meant to pass the maximum.")
 @click.option("--withdraw", is_flag=True, help="Take the override back.")
 def override_command(
-    results: Path, student: str, points: float | None, reason: str, check: str, withdraw: bool
+    results: Path,
+    student: str,
+    points: float | None,
+    reason: str,
+    check: str,
+    code: bool,
+    extra_credit: bool,
+    withdraw: bool,
 ) -> None:
-    """Set a student's total, or the points for one check. This survives regrading.
+    """Set a student's total, or the points for the code or one check. This survives regrading.
 
-    POINTS is the total before lateness, or with --check, that check's.
+    POINTS is the total before lateness, or with --code or --check, the points for that.
     """
     from deltagrade.cli.summary import show_mark
     from deltagrade.gradebook import Gradebook, final_mark, write_outputs
     from deltagrade.gradebook.adjusting import student_meant
+    from deltagrade.gradebook.records import CODE
 
     if (points is not None) == withdraw:
         raise InputError("Give either the points or --withdraw.")
+    if code and check:
+        raise InputError("Give either --code or --check.")
+    check = CODE if code else check
     with Gradebook.open(results) as book:
         student = student_meant(book, student)
         if points is None:
             book.withdraw(student, "override", check)
         else:
-            book.override(student, points, reason=reason, check=check)
+            book.override(student, points, reason=reason, check=check, extra_credit=extra_credit)
         write_outputs(book)
         show_mark(final_mark(book, student))
 
@@ -107,8 +122,11 @@ def override_command(
 @click.argument("check")
 @click.argument("points", type=float)
 @click.option("--reason", default="", help="Why. Students see this.")
+@click.option("--extra-credit", is_flag=True, help="Leave its points out of the maximum.")
 @click.option("--apply", is_flag=True, help="Make the change, not only show it.")
-def reweight_command(results: Path, check: str, points: float, reason: str, apply: bool) -> None:
+def reweight_command(
+    results: Path, check: str, points: float, reason: str, extra_credit: bool, apply: bool
+) -> None:
     """Drop a check or change its points, after a preview of whose marks change.
 
     CHECK is the id of a check or question. POINTS is what it should be worth; 0 drops it.
@@ -117,14 +135,14 @@ def reweight_command(results: Path, check: str, points: float, reason: str, appl
     from deltagrade.gradebook.adjusting import reweight
 
     with Gradebook.open(results) as book:
-        changed = reweight(book, check, points, reason=reason, apply=apply)
+        changed = reweight(book, check, points, reason=reason, extra_credit=extra_credit, apply=apply)
         if apply:
             write_outputs(book)
     list_some("Marks that changed" if apply else "Marks that would change", changed)
     if not changed:
         say("Nobody's share of the maximum changes.")
     if apply:
-        say(f"\n{check} is now worth {points:g}.")
+        say(f"\n{check} is now worth {points:g}{', as extra credit' if extra_credit else ''}.")
     else:
         say("\nThis is a preview. Add --apply to make the change.")
 
@@ -145,7 +163,9 @@ def explain_command(results: Path, student: str, replay: bool, no_sandbox: bool)
         mark, kept = final_mark(book, student), book.submission(student)
         history = book.decisions(mark.student)
     show_mark(mark)
-    failed = [f"{check.id}: {check.status}" for check in kept.checks if check.status != "passed"]
+    failed = [
+        f"{check.id}: {check.status}" for check in mark.as_counted(kept).checks if check.status != "passed"
+    ]
     list_some("Checks not passed", failed)
     list_some("History", [_in_words(entry) for entry in history])
     if replay:

@@ -64,6 +64,7 @@ def merge_command(results: Path, shares: tuple[Path, ...]) -> None:
 
     SHARES are the folders, or gradebook files, that came back.
     """
+    from deltagrade.gradebook.marks import number
     from deltagrade.gradebook.merging import merge
     from deltagrade.reporting.review.wording import decision, topic
 
@@ -86,3 +87,49 @@ def merge_command(results: Path, shares: tuple[Path, ...]) -> None:
     ]
     heading = "Conflicts. Where the points differ, the mark is held until you choose in `deltagrade review`"
     list_some(heading, conflicts)
+    means, uneven = [], []
+    for question, worth, by_author, sets in merged.consistency:
+        means += [
+            f"{question}, {each.author}: {number(each.mean)}/{number(worth)} over {each.answers:,}"
+            for each in by_author
+        ]
+        for marks in sets:
+            sides = (
+                f"{number(points)} for {len(group):,}, such as {group[0].id}"
+                for points, group in marks.items()
+            )
+            uneven.append(f"{question}: {'; '.join(sides)}")
+    list_some("Each person's mean mark", means, style="bold")
+    list_some("Identical answers with different marks", uneven, rest="`deltagrade review`")
+
+
+@click.command()
+@results_argument
+@click.argument("file", type=PATH, required=False)
+def rubric_command(results: Path, file: Path | None) -> None:
+    """Show the questions' rubrics, or add and change items from a file.
+
+    FILE is a CSV file with the columns question, item and points. Marks that use a changed item change too.
+    """
+    from deltagrade.gradebook import Gradebook, final_marks, write_outputs
+    from deltagrade.gradebook.adjusting import describe_changes
+    from deltagrade.gradebook.marks import number, signed
+    from deltagrade.gradebook.rubrics import set_items
+    from deltagrade.lms.tables import read_table
+
+    changed = []
+    with Gradebook.open(results) as book:
+        if file:
+            before = list(final_marks(book))
+            set_items(book, read_table(file))
+            changed = describe_changes(before, write_outputs(book))
+        questions, worth, rubric = book.outline().questions, book.worth(), book.rubric()
+    for question in (each.id for each in questions):
+        say(f"{question}, out of {number(worth[question])}", style="bold")
+        items = [
+            f"  {signed(item.points_of(worth[question])):>6}  {item.text}" for item in rubric.of(question)
+        ]
+        say("\n".join(items) or "  No items.")
+    if not questions:
+        say("This assignment has no question that a person marks.")
+    list_some("Marks that changed", changed)

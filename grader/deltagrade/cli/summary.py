@@ -24,17 +24,20 @@ def summarise(report: "Report") -> None:
         outline, flagged, ignored = book.outline(), book.flagged(), book.ignored_files()
     marks, checks, full = report.marks, outline.checks, outline.max_score
     students = [mark.student for mark in marks]
-    scores = sorted(student.score for student in students if student.score is not None)
-    say(f"{len(scores):,} of {len(marks):,} graded; {report.marked:,} marked in this run.", style="bold")
-    if scores:
+    graded = [mark for mark in marks if mark.student.score is not None]
+    say(f"{len(graded):,} of {len(marks):,} graded; {report.marked:,} marked in this run.", style="bold")
+    # A hold from intake or marking puts the automatic score itself in doubt.
+    sure = [mark.student for mark in graded if not set(mark.holds) & set(mark.student.holds)]
+    if scores := sorted(student.score or 0 for student in sure):
+        left_out = f" Held and left out: {len(graded) - len(sure):,}." if len(sure) < len(graded) else ""
         perfect = sum(score >= full for score in scores)
         median = (scores[len(scores) // 2] + scores[(len(scores) - 1) // 2]) / 2
         say(
             f"Automatic marks out of {number(full)}: mean {number(sum(scores) / len(scores))}, median "
-            f"{number(median)}, lowest {number(scores[0])}; {perfect:,} with full marks.\n"
+            f"{number(median)}, lowest {number(scores[0])}; {perfect:,} with full marks.{left_out}\n"
         )
         width = max((len(check.id) for check in checks), default=0)
-        passes = {c.id: sum(each.scores.get(c.id, -1) >= c.points for each in students) for c in checks}
+        passes = {c.id: sum(each.scores.get(c.id, -1) >= c.points for each in sure) for c in checks}
         say("\n".join(f"  {id:<{width}}  {count / len(scores):4.0%} passed" for id, count in passes.items()))
 
     grades = "grades.csv"
@@ -59,7 +62,10 @@ def show_mark(mark: Mark) -> None:
     if mark.student.source:
         say(f"  from {mark.student.source}")
     for line in mark.lines:
-        say(f"  {number(line.points):>8}  {line.label}" + (f" ({line.note})" if line.note else ""))
+        say(
+            f"  {number(line.points):>8}  {line.label}"
+            + (f" ({'; '.join(line.note.splitlines())})" if line.note else "")
+        )
     for hold in mark.holds:
         say(f"Held ({hold.kind}): {hold.cause} {hold.remedy}", style="yellow")
     for hold in mark.accepted:

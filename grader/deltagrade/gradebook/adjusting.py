@@ -10,6 +10,7 @@ from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.lateness import LatePolicy
 from deltagrade.gradebook.marks import Mark, final_marks, number
 from deltagrade.gradebook.partners import partner_names, times_of_groups
+from deltagrade.gradebook.records import MOST_POINTS
 from deltagrade.lms.people import Person, Roster
 
 
@@ -84,20 +85,27 @@ def describe_changes(before: Iterable[Mark], after: Iterable[Mark]) -> list[str]
 
 
 def reweight(
-    book: Gradebook, item: str, points: float, *, reason: str = "", apply: bool = False
+    book: Gradebook,
+    item: str,
+    points: float,
+    *,
+    reason: str = "",
+    extra_credit: bool = False,
+    apply: bool = False,
 ) -> list[str]:
     """Whose marks change if a check or question is worth `points`; 0 drops it. Kept only with `apply`."""
     worth = book.worth()
     if item not in worth:
         raise InputError(f"There is no check or question {item!r}. {suggestion(item, worth)}")
-    if not math.isfinite(points) or not 0 <= points <= 10**6:
+    if not math.isfinite(points) or not 0 <= points <= MOST_POINTS:
         raise InputError(f"A check cannot be worth {points:g} points.")
     if points and not book.outline().points[item]:
         raise InputError(f"{item} was marked out of 0. Give it points in assignment.toml, and grade again.")
-    if not sum((worth | {item: points}).values()):
+    extra = book.extra_credit() | {item} if extra_credit else book.extra_credit() - {item}
+    if not sum(value for each, value in (worth | {item: points}).items() if each not in extra):
         raise InputError(f"Without {item}, the assignment would be worth nothing.")
-    changed = describe_changes(final_marks(book), final_marks(book, weights={item: points}))
+    changed = describe_changes(final_marks(book), final_marks(book, weights={item: points}, extra=extra))
     if apply:  # Once restored, it follows assignment.toml again.
-        restored = points == book.outline().points[item]
-        book.enter("", "weight", item, points, text=reason, withdrawn=restored)
+        restored = points == book.outline().points[item] and not extra_credit
+        book.enter("", "weight", item, points, text=reason, withdrawn=restored, extra=extra_credit)
     return changed

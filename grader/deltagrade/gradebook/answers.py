@@ -1,14 +1,29 @@
-"""Whether new work answers a question as earlier work did."""
+"""Whether two pieces of work answer a question alike."""
 
+import mimetypes
 from functools import cached_property
+from hashlib import sha256
+from typing import NamedTuple
 
 from deltagrade.gradebook.book import Gradebook
+from deltagrade.gradebook.documents import documents_of
 from deltagrade.gradebook.locating import answer_cells, asking_cell
-from deltagrade.gradebook.records import Outline
+from deltagrade.gradebook.records import Outline, Student
 from deltagrade.notebook.reading import Unreadable, read_cells
 
-# By deck, earlier work and present work. Review asks again for every page.
-_UNCHANGED: dict[tuple[str, str, str], set[str]] = {}
+_LONGEST_TITLE = 8
+"""In words."""
+
+
+class _Digests(NamedTuple):
+    answers: dict[str, str]
+    """By question, for those that are found."""
+    rest: str
+    """Of the student's other prose and pictures, where an answer may also be."""
+
+
+# By deck and work. Review asks again for every page.
+_DIGESTS: dict[tuple[str, str], _Digests] = {}
 
 
 class Answers:
@@ -21,33 +36,62 @@ class Answers:
         """The questions whose answer is found in both works, with the same text and saved outputs."""
         if not self.book._sql("SELECT 1 FROM works WHERE digest = ?", earlier):  # A share has no past work.
             return set()
-        key = self.outline.fingerprint, earlier, present
-        if key not in _UNCHANGED:
-            before, now = self._answers(earlier), self._answers(present)
-            _UNCHANGED[key] = {question for question in now if before.get(question) == now[question]}
-        return _UNCHANGED[key]
+        before, now = self._digests(earlier).answers, self._digests(present).answers
+        return {question for question in now if before.get(question) == now[question]}
+
+    def identity(self, student: Student, question: str) -> str:
+        """Equal for two students whose answers can be marked as one. Empty if the answer is not found."""
+        answers, rest = self._digests(student.work)
+        if question not in answers:
+            return ""
+        return " ".join([answers[question], rest, *sorted(documents_of(self.book, student).values())])
 
     @cached_property
     def _handout(self) -> list[str]:
         return self.book.deck().handout
 
-    def _answers(self, digest: str) -> dict[str, list[object]]:
+    def _digests(self, work: str) -> _Digests:
+        if (key := (self.outline.fingerprint, work)) not in _DIGESTS:
+            _DIGESTS[key] = self._read(work)
+        return _DIGESTS[key]
+
+    def _read(self, digest: str) -> _Digests:
         work, questions = self.book.work_by_digest(digest), self.outline.questions
         try:
             cells = read_cells(work.notebook, work.name)
             saved = work.saved_cells()
         except Unreadable:
-            return {}
+            return _Digests({}, "")
         shown = {place: _shown(raw) for place, raw in enumerate(saved)}
         starts = {each: start for each in questions if (start := asking_cell(cells, each)) is not None}
-        answers: dict[str, list[object]] = {}
+        answers = {}
         for question, start in starts.items():
             near = answer_cells(cells, question, questions, self._handout)
             # An answer may run on under headings of its own, so all prose up to the next question counts.
             end = min((other for other in starts.values() if other > start), default=len(cells))
             places = [place for place in range(start, end) if place in near or cells[place].kind != "code"]
-            answers[question.id] = [(cells[place].source.strip(), shown.get(place)) for place in places]
-        return answers
+            answers[question.id] = _digest([(cells[at].source.strip(), shown.get(at)) for at in places])
+        # A name or a title at the top is no answer, but a longer passage may be one.
+        prose = [cell.source for cell in cells[: min(starts.values(), default=0)] if cell.kind != "code"]
+        long = [line for text in prose for line in text.split("\n") if len(line.split()) > _LONGEST_TITLE]
+        own = [line for line in long if not any(line in source for source in self._handout)]
+        pictures = [sha256(data).digest() for name, data in work.files.items() if is_picture(name)]
+        return _Digests(answers, _digest([own, sorted(pictures)]))
+
+
+def is_picture(name: str) -> bool:
+    """Whether a file's name is that of a picture that browsers show."""
+    return mimetypes.guess_type(name)[0] in (
+        "image/png",
+        "image/jpeg",
+        "image/gif",
+        "image/webp",
+        "image/svg+xml",
+    )
+
+
+def _digest(value: object) -> str:
+    return sha256(ascii(value).encode()).hexdigest()[:32]
 
 
 def _shown(cell: dict[str, object]) -> list[object]:

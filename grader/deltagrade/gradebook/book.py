@@ -8,15 +8,27 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from deltagrade.core.results import Hold, Submission
 from deltagrade.errors import InputError, suggestion
 from deltagrade.gradebook import database
-from deltagrade.gradebook.records import Entry, Kind, Outline, Standing, Student, Work
+from deltagrade.gradebook.records import (
+    CODE,
+    MOST_POINTS,
+    Entry,
+    Kind,
+    Outline,
+    Rubric,
+    Standing,
+    Student,
+    Work,
+)
 from deltagrade.lms.files import ROUTINE
 
 if TYPE_CHECKING:
@@ -110,6 +122,12 @@ class Gradebook:
     def content(self, digest: str) -> bytes:
         return bytes(self._sql("SELECT data FROM contents WHERE digest = ?", digest)[0][0])
 
+    def _keep(self, data: bytes) -> str:
+        """Stores a file's content, and returns its digest."""
+        digest = sha256(data).hexdigest()
+        self._sql("INSERT OR IGNORE INTO contents VALUES (?, ?)", digest, data)
+        return digest
+
     def students(self) -> list[Student]:
         """Everyone with a submission or a share in one, in order of id."""
         rows = self._sql(f"{_STUDENTS} ORDER BY p.id", fingerprint=self.outline().fingerprint)
@@ -188,32 +206,74 @@ class Gradebook:
     def worth(self) -> dict[str, float]:
         """The points of each check and question, after dropping and reweighting."""
         points = self.outline().points
-        for (_, item), entry in self.standing("").items():
-            if item in points and entry.points is not None:
+        for (kind, item), entry in self.standing("").items():
+            if kind == "weight" and item in points and entry.points is not None:
                 points[item] = entry.points
         return points
 
+    def extra_credit(self) -> set[str]:
+        """The checks and questions whose points do not add to the maximum."""
+        return {item for (kind, item), entry in self.standing("").items() if kind == "weight" and entry.extra}
+
+    def rubric(self) -> Rubric:
+        return Rubric(self.history(""))
+
+    def entries_for(self, student: Student) -> Standing:
+        """The entries in force for a student, with those of the partner who handed in."""
+        return with_partner(student, self.standing(student.submitter), self.standing(student.id))
+
     def mark_question(
-        self, student: str, question: str, points: float, *, comment: str = "", author: str | None = None
+        self,
+        student: str,
+        question: str,
+        points: float,
+        *,
+        comment: str = "",
+        rubric: Iterable[str] = (),
+        extra_credit: bool = False,
+        author: str | None = None,
     ) -> Entry:
-        """Records the points and comment for a manually marked question."""
+        """Records the mark for a question: `points`, plus those of the `rubric` items with these ids."""
         self.outline().require_question(question)
-        out_of = self.worth()[question]
-        return self.enter(student, "manual", question, points, out_of, text=comment, author=author)
+        out_of, items, ticked = self.worth()[question], self.rubric(), tuple(sorted(set(rubric)))
+        if not {item.item for item in items.of(question)}.issuperset(ticked):
+            raise InputError(f"The rubric of {question} has no such item. It may have been removed.")
+        draft = self._draft(student, "manual", question, points, out_of, comment, author)
+        return self._record(items.current(replace(draft, rubric=ticked, base=points, extra=extra_credit)))
 
     def override(
-        self, student: str, points: float, *, reason: str, check: str = "", author: str | None = None
+        self,
+        student: str,
+        points: float,
+        *,
+        reason: str,
+        check: str = "",
+        extra_credit: bool = False,
+        author: str | None = None,
     ) -> Entry:
-        """Sets the points for one check, or else the total before lateness."""
+        """Sets the points for one check, for `"the code"` as a whole, or else the total before lateness."""
         if not reason.strip():
             raise InputError("An override needs a reason.")
+        record, worth, extra = self.student(student), self.worth(), self.extra_credit()
         checks = [each.id for each in self.outline().checks]
-        if check and check not in checks:
-            raise InputError(f"There is no check {check!r}. {suggestion(check, checks)}")
-        if check and (record := self.student(student)).score is None:
-            raise InputError(f"{record.label} has no marks for checks ({record.status}). Override the total.")
-        out_of = self.worth()[check] if check else sum(self.worth().values())
-        return self.enter(student, "override", check, points, out_of, text=reason, author=author)
+        covers = None
+        if check == CODE:
+            out_of = sum(worth[each] for each in checks)
+        elif check:
+            if check not in checks:
+                raise InputError(f"There is no check {check!r}. {suggestion(check, checks)}")
+            if record.score is None:
+                raise InputError(
+                    f"{record.label} has no marks for checks ({record.status}). "
+                    "Override the total, or the code's points."
+                )
+            out_of = worth[check]
+        else:
+            out_of = sum(value for item, value in worth.items() if item not in extra)
+            current, entries = self.rubric().current, self.entries_for(record).values()
+            covers = {entry.item: current(entry).share for entry in entries if entry.kind == "manual"}
+        draft = self._draft(student, "override", check, points, out_of, reason, author)
+        return self._record(replace(draft, extra=extra_credit, covers=covers))
 
     def comment(self, student: str, text: str, *, item: str = "", author: str | None = None) -> Entry:
         return self.enter(student, "comment", item, text=text, author=author)
@@ -243,29 +303,37 @@ class Gradebook:
         author: str | None = None,
         withdrawn: bool = False,
         grounds: str = "",
+        extra: bool = False,
         id: str = "",
     ) -> Entry:
         """Records a decision about the student's present work. `Entry` describes the arguments."""
-        if points is not None and out_of is not None and not 0 <= points <= out_of + 1e-9:
-            raise InputError(f"{points:g} is not a mark between 0 and {out_of:g}.")
         with self.transaction():
-            # An extension may come before the work does.
-            work = "" if kind in ("weight", "extension") else self.student(student).work
-            entry = Entry(
-                id=id or os.urandom(16).hex(),
-                student=student,
-                kind=kind,
-                item=item,
-                points=points,
-                out_of=out_of,
-                text=as_text(text),
-                author=as_text(author or login()),
-                at=datetime.now(UTC),
-                work=work,
-                withdrawn=withdrawn,
-                grounds=grounds,
+            draft = self._draft(student, kind, item, points, out_of, text, author)
+            return self._record(
+                replace(draft, id=id or draft.id, withdrawn=withdrawn, grounds=grounds, extra=extra)
             )
-            self.add_entries([entry])
+
+    def _draft(
+        self,
+        student: str,
+        kind: Kind,
+        item: str,
+        points: float | None,
+        out_of: float | None,
+        text: str,
+        author: str | None,
+    ) -> Entry:
+        # An extension may come before the work does.
+        work = "" if kind in ("weight", "rubric", "extension") else self.student(student).work
+        said = as_text(text), as_text(author or login()), datetime.now(UTC)
+        return Entry(os.urandom(16).hex(), student, kind, item, points, out_of, *said, work, withdrawn=False)
+
+    def _record(self, entry: Entry) -> Entry:
+        if entry.kind != "rubric" and not entry.is_possible:
+            over = (entry.out_of or 0) < (entry.points or 0) <= MOST_POINTS
+            hint = " If that is meant, say that it is extra credit." if over else ""
+            raise InputError(f"{entry.points:g} is not a mark between 0 and {entry.out_of:g}.{hint}")
+        self.add_entries([entry])
         return entry
 
     def add_entries(self, entries: Iterable[Entry]) -> None:
@@ -302,6 +370,18 @@ def in_force(history: Iterable[Entry]) -> defaultdict[str, Standing]:
         else:
             standing[entry.student][entry.kind, entry.item] = entry
     return standing
+
+
+def with_partner(student: Student, of_submitter: Standing, own: Standing) -> Standing:
+    """A partner's own entries go first, but not those left from when theirs was the group's work."""
+    if student.submitter == student.id:
+        return own
+    current = {
+        key: entry
+        for key, entry in of_submitter.items()
+        if entry.kind in ("manual", "time", "confirmation") and key in own and own[key].work != student.work
+    }
+    return of_submitter | own | current
 
 
 def as_text(text: str) -> str:

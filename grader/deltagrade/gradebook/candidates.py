@@ -33,4 +33,7 @@ def prefer(book: Gradebook, student: str, work: str) -> None:
         outcome = ("graded", "") if candidate == work else ("superseded", "marked too, and did no better")
         book._sql("UPDATE files SET outcome = ?, reason = ? WHERE path = ?", *outcome, source)
         if candidate == work:
+            moved = """UPDATE OR REPLACE documents SET work = ?1
+                WHERE student = ?2 AND work = (SELECT work FROM submissions WHERE student = ?2)"""
+            book._sql(moved, work, student)
             book._sql("UPDATE submissions SET work = ?, source = ? WHERE student = ?", work, source, student)

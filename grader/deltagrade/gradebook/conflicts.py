@@ -39,7 +39,12 @@ class _Kept(Struct):
 
 def effect_of(entry: Entry) -> tuple[bool, float]:
     """What an entry does to the mark: whether it is a withdrawal, and its share of the points."""
-    return entry.withdrawn, round((entry.points or 0) / (entry.out_of or 1), 9)
+    return entry.withdrawn, entry.share
+
+
+def making_of(entry: Entry) -> tuple[datetime, str, Kind, str]:
+    """The same for an entry and for its repeats, which have ids of their own."""
+    return entry.at, entry.author, entry.kind, entry.item
 
 
 def subject_of(entry: Entry) -> Subject:
@@ -57,11 +62,16 @@ def restated(entry: Entry) -> Entry:
     return replace(entry, id=os.urandom(16).hex())
 
 
+def renewed(entry: Entry, author: str) -> Entry:
+    """The same decision, made again now by `author`."""
+    return replace(restated(entry), author=author, at=datetime.now(UTC))
+
+
 def open_conflicts(book: Gradebook) -> list[Conflict]:
     """The conflicts that no later entry has settled."""
-    conflicts = []
+    conflicts, current = [], book.rubric().current
     for dispute in book.setting("conflicts", list[_Kept]) or []:
-        entries = {entry.id: entry for entry in book.history(dispute.student)}
+        entries = {entry.id: current(entry) for entry in book.history(dispute.student)}
         if (standing := entries[dispute.standing]) in latest(entries.values()).values():
             conflicts.append(Conflict(standing, [entries[rival] for rival in dispute.rivals]))
     return conflicts
@@ -79,6 +89,6 @@ def settle(book: Gradebook, chosen: str, author: str) -> None:
         for standing, rivals in open_conflicts(book):
             for entry in (standing, *rivals):
                 if entry.id == chosen:
-                    book.add_entries([replace(restated(entry), author=author, at=datetime.now(UTC))])
+                    book.add_entries([renewed(entry, author)])
                     return
     raise InputError("This conflict has been settled meanwhile. Reload the page.")

@@ -58,6 +58,10 @@ _MIGRATIONS = {
         "INSERT INTO arrivals SELECT student, work, '', '', submitted, flagged_late FROM submissions",
         "CREATE TABLE candidates (student TEXT NOT NULL, work TEXT NOT NULL, source TEXT NOT NULL)",
         "CREATE INDEX candidates_by_student ON candidates (student)",
+        """CREATE TABLE documents (
+            student TEXT NOT NULL, work TEXT NOT NULL, name TEXT NOT NULL, content TEXT NOT NULL,
+            PRIMARY KEY (student, work, name))""",
+        "CREATE INDEX people_by_submitter ON people (submitter)",
         # Gradebook.open acts on this, since marks can be worked out only once the schema is the latest.
         "INSERT INTO settings SELECT 'predates-holds', CAST('true' AS BLOB) FROM settings WHERE key = 'outline'",
     ),

@@ -12,8 +12,9 @@ if TYPE_CHECKING:
 
 PROPOSAL, UNMARKED, CONFLICT = "proposal", "unmarked", "conflict"
 LATE, OLD_OVERRIDE, CHANGED_ANSWER = "late", "old-override", "changed-answer"
+AFTER_OVERRIDE = "after-override"
 
-NAMING_NOBODY = (PROPOSAL, UNMARKED, CONFLICT, LATE, OLD_OVERRIDE, CHANGED_ANSWER)
+NAMING_NOBODY = (PROPOSAL, UNMARKED, CONFLICT, LATE, OLD_OVERRIDE, CHANGED_ANSWER, AFTER_OVERRIDE)
 """The words of any other kind may quote a name, or a file's."""
 
 UNCONFIRMED = Hold(
@@ -55,6 +56,15 @@ def old_override(settings: Sequence[str], earned: str) -> Hold:
     cause = f"An override was made on earlier work ({', '.join(settings)}). The new work {now}."
     remedy = "Accept to keep the override, or change or withdraw it with `deltagrade override`."
     return Hold(OLD_OVERRIDE, cause, remedy)
+
+
+def marked_after_override(questions: Sequence[str]) -> Hold:
+    """For manual marks that an override of the total may or may not have been meant to include."""
+    cause = f"The total was set by hand, and a question's mark has changed since ({', '.join(questions)})."
+    remedy = (
+        "Accept to keep the total. To let the question count, withdraw it and override the code's points."
+    )
+    return Hold(AFTER_OVERRIDE, cause, remedy)
 
 
 def changed_answer(questions: Sequence[str]) -> Hold:

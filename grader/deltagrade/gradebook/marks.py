@@ -1,20 +1,20 @@
 """The final mark, line by line. Pages, grades.csv and exports all take it from here."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from deltagrade.core.results import Hold
+from deltagrade.core.results import Hold, Submission
 from deltagrade.gradebook import holds
 from deltagrade.gradebook.answers import Answers
-from deltagrade.gradebook.book import Gradebook, in_force
+from deltagrade.gradebook.book import Gradebook, in_force, with_partner
 from deltagrade.gradebook.conflicts import open_conflicts
 from deltagrade.gradebook.lateness import Lateness, LatePolicy
-from deltagrade.gradebook.records import Entry, Scale, Standing, Student
+from deltagrade.gradebook.records import CODE, Entry, Scale, Standing, Student
 
 
 class Line(NamedTuple):
@@ -27,7 +27,7 @@ class Line(NamedTuple):
     note: str = ""
     """The comment or reason that was entered with it."""
     item: str = ""
-    """For `manual`, the question."""
+    """The question that it is about, if any."""
 
 
 @dataclass
@@ -54,6 +54,8 @@ class Mark:
     """Manual marks, overrides and comments that were made on other work."""
     submitted: datetime | None = None
     late: Lateness = Lateness.NOT_LATE
+    changed_checks: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """The points and the maximum of each check that was reweighted or overridden."""
 
     @property
     def held(self) -> str:
@@ -79,6 +81,15 @@ class Mark:
     def points_for(self, *kinds: str) -> float:
         return sum(line.points for line in self.lines if line.kind in kinds)
 
+    def as_counted(self, submission: Submission) -> Submission:
+        """The automatic marks, with each check's points as they count in this mark."""
+        checks = []
+        for check in submission.checks:
+            score, most = self.changed_checks.get(check.id, (check.score, check.max_score))
+            status = "passed" if 0 < most <= score else check.status
+            checks.append(replace(check, score=rounded(score), max_score=most, status=status))
+        return replace(submission, checks=checks)
+
 
 def rounded(points: float) -> float:
     """To two decimals, with halves going up as they do by hand."""
@@ -93,25 +104,41 @@ def number(points: float | None) -> str:
     return "" if points is None else f"{rounded(points) + 0.0:.2f}".rstrip("0").rstrip(".")
 
 
+def signed(points: float) -> str:
+    """Points with their sign, as the items of a rubric are printed."""
+    return f"{'−' if points < 0 else '+'}{number(abs(points))}"
+
+
 def final_mark(book: Gradebook, student: str) -> Mark:
     """One student's mark, from the automatic score and the entries in force."""
     record = book.student(student)
-    return _MarkCalculator(book).mark(record, book.standing(record.submitter), book.standing(student))
+    return MarkCalculator(book).mark(record, book.standing(record.submitter), book.standing(student))
 
 
-def final_marks(book: Gradebook, *, weights: Mapping[str, float] | None = None) -> Iterator[Mark]:
-    """Everyone's, in order of id. `weights` tries out other points for some checks without keeping them."""
-    calculate = _MarkCalculator(book, weights).mark
+def final_marks(
+    book: Gradebook, *, weights: Mapping[str, float] | None = None, extra: Collection[str] | None = None
+) -> Iterator[Mark]:
+    """Everyone's, in order of id. `weights` and `extra` try out other points and other extra credit."""
+    calculate = MarkCalculator(book, weights, extra).mark
     standing = in_force(book.history())
     return (calculate(each, standing[each.submitter], standing[each.id]) for each in book.students())
 
 
-class _MarkCalculator:
-    def __init__(self, book: Gradebook, weights: Mapping[str, float] | None = None) -> None:
+class MarkCalculator:
+    """Works out marks under the class's settings, which it reads once."""
+
+    def __init__(
+        self,
+        book: Gradebook,
+        weights: Mapping[str, float] | None = None,
+        extra: Collection[str] | None = None,
+    ) -> None:
         self.outline = book.outline()
         self.answers = Answers(book, self.outline)
         self.worth = book.worth() | dict(weights or {})
-        self.out_of = sum(self.worth.values())
+        self.extra = book.extra_credit() if extra is None else extra
+        self.out_of = sum(points for item, points in self.worth.items() if item not in self.extra)
+        self.rubric = book.rubric()
         self.automatic = f"Automatic checks, out of {number(self.outline.max_score)}"
         self.reweighted = [check for check in self.outline.checks if self.worth[check.id] != check.points]
         self.reasons = {item: entry.text for (_, item), entry in book.standing("").items()}
@@ -124,25 +151,25 @@ class _MarkCalculator:
                 self.disputed[conflict.standing.student].append(conflict.standing.item)
 
     def mark(self, student: Student, of_submitter: Standing, own: Standing) -> Mark:
-        entries = own if student.submitter == student.id else _with_partner(student, of_submitter, own)
+        entries = with_partner(student, of_submitter, own)
         mark = Mark(student, self.out_of, submitted=student.submitted)
         if student.score is not None:
             self.add_automatic(mark, student.score, entries)
-        self.add_manual(mark, entries)
+        if code := entries.get(("override", CODE)):
+            self.add_code_override(mark, code)
+        manual = self.add_manual(mark, entries)
         if override := entries.get(("override", "")):
-            points = _in_proportion(override, self.out_of)
-            change = points - sum(line.points for line in mark.lines)
-            mark.lines.append(Line("override", f"Total set to {number(points)}", change, override.text))
+            self.add_total_override(mark, override, manual)
         self.add_lateness(mark, entries, [of_submitter, own])
         for entry in entries.values():
             if entry.kind == "comment":
                 mark.comments.append(entry)
             if entry.kind in ("manual", "override", "comment") and entry.work != student.work:
                 mark.stale.append(entry)
-        if student.score is None and not override:
+        if student.score is None and not (override or code):
             mark.holds = [holds.no_score(student), *student.holds]
         else:
-            self.add_holds(mark, override)
+            self.add_holds(mark, override, code)
             if mark.grounds:
                 _set_aside_accepted(mark, [of_submitter, own])
         if not mark.holds:
@@ -154,17 +181,18 @@ class _MarkCalculator:
             mark.lines.append(Line("scale", label, exported, self.scale.column))
         return mark
 
-    def add_holds(self, mark: Mark, override: Entry | None) -> None:
-        """An override of the total stands in for every other part of the mark but lateness."""
+    def add_holds(self, mark: Mark, override: Entry | None, code: Entry | None) -> None:
+        """An override of the total stands in for all but lateness, and one of the code for the automatic marks."""
         student = mark.student
         disputed = {*self.disputed.get(student.submitter, ()), *self.disputed.get(student.id, ())}
         if override:
-            disputed &= {"", holds.LATE, holds.OLD_OVERRIDE}
+            added = {line.item for line in mark.lines if line.kind == "override"}
+            disputed &= {"", holds.LATE, holds.OLD_OVERRIDE, *added}
             overrides = [override] if override.work != student.work else []
         else:
-            counted = [entry for entry in mark.stale if self.worth.get(entry.item)]
+            counted = [entry for entry in mark.stale if entry.item == CODE or self.worth.get(entry.item)]
             overrides = [entry for entry in counted if entry.kind == "override"]
-            for hold in student.holds:
+            for hold in [] if code else student.holds:
                 causes = sorted({each.cause for each in student.holds if each.kind == hold.kind})
                 _hold(mark, hold, "\n".join(causes))
             if mark.unconfirmed:
@@ -200,21 +228,71 @@ class _MarkCalculator:
             label = label if worth else f"{check.id} is dropped"
             reason = self.reasons.get(check.id, "")
             mark.lines.append(Line("weight", label, earned[check.id] - before, reason))
-        for (kind, item), entry in entries.items():
-            if kind == "override" and item in self.worth:
-                points = _in_proportion(entry, self.worth[item])
-                label = f"{item} set to {number(points)} out of {number(self.worth[item])}"
-                mark.lines.append(Line("override", label, points - earned.get(item, 0), entry.text))
+            mark.changed_checks[check.id] = earned[check.id], worth
+        overridden = [
+            entry for (kind, item), entry in entries.items() if kind == "override" and item in self.worth
+        ]
+        for entry in overridden:
+            worth = self.worth[entry.item]
+            points = entry.points_of(worth)
+            label = f"{entry.item} set to {number(points)} out of {number(worth)}"
+            mark.lines.append(Line("override", label, points - earned.get(entry.item, 0), entry.text))
+            mark.changed_checks[entry.item] = points, worth
         last = entries.get(("confirmation", ""))
         confirmed = last and last.work == student.work and last.text == student.proposal
-        mark.unconfirmed = bool(student.proposal) and not confirmed
+        # A proposal has one check, so whoever sets its points has decided on it.
+        mark.unconfirmed = (
+            bool(student.proposal) and not confirmed and len(overridden) < len(self.outline.checks)
+        )
 
-    def add_manual(self, mark: Mark, entries: Standing) -> None:
-        for question in self.outline.questions:
-            worth, entry = self.worth[question.id], entries.get(("manual", question.id))
-            if entry and entry.points is not None:
-                label, points = f"{question.id}, out of {number(worth)}", _in_proportion(entry, worth)
-                mark.lines.append(Line("manual", label, points, entry.text, question.id))
+    def add_code_override(self, mark: Mark, entry: Entry) -> None:
+        worth = sum(self.worth[check.id] for check in self.outline.checks)
+        points = entry.points_of(worth)
+        label = f"The code's points set to {number(points)} out of {number(worth)}"
+        mark.lines.append(
+            Line("override", label, points - sum(line.points for line in mark.lines), entry.text)
+        )
+        mark.unconfirmed = False
+        self.show_on_only_check(mark, points)
+
+    def show_on_only_check(self, mark: Mark, points: float) -> None:
+        """With several checks, nothing says which of them an override of them all is about."""
+        if len(checks := self.outline.checks) == 1:
+            mark.changed_checks[checks[0].id] = max(0, points), self.worth[checks[0].id]
+
+    def add_manual(self, mark: Mark, entries: Standing) -> list[Entry]:
+        """Returns the manual marks, with the points that the rubric gives them now."""
+        found = (entries.get(("manual", question.id)) for question in self.outline.questions)
+        marked = [self.rubric.current(entry) for entry in found if entry and entry.points is not None]
+        for entry in marked:
+            worth = self.worth[entry.item]
+            label = f"{entry.item}, out of {number(worth)}" + (" extra" if entry.item in self.extra else "")
+            items = [f"{signed(item.points_of(worth))} {item.text}" for item in self.rubric.applied(entry)]
+            note = "\n".join(filter(None, [*items, entry.text]))
+            mark.lines.append(Line("manual", label, entry.points_of(worth), note, entry.item))
+        return marked
+
+    def add_total_override(self, mark: Mark, override: Entry, manual: list[Entry]) -> None:
+        """A question that is marked afterwards counts, if the total stood for code that had no sure mark."""
+        points, covers = override.points_of(self.out_of), override.covers or {}
+        change = points - sum(line.points for line in mark.lines)
+        mark.lines.append(Line("override", f"Total set to {number(points)}", change, override.text))
+        # In format 1 such a mark was ignored, and an upgrade changes nothing.
+        later = [
+            e for e in manual if e.base is not None and self.worth[e.item] and covers.get(e.item) != e.share
+        ]
+        if override.covers is not None and (mark.student.score is None or mark.student.proposal):
+            for entry in later:
+                worth, label = self.worth[entry.item], f"{entry.item}, marked after the total was set"
+                change = entry.points_of(worth) - covers.get(entry.item, 0) * worth
+                if not (override.extra or entry.extra or entry.item in self.extra):
+                    change = min(change, max(0, self.out_of - points))
+                mark.lines.append(Line("override", label, change, item=entry.item))
+                points += change
+        elif later:
+            grounds = "\n".join(f"{entry.item} {entry.share}" for entry in later)
+            _hold(mark, holds.marked_after_override([entry.item for entry in later]), grounds)
+        self.show_on_only_check(mark, points - mark.points_for("manual"))
 
     def add_lateness(self, mark: Mark, entries: Standing, partners: list[Standing]) -> None:
         student, policy = mark.student, self.policy
@@ -266,18 +344,3 @@ def _set_aside_accepted(mark: Mark, partners: list[Standing]) -> None:
     }
     mark.accepted = [hold for hold in mark.holds if hold.kind in accepted]
     mark.holds = [hold for hold in mark.holds if hold.kind not in accepted]
-
-
-def _with_partner(student: Student, of_submitter: Standing, own: Standing) -> Standing:
-    """A partner's own entries go first, but not those left from when theirs was the group's work."""
-    current = {
-        key: entry
-        for key, entry in of_submitter.items()
-        if entry.kind in ("manual", "time", "confirmation") and key in own and own[key].work != student.work
-    }
-    return of_submitter | own | current
-
-
-def _in_proportion(entry: Entry, worth: float) -> float:
-    points = entry.points or 0
-    return points if entry.out_of == worth or not entry.out_of else points * worth / entry.out_of

@@ -13,6 +13,7 @@ import msgspec
 from deltagrade.errors import InputError
 from deltagrade.gradebook import Entry, Gradebook, conflicts, write_outputs
 from deltagrade.gradebook.conflicts import Conflict, Subject
+from deltagrade.gradebook.consistency import QuestionMarking, marking_by_question
 from deltagrade.gradebook.database import FILE
 from deltagrade.gradebook.records import MARKING_KINDS
 from deltagrade.gradebook.review_state import ReviewState, changing, state_of
@@ -32,16 +33,21 @@ class Merged:
     """How many new entries each person made."""
     overrides: list[Entry] = field(default_factory=list)
     declined: list[Entry] = field(default_factory=list)
-    """Weights, times and extensions, which are the instructor's to set."""
+    """Weights, rubrics, times and the like, which are the instructor's to set."""
     stale: list[Entry] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
     """All that are open, from this merge or an earlier one."""
+    consistency: list[QuestionMarking] = field(default_factory=list)
 
 
 def merge(results: Path, shares: Sequence[Path]) -> Merged:
     """All of the shares, or none if one cannot be used. Merging a share again adds only what is new."""
     merged = Merged()
     with Gradebook.open(results) as book:
+        if own := state_of(book).share:
+            raise InputError(
+                f"{results} is {own.assistant}'s share. Give the class's results first, and the shares after them."
+            )
         returned = [_read(path) for path in shares]
         before = {entry.id for entry in book.history()}
         with changing(book) as state:
@@ -55,6 +61,7 @@ def merge(results: Path, shares: Sequence[Path]) -> Merged:
             conflicts.keep_open(book, disputed.values())
         merged.conflicts = list(disputed.values())
         marks = write_outputs(book)
+        merged.consistency = marking_by_question(book)
         merged.stale = list({e.id: e for mark in marks for e in mark.stale if e.id not in before}.values())
     return merged
 
@@ -79,7 +86,8 @@ def _read(path: Path) -> _ReturnedShare:
 
 def _take(book: Gradebook, share: _ReturnedShare, disputed: dict[Subject, Conflict], merged: Merged) -> None:
     history = book.history()
-    here, there, standing = {e.id for e in history}, {e.id for e in share.history}, conflicts.latest(history)
+    here, standing, current = {e.id for e in history}, conflicts.latest(history), book.rubric().current
+    seen = {(entry.student, conflicts.making_of(entry)) for entry in share.history}
     people = book.file_stems()
     new: defaultdict[Subject, list[Entry]] = defaultdict(list)
     for entry in share.history:
@@ -88,27 +96,30 @@ def _take(book: Gradebook, share: _ReturnedShare, disputed: dict[Subject, Confli
         if entry.kind not in MARKING_KINDS:
             merged.declined.append(entry)
             continue
-        if entry.student not in people or not 0 <= (entry.points or 0) <= (entry.out_of or 0) + 1e-9:
+        if entry.student not in people or not entry.is_possible:
             raise InputError(f"{share.path} is damaged: it holds an impossible mark for {entry.student}.")
         new[conflicts.subject_of(entry)].append(entry)
         merged.taken[entry.author] += 1
     for subject, entries in new.items():
         book.add_entries(entries)
-        ours, theirs = standing.get(subject), entries[-1]
-        earlier = disputed.pop(subject, None)
-        if ours is None or ours.id in there:  # They saw what stands here, so theirs is a correction.
+        sides = [standing[subject]] if subject in standing else []
+        if earlier := disputed.pop(subject, None):
+            sides += earlier.rivals
+        # What they had in their share, they have corrected.
+        unseen = [current(side) for side in sides if (side.student, conflicts.making_of(side)) not in seen]
+        theirs = current(entries[-1])
+        if not unseen:
             if theirs.kind == "override":
                 merged.overrides.append(theirs)
             continue
-        rivals = [rival for rival in earlier.rivals if rival.id not in there] if earlier else []
-        if _differ(ours, theirs):
-            rivals.append(theirs)
+        # Whoever takes back their side of a conflict leaves the other standing.
+        ours, *rivals = unseen if earlier and theirs.withdrawn else [*unseen, theirs]
         book.add_entries([kept := conflicts.restated(ours)])
-        if rivals:
+        if rivals := [rival for rival in rivals if _differ(ours, rival)]:
             disputed[subject] = Conflict(kept, rivals)
 
 
 def _differ(ours: Entry, theirs: Entry) -> bool:
     if ours.kind == "acceptance":  # One of other work, or for another cause, says nothing against ours.
         return ours.work == theirs.work and ours.withdrawn != theirs.withdrawn
-    return (conflicts.effect_of(theirs), theirs.text) != (conflicts.effect_of(ours), ours.text)
+    return len({(conflicts.effect_of(entry), entry.text, entry.rubric) for entry in (ours, theirs)}) > 1

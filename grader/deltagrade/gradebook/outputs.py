@@ -10,6 +10,7 @@ import msgspec
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.holds import held_for
 from deltagrade.gradebook.marks import Mark, final_marks, number
+from deltagrade.gradebook.records import Outline
 from deltagrade.overwriting import PARTIAL, replacing
 
 FORMAT = 1
@@ -24,18 +25,24 @@ def write_outputs(book: Gradebook) -> list[Mark]:
         for name in ("results.json", "grades.csv", "files.csv"):
             for left_by_a_kill in book.folder.glob(f".{name}.*{PARTIAL}"):
                 left_by_a_kill.unlink()
-        marks = list(final_marks(book))
+        marks = write_grades(book)
         _write_results(book, confined=all(mark.student.confined for mark in marks))
-        ids, max_score = [check.id for check in book.outline().checks], number(book.outline().max_score)
-        rows = (_row(mark, ids, max_score) for mark in marks)
-        _write_csv(book.folder / "grades.csv", [*_COLUMNS, *_MORE_COLUMNS, *map(_as_cell, ids)], rows)
         files = book._connection.execute("SELECT path, student, outcome, reason FROM files ORDER BY path")
-        rows = ([_as_cell(cell) for cell in row] for row in files)
-        _write_csv(book.folder / "files.csv", ["file", "student", "outcome", "reason"], rows)
+        rows = ([as_cell(cell) for cell in row] for row in files)
+        write_csv(book.folder / "files.csv", ["file", "student", "outcome", "reason"], rows)
     return marks
 
 
-def _as_cell(text: str) -> str:
+def write_grades(book: Gradebook) -> list[Mark]:
+    """Brings grades.csv alone up to date, which is all that a decision about a mark changes."""
+    with book.transaction():
+        marks, outline = list(final_marks(book)), book.outline()
+        header = [*_COLUMNS, *_MORE_COLUMNS, *map(as_cell, outline.points)]
+        write_csv(book.folder / "grades.csv", header, (_row(mark, outline) for mark in marks))
+    return marks
+
+
+def as_cell(text: str) -> str:
     """Text that a spreadsheet will not take for a formula."""
     return f"'{text}" if text.lstrip()[:1] in ("=", "+", "-", "@") or text[:1] in ("\t", "\r") else text
 
@@ -50,8 +57,9 @@ def _write_results(book: Gradebook, *, confined: bool) -> None:
         stream.write(b"\n]}\n")
 
 
-def _row(mark: Mark, checks: Sequence[str], max_score: str) -> list[str]:
-    student = mark.student
+def _row(mark: Mark, outline: Outline) -> list[str]:
+    student, max_score = mark.student, number(outline.max_score)
+    manual = {line.item: line.points for line in mark.lines if line.kind == "manual"}
     notes = []
     if mark.accepted:
         notes.append(f"accepted: {', '.join(dict.fromkeys(hold.kind for hold in mark.accepted))}")
@@ -64,16 +72,18 @@ def _row(mark: Mark, checks: Sequence[str], max_score: str) -> list[str]:
     if mark.holds:
         notes.append(" ".join(f"{held.kind}: {held.cause} {held.remedy}" for held in held_for(mark)))
     return [
-        *(_as_cell(student.id), _as_cell(student.name), student.status, number(student.score), max_score),
+        *(as_cell(student.id), as_cell(student.name), student.status, number(student.score), max_score),
         *(number(mark.points_for("manual")), number(mark.points_for("weight", "override"))),
         *(number(-mark.points_for("lateness")), number(mark.total), number(mark.out_of)),
         *(mark.submitted.isoformat(" ", "seconds") if mark.submitted else "", mark.late),
-        _as_cell("; ".join(notes)),
-        *map(number, map(student.scores.get, checks)),
+        as_cell("; ".join(notes)),
+        *(number(student.scores.get(check.id)) for check in outline.checks),
+        *(number(manual.get(question.id)) for question in outline.questions),
     ]
 
 
-def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Writes a table in UTF-8, whole or not at all."""
     with replacing(path) as stream:
         writer = csv.writer(codecs.getwriter("utf-8")(stream))
         writer.writerow(header)

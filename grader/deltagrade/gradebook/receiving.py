@@ -16,6 +16,7 @@ from deltagrade.gradebook import arrivals
 from deltagrade.gradebook.arrivals import Arrival, Received, add_arrival, arrivals_of, place_of, same_work
 from deltagrade.gradebook.book import Gradebook, as_text
 from deltagrade.gradebook.candidates import prefer
+from deltagrade.gradebook.documents import keep_documents
 from deltagrade.gradebook.file_names import file_name
 from deltagrade.gradebook.records import Check, Outline, Question
 from deltagrade.gradebook.superseding import is_present, misfit_of, outputs_matter, reason_to_keep
@@ -35,7 +36,7 @@ def keep_deck(book: Gradebook, deck: "Deck", *, redrawn: bool = False) -> None:
     checks = [Check(check.id, check.function, check.claim, check.points) for check in deck.checks]
     questions = [Question(question.id, question.prompt, question.points) for question in deck.questions]
     with book.transaction():
-        digest = _keep(book, deck.to_json().encode())
+        digest = book._keep(deck.to_json().encode())
         if redrawn and digest != book.setting("deck", str):  # The fingerprint alone would not tell.
             book._sql("UPDATE markings SET fingerprint = '' WHERE fingerprint = ?", deck.fingerprint)
         book.set_setting("deck", digest)
@@ -148,6 +149,7 @@ def receive(
             *(*arrivals.first_time([*same, arrival]), order, msgspec.json.encode(holds)),
         )
     _note_earlier_work(book, student, choice.earlier)
+    keep_documents(book, student, work, choice.documents)
     if (arrival := arrival._replace(work=work)) not in same:
         add_arrival(book, student, arrival)
     if before:
@@ -195,8 +197,8 @@ def _keep_candidates(book: Gradebook, student: str, choice: Choice, work: str, *
 
 
 def _keep_work(book: Gradebook, choice: Choice, beside: dict[str, bytes]) -> str:
-    notebook = _keep(book, choice.notebook)
-    files = msgspec.json.encode({path: _keep(book, data) for path, data in sorted(beside.items())})
+    notebook = book._keep(choice.notebook)
+    files = msgspec.json.encode({path: book._keep(data) for path, data in sorted(beside.items())})
     # The name plays no part, so that the same work sent again keeps its manual marks unflagged.
     script = choice.name.lower().endswith(".py")
     work = sha256(f"{notebook} {script} {choice.problem} ".encode() + files).hexdigest()
@@ -213,6 +215,11 @@ def _repair(book: Gradebook, student: str, choice: Choice, before: Received, hol
     book._sql(
         "UPDATE submissions SET source = ?, work = ?, holds = ? WHERE student = ?",
         *(choice.path, work, msgspec.json.encode(holds), student),
+    )
+    book._sql(
+        """INSERT OR IGNORE INTO documents
+        SELECT student, ?, name, content FROM documents WHERE student = ? AND work = ?""",
+        *(work, student, before.work),
     )
     if (time := book.standing(student).get(("time", ""))) and time.work == before.work != work:
         book.enter(student, "time", text=time.text)
@@ -276,9 +283,3 @@ def record(book: Gradebook, submission: Submission, work: str, fingerprint: str,
         [(marking,)] = book._sql("SELECT last_insert_rowid()")
         book._sql("INSERT INTO details VALUES (?, ?)", marking, json)
         book._sql("UPDATE submissions SET marking = ? WHERE student = ?", marking, submission.student)
-
-
-def _keep(book: Gradebook, data: bytes) -> str:
-    digest = sha256(data).hexdigest()
-    book._sql("INSERT OR IGNORE INTO contents VALUES (?, ?)", digest, data)
-    return digest

@@ -1,12 +1,15 @@
 """What a gradebook holds, as plain values."""
 
+from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from deltagrade.core.results import Hold, SubmissionStatus
 from deltagrade.errors import InputError, suggestion
+from deltagrade.lms.people import Person
 from deltagrade.notebook.reading import raw_cells
 
 
@@ -96,9 +99,20 @@ class Student(Struct, frozen=True):
     def label(self) -> str:
         return f"{self.id} ({self.name})" if self.name else self.id
 
+    @property
+    def person(self) -> Person:
+        """Every id and name by which the student is known."""
+        return Person((self.id,), tuple(filter(None, [self.name])))
 
-Kind = Literal["manual", "override", "comment", "confirmation", "acceptance", "extension", "time", "weight"]
-MARKING_KINDS = ("manual", "override", "comment", "confirmation", "acceptance")
+
+MarkingKind = Literal["manual", "override", "comment", "confirmation", "acceptance"]
+Kind = Literal[MarkingKind, "extension", "time", "weight", "rubric"]
+MARKING_KINDS = get_args(MarkingKind)
+"""The entries that an assistant may make. The others are the instructor's."""
+
+MOST_POINTS = 10**6
+CODE = "the code"
+"""The item of an override that sets the points of all the checks together."""
 
 
 class Entry(Struct, frozen=True):
@@ -107,7 +121,7 @@ class Entry(Struct, frozen=True):
     id: str
     """Unique across machines."""
     student: str
-    """Empty for a weight, which concerns everyone."""
+    """Empty for a weight or an item of a rubric, which concern everyone."""
     kind: Kind
     item: str
     """A question's or check's id, or empty for the submission as a whole. For an acceptance, a kind of hold."""
@@ -122,11 +136,64 @@ class Entry(Struct, frozen=True):
     """The digest of the work that it was about."""
     withdrawn: bool
     grounds: str = ""
-    """For an acceptance, what identifies the cause. See `Mark.grounds`."""
+    """For an acceptance, what identifies the cause: see `Mark.grounds`. For an item of a rubric, its question."""
+    extra: bool = False
+    """Extra credit: the points may pass the maximum or, for a weight, do not add to it."""
+    rubric: tuple[str, ...] = ()
+    """For a manual mark, the ids of the rubric's items that apply."""
+    base: float | None = None
+    """For a manual mark, the points to which those items are added. None in gradebook format 1."""
+    covers: dict[str, float] | None = None
+    """For an override of the total, the share of each question's points that it includes. None in format 1."""
+
+    @property
+    def share(self) -> float:
+        """The points as a fraction of what the item was worth."""
+        return round((self.points or 0) / (self.out_of or 1), 9)
+
+    @property
+    def is_possible(self) -> bool:
+        """Whether the points, if it has any, are in range."""
+        if self.points is None or self.out_of is None:
+            return True
+        return 0 <= self.points <= (MOST_POINTS if self.extra else self.out_of + 1e-9)
+
+    def points_of(self, worth: float) -> float:
+        """The points, now that the item is worth `worth`."""
+        points = self.points or 0
+        return points if self.out_of == worth or not self.out_of else points * worth / self.out_of
 
 
 Standing = dict[tuple[Kind, str], Entry]
 """One student's entries in force, by kind and item."""
+
+
+class Rubric:
+    """The items of every question's rubric, from the history of the whole class's entries."""
+
+    def __init__(self, history: Iterable[Entry]) -> None:
+        self.items = {entry.item: entry for entry in history if entry.kind == "rubric"}
+        """By id, in the order in which they were made. Removed ones are here too, as withdrawals."""
+
+    def ever_of(self, question: str) -> list[Entry]:
+        """A question's items, removed or not."""
+        return [item for item in self.items.values() if item.grounds == question]
+
+    def of(self, question: str) -> list[Entry]:
+        """A question's present items."""
+        return [item for item in self.ever_of(question) if not item.withdrawn]
+
+    def applied(self, mark: Entry) -> list[Entry]:
+        """The present items that a manual mark uses."""
+        return [item for item in self.of(mark.item) if item.item in mark.rubric]
+
+    def current(self, mark: Entry) -> Entry:
+        """A manual mark with the points that its items give now, within the question's range."""
+        if not mark.rubric:
+            return mark
+        out_of = mark.out_of or 0
+        points = max(0, (mark.base or 0) + sum(item.points_of(out_of) for item in self.applied(mark)))
+        return replace(mark, points=points if mark.extra else min(points, out_of))
 
 
 class Scale(Struct, frozen=True):

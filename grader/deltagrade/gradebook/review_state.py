@@ -20,6 +20,8 @@ class Remark(Struct, frozen=True):
     text: str
     points: float
     out_of: float
+    removed: bool = False
+    """It keeps its place, so that the others keep their keys."""
 
 
 class Share(Struct):

@@ -21,6 +21,7 @@ _COPIES = {
     "markings": "id IN (SELECT marking FROM main.submissions)",
     "details": "marking IN (SELECT id FROM main.markings)",
     "works": "digest IN (SELECT work FROM main.submissions)",
+    "documents": "student IN (SELECT id FROM main.people) AND work IN (SELECT digest FROM main.works)",
     "entries": "student = '' OR student IN (SELECT id FROM main.people)",
 }
 
@@ -78,7 +79,10 @@ def _copy(results: Path, folder: Path, students: list[Student], state: ReviewSta
             share._connection.executemany("INSERT INTO chosen VALUES (?)", [(each.id,) for each in students])
             for table, condition in _COPIES.items():
                 share._sql(f"INSERT INTO main.{table} SELECT * FROM class.{table} WHERE {condition}")
-            digests = {share.setting("deck", str)}
+            digests = {
+                share.setting("deck", str),
+                *(each for (each,) in share._sql("SELECT content FROM main.documents")),
+            }
             for notebook, files in share._sql("SELECT notebook, files FROM main.works"):
                 digests |= {notebook, *msgspec.json.decode(files, type=dict[str, str]).values()}
             share._connection.executemany(

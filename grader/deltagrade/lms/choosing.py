@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -55,6 +56,8 @@ class Choice:
     notebook: bytes = b""
     files: dict[str, bytes] = field(default_factory=dict)
     """By path from the notebook's folder, which may begin with `../`."""
+    documents: dict[str, bytes] = field(default_factory=dict)
+    """The PDFs that were sent, by name."""
     problem: str = ""
     """Why there is no notebook to run, if there is none."""
     path: str = ""
@@ -90,6 +93,7 @@ def choose(sender: Sender, functions: Sequence[str], handout: Handout | None = N
     choice = _Chooser(sender, functions, handout).latest_real_work(sent)
     choice.outcomes[:0] = outcomes
     choice.sent = [file for _, files in sent for file in files.values()]
+    _add_documents(choice, sent)
     if refusals and not choice.path:
         choice.problem = refusals[0]
     return choice
@@ -230,6 +234,22 @@ class _Chooser:
             for module, shared in self.sender.shared.items():
                 _give(choice, module, shared)
         return choice
+
+
+def _add_documents(choice: Choice, sent: list[_Sent]) -> None:
+    """The latest PDF of each name. A report is often uploaded apart from its notebook."""
+    room, kept = MAX_COMPANION_BYTES, set()
+    for _, files in sent:
+        for name, file in files.items():
+            if name.lower().endswith(".pdf") and name not in choice.documents and file.size <= room:
+                with suppress(Refused):
+                    choice.documents[name] = file.read()
+                    room -= file.size
+                    kept.add(file.path)
+    choice.outcomes = [
+        FileOutcome(each.path, "given", "shown beside the notebook in review") if each.path in kept else each
+        for each in choice.outcomes
+    ]
 
 
 def _nothing(sent: list[_Sent]) -> Choice:

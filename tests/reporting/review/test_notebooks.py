@@ -24,7 +24,9 @@ def shown(**cell):
     [
         ("<font color=red>a</font><br><b onclick=x()>b</b>", "<p>a<br><b>b</b></p>"),
         ("[a](elsewhere) ![b](//pictures.invalid/b.png)", '<p>a <img alt="b"></p>'),
-        ('</div></article><form id="marking"><input name="points">', ""),
+        ('</div></article><form id="marking">', '&lt;/article&gt;&lt;form id="marking"&gt;'),
+        ("If a<b and b>c, or i<n, k=2>1", "<p>If a&lt;b and b&gt;c, or i&lt;n, k=2&gt;1</p>"),
+        (r"$a & b$", "<p><span><code>a &amp; b</code></span></p>"),
         ('<div class="callout" style="position:fixed">a', "<div>a</div>"),
         ('<img src="data:image/svg+xml;base64,AAAA">', "<img>"),
         (r"$\def\a{\a\a}\a$", r"<p><span><code>\def\a{\a\a}\a</code></span></p>"),

@@ -82,8 +82,7 @@ def test_a_question_is_marked_by_keyboard_with_a_reusable_comment(page, site, re
     ]
     page.get_by_label("Stop offering").click()
     expect(page.locator(".remark")).to_have_count(0)
-    assert site.session.state.remarks == []
-    site.session.refresh_outputs()
+    assert [remark.removed for remark in site.session.state.remarks] == [True]
     with (results / "grades.csv").open(encoding="utf-8") as sheet:
         assert next(csv.DictReader(sheet))["manual"] == "3.5"
 

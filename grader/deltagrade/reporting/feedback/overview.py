@@ -118,7 +118,7 @@ class Overview:
     @property
     def spread(self) -> list[int]:
         """How many marks fall in each tenth of the maximum, and then how many are full marks."""
-        bands = Counter(max(0, int(total / (self.out_of or 1) * BANDS + 1e-9)) for total in self.totals)
+        bands = Counter(min(BANDS, int(total / (self.out_of or 1) * BANDS + 1e-9)) for total in self.totals)
         return [bands[band] for band in range(BANDS + 1)]
 
     @property

@@ -8,6 +8,7 @@ from deltagrade.core.deck import Deck
 from deltagrade.core.marking.function_reports import FunctionReport, function_reports
 from deltagrade.core.results import Submission
 from deltagrade.gradebook import Gradebook, Mark, final_marks
+from deltagrade.gradebook.consistency import marking_by_question
 from deltagrade.gradebook.file_names import page_of
 from deltagrade.gradebook.marks import number
 from deltagrade.reporting.feedback.overview import FailingAlike, Overview
@@ -31,7 +32,7 @@ def write_feedback(results: Path | str) -> Path:
             page_of(book.folder, file).unlink(missing_ok=True)
         groups = [(group, _sample(book, group)) for group in overview.groups]
         page = jinja.get_template("class.html").render(
-            deck=deck, overview=overview, groups=groups, worth=worth
+            deck=deck, overview=overview, groups=groups, worth=worth, markings=marking_by_question(book)
         )
         save_page(book.folder / "class.html", page)
         return book.folder / "class.html"

@@ -30,7 +30,7 @@ class Card:
 
 def cards(book: Gradebook, deck: Deck, mark: Mark, submission: Submission) -> list[Card]:
     """A card for each function, with those that fail in themselves first."""
-    found = [Card(report) for report in function_reports(submission)]
+    found = [Card(report) for report in function_reports(mark.as_counted(submission))]
     failed = [card for card in found if card.report.failures]
     if not failed:
         return found

@@ -1,18 +1,19 @@
 """What the review site's forms do. Each answers with where to go next, or raises InputError."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import cast
 
-from flask import Blueprint, abort, request
+from flask import Blueprint, abort, request, url_for
+from msgspec.structs import replace
 
 from deltagrade.errors import InputError
-from deltagrade.gradebook import Student, accepting, final_marks
-from deltagrade.gradebook.conflicts import settle
+from deltagrade.gradebook import Entry, Student, accepting, final_marks
+from deltagrade.gradebook.conflicts import open_conflicts, renewed, settle
 from deltagrade.gradebook.holds import held_for
 from deltagrade.gradebook.records import MARKING_KINDS, Kind
 from deltagrade.gradebook.review_state import Remark, changing
+from deltagrade.gradebook.rubrics import remove_item, set_item, typed_points
 from deltagrade.reporting.review.views import next_due, question_numbered, session
 from deltagrade.reporting.review.wording import decision, topic
 
@@ -40,42 +41,75 @@ def _deciding_on(handle: str) -> Iterator[Student]:
         if request.form["version"] != (version := session.version(student)):
             message = "Not saved: this student's marks changed since you opened the page."
             for last in session.book.history(student.id)[-1:]:
-                message += f" Last: {last.author}, {topic(last)}, {decision(last)}."
+                message += (
+                    f" Last: {last.author}, {topic(last)}, {session.blotter(student).text(decision(last))}."
+                )
+            if any(each.standing.student == student.id for each in open_conflicts(session.book)):
+                raise Outdated(f"{message} There is a conflict. Copy your text, and reload to see it.")
             raise Outdated(f"{message} Save again to go ahead.", version)
         yield student
 
 
 @actions.post("/questions/<int:number>/<handle>")
 def mark(number: int, handle: str) -> dict[str, str]:
-    """Saves the points and comment for one answer, and goes on to the next."""
-    question, points, text = question_numbered(number), _points(), _text("comment")
+    """Saves the mark for one answer, and for those identical to it, and goes on to the next."""
+    question, ticked = question_numbered(number), request.form.getlist("item")
+    points = typed_points(request.form["base" if ticked else "points"])
     with _deciding_on(handle) as student:
-        entry = session.book.mark_question(
-            student.id, question.id, points, comment=text, author=session.author
-        )
-        if text and "keep" in request.form:
-            with changing(session.book) as state:
-                if not any((each.question, each.text) == (question.id, text) for each in state.remarks):
-                    state.remarks.append(Remark(question.id, text, points, entry.out_of or 0))
+        book, shown = session.book, request.form.getlist("identical")
+        text = _comment(student, book.entries_for(student).get(("manual", question.id)))
+        # A comment that names someone goes to nobody else.
+        is_personal = bool(text and session.names_of(student).spans(text))
+        others = session.identical(student, question.id) if shown and "alike" in request.form else []
+        for each in (*(other for other in others if session.handle(other.id) in shown), student):
+            entry = book.mark_question(
+                each.id,
+                question.id,
+                points,
+                comment="" if is_personal and each is not student else text,
+                rubric=ticked,
+                extra_credit="extra" in request.form,
+                author=session.author,
+            )
+        if text and "keep" in request.form and not is_personal:
+            _set_remark(Remark(question.id, text, entry.points or 0, entry.out_of or 0))
+    if student.submitter != student.id or student.status == "unreadable":  # These are in no queue.
+        return {"go": url_for("views.student", handle=handle)}
     return {"go": next_due(number, after=student)}
 
 
 @actions.post("/questions/<int:number>/forget")
 def forget_remark(number: int) -> dict[str, str]:
     """Stops offering a reusable comment."""
-    unwanted = question_numbered(number).id, _text("text")
-    with changing(session.book) as state:
-        state.remarks = [each for each in state.remarks if (each.question, each.text) != unwanted]
+    _set_remark(Remark(question_numbered(number).id, _text("text"), 0, 0, removed=True))
+    return RELOAD
+
+
+@actions.post("/questions/<int:number>/rubric")
+def change_rubric(number: int) -> dict[str, str]:
+    """Adds, changes or removes an item of a question's rubric."""
+    question, id = question_numbered(number), request.form["id"]
+    with session.deciding():
+        if "remove" in request.form:
+            remove_item(session.book, id, author=session.author)
+        else:
+            points = typed_points(request.form["points"])
+            set_item(session.book, question.id, _text("text"), points, id=id, author=session.author)
     return RELOAD
 
 
 @actions.post("/students/<handle>/override")
 def override(handle: str) -> dict[str, str]:
-    """Sets the total, or the points for one check."""
-    points = _points()
+    """Sets the total, or the points for the code or for one check."""
+    points, check, extra = (
+        typed_points(request.form["points"]),
+        request.form["check"],
+        "extra" in request.form,
+    )
     with _deciding_on(handle) as student:
-        check = request.form["check"]
-        session.book.override(student.id, points, reason=_text("reason"), check=check, author=session.author)
+        session.book.override(
+            student.id, points, reason=_text("reason"), check=check, extra_credit=extra, author=session.author
+        )
     return RELOAD
 
 
@@ -83,9 +117,9 @@ def override(handle: str) -> dict[str, str]:
 def comment(handle: str) -> dict[str, str]:
     """Saves the comment on the whole work, or withdraws it if it is empty."""
     with _deciding_on(handle) as student:
-        if text := _text("comment"):
+        if text := _comment(student, session.book.standing(student.id).get(("comment", ""))):
             session.book.comment(student.id, text, author=session.author)
-        else:
+        elif ("comment", "") in session.book.standing(student.id):
             session.book.withdraw(student.id, "comment", author=session.author)
     return RELOAD
 
@@ -102,7 +136,7 @@ def revisit(handle: str, verb: str) -> dict[str, str]:
         if verb == "withdraw":
             book.withdraw(student.id, kind, item, author=session.author)
         elif old and kind not in ("confirmation", "acceptance"):
-            book.enter(student.id, kind, item, old.points, old.out_of, text=old.text, author=session.author)
+            book.add_entries([replace(renewed(old, session.author), work=student.work)])
     return RELOAD
 
 
@@ -154,11 +188,20 @@ def hide_names() -> dict[str, str]:
     return RELOAD
 
 
-def _points() -> float:
-    typed = request.form["points"].strip()
-    if not re.fullmatch(r"\d{1,10}([.,]\d*)?|[.,]\d+", typed):
-        raise InputError("Type the points as a number, such as 3 or 2.5.")
-    return float(typed.replace(",", "."))
+def _set_remark(remark: Remark) -> None:
+    """Adds a reusable comment, removes it or brings it back. It keeps its place, and so its key."""
+    with changing(session.book) as state:
+        known = [(each.question, each.text) for each in state.remarks]
+        if (remark.question, remark.text) not in known:
+            state.remarks.append(remark)
+        elif state.remarks[place := known.index((remark.question, remark.text))].removed != remark.removed:
+            state.remarks[place] = remark
+
+
+def _comment(student: Student, before: Entry | None) -> str:
+    """What was typed, with the names that were blotted out of the earlier comment put back."""
+    text = _text("comment")
+    return session.names_of(student).restored(text, before.text) if before and "▒" in text else text
 
 
 def _text(name: str) -> str:

@@ -1,7 +1,7 @@
 """Students' Markdown, HTML and mathematics, reduced to elements that can neither act nor fetch."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import nh3
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markupsafe import Markup, escape
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -31,11 +32,25 @@ _ATTRIBUTES = {
     "math": {"display"},
     "mi": {"mathvariant"},
     "mo": {"stretchy"},
+    "mtable": {"displaystyle"},
+    "mtd": {"columnalign"},
     "mfrac": {"linethickness"},
 }
 _EMBEDDED = re.compile(r"data:image/(png|jpeg|gif|webp);base64,")
 _MACRO = re.compile(r"\\(?:\w*def|\w*command|\w*environment|let|Declare\w*)\b")  # These expand without limit.
 _LONGEST_FORMULA = 3000
+_ALIGNED = re.compile(r"\\(begin|end)\{(?:aligned|gathered|gather|eqnarray|multline|flalign)\*?\}")
+_BARE_ALIGNED = re.compile(
+    r"```.*?```|`[^`\n]*`|\$\$.*?\$\$|\$[^$]*\$|\\begin\{(equation\*?)\}.{0,3000}?\\end\{\1\}"
+    r"|(?P<bare>\\begin\{(?P<name>aligned|align\*?|gathered|cases|split|array)\}.{0,3000}?\\end\{(?P=name)\})",
+    re.DOTALL,
+)
+_TEXT = re.compile(r"(<mtext[^>]*>)(.*?)</mtext>", re.DOTALL)
+# A real tag has a name that we know, and a value for each attribute. The last names lose only their looks.
+_NAMES = "|".join([*sorted(_TAGS), "a", "big", "center", "details", "font", "mark", "small", "summary"])
+_TAG_OR_SIGN = re.compile(
+    rf"""</?(?:{_NAMES})(?:\s+[\w-]{{3,}}\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+))*\s*/?>|<""", re.IGNORECASE
+)
 
 
 def markdown(source: str, image: Callable[[str], str | None] = lambda address: None) -> Markup:
@@ -55,10 +70,24 @@ def sanitised(html: str, image: Callable[[str], str | None] = lambda address: No
 
 
 def _formula(latex: str, options: dict[str, Any]) -> str:
+    """MathML, or the source wherever converting would lose a part of it."""
     if len(latex) <= _LONGEST_FORMULA and not _MACRO.search(latex):
         with suppress(Exception):  # The converter has a dozen errors with no common base.
-            return convert(latex, display="block" if options["display_mode"] else "inline")
+            mathml = convert(_convertible(latex), display="block" if options["display_mode"] else "inline")
+            if "<mi>&</mi>" not in mathml:  # A table that it did not know.
+                return _TEXT.sub(lambda text: f"{text[1]}{text[2].replace('<', '&lt;')}</mtext>", mathml)
     return f"<code>{escape(latex)}</code>"
+
+
+def _convertible(latex: str) -> str:
+    """The converter knows only one of the ways to align lines, and takes a percentage for a comment."""
+    latex = _ALIGNED.sub(r"\\\1{align*}", re.sub(r"(?<!\\)%", r"\\%", latex))
+    return rf"\begin{{align*}}{latex}\end{{align*}}" if r"\\" in latex and r"\begin" not in latex else latex
+
+
+def _html(renderer: object, tokens: Sequence[Token], place: int, *_: object) -> str:
+    """Whatever only looks like a tag, as `eta<lambda and eta>0` does, is text."""
+    return _TAG_OR_SIGN.sub(lambda match: "&lt;" if match[0] == "<" else match[0], tokens[place].content)
 
 
 _PARSER = (
@@ -68,8 +97,15 @@ _PARSER = (
     .use(dollarmath_plugin, renderer=_formula, double_inline=True, allow_labels=False)
     .use(amsmath_plugin, renderer=lambda latex: _formula(latex, {"display_mode": True}))
 )
+_PARSER.add_render_rule("html_inline", _html)
+_PARSER.add_render_rule("html_block", _html)
 
 
 @lru_cache(maxsize=128)  # Every notebook repeats the handout's cells.
 def _as_html(source: str) -> str:
-    return str(_PARSER.render(source))
+    return str(_PARSER.render(_BARE_ALIGNED.sub(_displayed, source)))
+
+
+def _displayed(match: re.Match[str]) -> str:
+    """Jupyter takes any environment for mathematics, with or without dollars around it."""
+    return f"$${match['bare']}$$" if match["bare"] else match[0]

@@ -32,6 +32,8 @@ class ShownCell:
     cell: Cell
     html: Markup
     outputs: list[Markup] = field(default_factory=list)
+    source: str = ""
+    """What was typed, where `html` is not that already."""
 
 
 def shown_cells(work: Work, drawing_url: Callable[[int, int], str]) -> list[ShownCell]:
@@ -50,12 +52,13 @@ def shown_cells(work: Work, drawing_url: Callable[[int, int], str]) -> list[Show
 
     shown = []
     for place, (cell, raw) in enumerate(zip(cells, saved, strict=True)):
+        source = ""
         if cell.kind == "raw" or not affordable(cell.source):
             html = _PLAIN.format(cell.source)
         elif cell.kind == "code":
             html = _PLAIN.format(python(cell.source))
         else:
-            html = markdown(cell.source, _pictures(work, raw))
+            html, source = markdown(cell.source, _pictures(work, raw)), _EMBEDDED_DATA.sub("…", cell.source)
         outputs = _outputs(raw)
         rendered = [
             _PICTURE.format(drawing_url(place, number))
@@ -63,7 +66,7 @@ def shown_cells(work: Work, drawing_url: Callable[[int, int], str]) -> list[Show
             else _output(output, affordable)
             for number, output in enumerate(outputs)
         ]
-        shown.append(ShownCell(cell, html, rendered))
+        shown.append(ShownCell(cell, html, rendered, source))
     return shown
 
 

@@ -16,7 +16,8 @@ from werkzeug.serving import make_server
 from werkzeug.wrappers import Response as AnyResponse
 
 from deltagrade.errors import InputError
-from deltagrade.gradebook import Gradebook
+from deltagrade.gradebook import Gradebook, write_outputs
+from deltagrade.gradebook.marks import signed
 from deltagrade.reporting.feedback.rendering import environment
 from deltagrade.reporting.review.actions import Outdated, actions
 from deltagrade.reporting.review.markup import markdown
@@ -29,7 +30,7 @@ LOOPBACK = "127.0.0.1"
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
-        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+        "frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -62,7 +63,7 @@ def serving(results: Path, *, port: int = 0, author: str | None = None) -> Itera
             yield Site(f"http://{LOOPBACK}:{port}/{token}/", f"http://{LOOPBACK}:{port}/{ticket}/", session)
         finally:
             server.shutdown()
-            session.refresh_outputs()
+            session.write(write_outputs)
 
 
 def _listening(port: int) -> socket.socket:
@@ -78,7 +79,7 @@ def _application(session: ReviewSession, token: str, ticket: str) -> Flask:
     app = Flask(__name__, static_url_path=f"/{token}/static")
     app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=2**20)
     templates = environment("deltagrade.reporting.review")
-    templates.filters |= {"topic": topic, "decision": decision, "markdown": markdown}
+    templates.filters |= {"topic": topic, "decision": decision, "markdown": markdown, "signed": signed}
     app.extensions |= {"session": session, "templates": templates}
     app.register_blueprint(views, url_prefix=f"/{token}")
     app.register_blueprint(actions, url_prefix=f"/{token}")

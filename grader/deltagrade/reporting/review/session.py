@@ -1,27 +1,27 @@
 """The state behind the review site: who is marking, whose work is left, and how students are named."""
 
 import hmac
-import re
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
-
-from markupsafe import Markup
 
 from deltagrade.core.deck import Deck, Question
 from deltagrade.errors import InputError
 from deltagrade.gradebook import Entry, Gradebook, Student, write_outputs
+from deltagrade.gradebook.answers import Answers
 from deltagrade.gradebook.book import as_text, in_force, login
-from deltagrade.gradebook.conflicts import latest
+from deltagrade.gradebook.conflicts import latest, open_conflicts
 from deltagrade.gradebook.database import explained
 from deltagrade.gradebook.holds import Held
+from deltagrade.gradebook.outputs import write_grades
 from deltagrade.gradebook.review_state import ReviewState, changing, state_of
+from deltagrade.lms.definitions import cells_in
+from deltagrade.lms.name_finding import AuthorFinder, NameFinder, words_of
+from deltagrade.reporting.review.blotting import Blotter
 from deltagrade.terminal import say
 
-_IDLE_SECONDS = 5
-_TAG = re.compile("(<[^>]*>)")
+_MOST_SEARCHED = 200_000
 
 
 class QueuedAnswer(NamedTuple):
@@ -49,7 +49,11 @@ class ReviewSession:
         self.handle = cache(lambda student: hmac.digest(key, student.encode(), "sha256").hex()[:16])
         """Stands for a student in addresses, and for their name when names are hidden."""
         self._deck = book.deck()
-        self._timer: threading.Timer | None = None
+        self._handout_words = words_of(
+            "\n".join([*self._deck.handout, *(q.prompt for q in self._deck.questions)])
+        )
+        self._class_finder = lru_cache(1)(lambda people: NameFinder(people, self._handout_words))
+        self.write(write_outputs)  # The last session may have been killed.
 
     @property
     def deck(self) -> Deck:
@@ -76,6 +80,48 @@ class ReviewSession:
         """What a student is called while names are hidden."""
         return f"Student {self.handle(student)[:8]}"
 
+    def group(self, student: Student) -> list[Student]:
+        """All who share this student's work, the student included."""
+        return [each for each in self.in_order(self.book.students()) if each.submitter == student.submitter]
+
+    def names_of(self, student: Student) -> Blotter:
+        """Finds the names of the class and, more closely, those of this student's group."""
+        everyone = self.book.students()
+        group = [each.person for each in everyone if each.submitter == student.submitter]
+        work = self.book.work_by_digest(student.work)
+        text = "\n".join(cell.source for cell in cells_in(work.name, work.notebook) or ())[:_MOST_SEARCHED]
+        of_class = self._class_finder(tuple(each.person for each in everyone))
+        return Blotter([of_class, AuthorFinder(group, text, self._handout_words)])
+
+    def blotter(self, student: Student) -> Blotter:
+        """For a page about this student. It hides nothing while names are shown."""
+        return self.names_of(student) if self.state.hide_names else Blotter()
+
+    def list_blotter(self, students: Iterable[Student]) -> Callable[[Student], Blotter]:
+        """The same for a page about many, without reading the class again for each."""
+        if not self.state.hide_names:
+            return lambda student: Blotter()
+        of_class = self._class_finder(tuple(each.person for each in students))
+        return lambda student: Blotter([of_class, AuthorFinder([student.person], "", self._handout_words)])
+
+    def identical(self, student: Student, question: str) -> list[Student]:
+        """The others who gave this very answer, and who have no mark for it or the same one as this student."""
+        answers = Answers(self.book, self.book.outline())
+        if student.submitter != student.id or not (identity := answers.identity(student, question)):
+            return []
+        queue = self.queues()[[each.id for each in self.questions].index(question)]
+        own = next((queued.entry for queued in queue if queued.student.id == student.id), None)
+        disputed = {
+            each.standing.student for each in open_conflicts(self.book) if each.standing.item == question
+        }
+        return [
+            other
+            for other, entry in queue
+            if other.id != student.id and other.id not in disputed
+            if not entry or (own and entry.work == other.work and _are_alike(entry, own))
+            if answers.identity(other, question) == identity
+        ]
+
     def in_order(self, students: list[Student]) -> list[Student]:
         """By id, or by handle while names are hidden, since the order of ids would give them away."""
         return sorted(students, key=lambda each: self.handle(each.id)) if self.state.hide_names else students
@@ -94,7 +140,7 @@ class ReviewSession:
 
     def version(self, student: Student) -> str:
         """A digest of the work, its marks and its entries, by which an outdated form is refused."""
-        entries = latest(self.book.history(student.id)).values()
+        entries = latest(self.book.history(student.submitter) + self.book.history(student.id)).values()
         facts = (student.work, student.proposal, student.scores, [entry.id for entry in entries])
         return hmac.digest(b"", repr(facts).encode(), "sha256").hex()[:16]
 
@@ -109,40 +155,23 @@ class ReviewSession:
 
     @contextmanager
     def deciding(self) -> Iterator[None]:
-        """A transaction for a decision. grades.csv is brought up to date at the next pause."""
+        """A transaction for a decision. grades.csv has it before the page says that it is saved."""
         with explained(self.book.folder), self.book.transaction():
             yield
             self.changed = True
-            if self._timer:
-                self._timer.cancel()
-            self._timer = threading.Timer(_IDLE_SECONDS, self.refresh_outputs)
-            self._timer.daemon = True
-            self._timer.start()
+        self.write(write_grades)
 
-    def refresh_outputs(self) -> None:
-        """Brings grades.csv up to date, if a decision has been made since it was written."""
+    def write(self, writer: Callable[[Gradebook], object]) -> None:
+        """Brings the files beside the gradebook up to date. A share has none."""
         try:
-            with explained(self.book.folder), self.book.transaction():
-                if self._timer:
-                    self._timer.cancel()
-                    if not self.share:
-                        write_outputs(self.book)
-                    self._timer = None
+            if not self.share:
+                with explained(self.book.folder):
+                    writer(self.book)
         except (InputError, OSError) as error:  # A spreadsheet may have the file open.
             say(f"The marks are saved, but grades.csv is not up to date: {error}", stderr=True)
 
 
-def without_names(html: str, students: Sequence[Student]) -> Markup:
-    """Blots the students' ids and names out of the text of a piece of HTML, leaving its tags alone."""
-    names = {word for student in students for word in re.findall(r"[^\W\d_]{2,}", student.name)}
-    # Not in lower case, where a name may be an ordinary word of the answer.
-    forms = {form for word in names for form in (word.title(), word.upper())}
-    forms |= {word for word in names if not word.islower() or len(word) > 7}
-    forms |= {each.id for each in students if re.fullmatch(r"[\w.@ -]{3,}", each.id)}
-    if not forms:
-        return Markup(html)
-    either = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
-    pattern = re.compile(rf"(?<![^\W_])(?<![&#])(?:{either})(?![^\W_])")
-    parts = _TAG.split(html)
-    parts[::2] = [pattern.sub("▒▒▒", text) for text in parts[::2]]
-    return Markup("".join(parts))
+def _are_alike(entry: Entry, other: Entry) -> bool:
+    return (
+        len({(each.author, each.base, each.out_of, each.rubric, each.text) for each in (entry, other)}) == 1
+    )

@@ -1,31 +1,40 @@
 """The pages of the review site. None of these changes anything."""
 
-from collections.abc import Callable, Sequence
+import mimetypes
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, repeat
-from string import ascii_lowercase
-from typing import Any, NamedTuple, cast
+from string import ascii_lowercase, ascii_uppercase
+from typing import Any, NamedTuple, TypeVar, cast
 
 from flask import Blueprint, Response, abort, current_app, redirect, request, url_for
-from markupsafe import Markup
 from werkzeug.local import LocalProxy
 from werkzeug.wrappers import Response as AnyResponse
 
 from deltagrade.core.deck import Question
-from deltagrade.gradebook import Mark, Student, final_mark, final_marks
-from deltagrade.gradebook.conflicts import open_conflicts
+from deltagrade.gradebook import Mark, Student, Work, final_mark, final_marks
+from deltagrade.gradebook.answers import is_picture
+from deltagrade.gradebook.book import in_force
+from deltagrade.gradebook.conflicts import open_conflicts, subject_of
+from deltagrade.gradebook.consistency import marking_by_question
+from deltagrade.gradebook.documents import documents_of
 from deltagrade.gradebook.holds import NAMING_NOBODY, PROPOSAL, by_kind, common_remedy, held_for
 from deltagrade.gradebook.locating import answer_cells
+from deltagrade.gradebook.records import CODE, MARKING_KINDS
 from deltagrade.notebook.reading import Unreadable
 from deltagrade.overwriting import folded
 from deltagrade.reporting.feedback.rendering import encoded
 from deltagrade.reporting.feedback.student import cards
 from deltagrade.reporting.review.notebooks import drawing, shown_cells
-from deltagrade.reporting.review.session import QueuedAnswer, ReviewSession, without_names
+from deltagrade.reporting.review.session import QueuedAnswer, ReviewSession
 
 ROWS_PER_PAGE = 200
 REMARK_KEYS = [letter for letter in ascii_lowercase if letter not in "jk"]
+_PICTURE_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
+T = TypeVar("T")
 
 views = Blueprint("views", __name__)
 session = cast(ReviewSession, LocalProxy(lambda: current_app.extensions["session"]))
@@ -67,9 +76,8 @@ def render(template: str, **values: object) -> bytes:
             NAMING_NOBODY=NAMING_NOBODY,
             args=request.args,
             name=lambda student: session.alias(student.id) if hidden else student.label,
-            anonymised=lambda *students, caller: (
-                without_names(caller(), students) if hidden else Markup(caller())
-            ),
+            CODE=CODE,
+            MARKING_KINDS=MARKING_KINDS,
             **values,
         )
     )
@@ -102,7 +110,14 @@ def class_list() -> bytes:
         rows = [mark for mark, label in found if all(word in label for word in wanted)]
     progress = [(sum(not queued.due for queued in queue), len(queue)) for queue in session.queues()]
     counts = {name: len(group) for name, group in groups.items()}
-    return render("class_list.html", page=_page(rows), counts=counts, tests=tests, progress=progress)
+    return render(
+        "class_list.html",
+        page=_page(rows),
+        counts=counts,
+        tests=tests,
+        progress=progress,
+        markings={each.question: each for each in marking_by_question(session.book)},
+    )
 
 
 @views.get("/students/<handle>")
@@ -117,13 +132,16 @@ def student(handle: str) -> bytes:
         student=record,
         version=version,
         group=[each for each in everyone if each.submitter == record.submitter],
+        blotter=session.blotter(record),
         mark=mark,
-        submission=submission,
+        submission=mark.as_counted(submission),
         unconfirmed=_to_confirm(mark),
         cards=cards(book, session.deck, mark, submission),
         own=book.standing(record.id),
-        shared=book.standing(record.submitter),
-        worth=book.worth(),
+        entries=book.entries_for(record),
+        worth=(worth := book.worth()),
+        code_worth=sum(worth[check.id] for check in book.outline().checks),
+        has_questions=bool(book.outline().questions),
         history=book.decisions(record)[::-1],
         conflicts=[each for each in open_conflicts(book) if each.standing.student == record.id],
         neighbours=_neighbours(everyone, record, partial(url_for, ".student")),
@@ -149,31 +167,68 @@ def answer(number: int, handle: str) -> bytes:
     queue, notebook = session.queues()[number - 1], _notebook(record)
     cells = [shown.cell for shown in notebook["cells"]]
     questions = {each.id: each for each in session.book.outline().questions}
+    book, blotter = session.book, session.blotter(record)
     remarks = [remark for remark in session.state.remarks if remark.question == asked.id]
-    students = [queued.student for queued in queue]
+    rubric, entry = book.rubric(), book.entries_for(record).get(("manual", asked.id))
+    subject = record.id, "manual", asked.id
     return render(
         "answer.html",
         number=number,
         question=asked,
-        worth=session.book.worth()[asked.id],
+        worth=book.worth()[asked.id],
         student=record,
         version=version,
-        queued=QueuedAnswer(record, session.book.standing(record.id).get(("manual", asked.id))),
+        blotter=blotter,
+        partners=len(session.group(record)) - 1,
+        queued=QueuedAnswer(record, entry and rubric.current(entry)),
+        conflict=next((each for each in open_conflicts(book) if subject_of(each.standing) == subject), None),
+        total_override=book.entries_for(record).get(("override", "")),
+        identical=session.identical(record, asked.id),
         done=sum(not queued.due for queued in queue),
         total=len(queue),
-        remarks=zip(remarks, chain(REMARK_KEYS, repeat("")), strict=False),
+        remarks=[
+            (r, key) for r, key in _keyed(remarks, REMARK_KEYS) if not r.removed and not blotter.spans(r.text)
+        ],
+        items=[
+            (item, key)
+            for item, key in _keyed(rubric.ever_of(asked.id), ascii_uppercase)
+            if not item.withdrawn
+        ],
         answer=answer_cells(cells, questions[asked.id], list(questions.values()), session.deck.handout),
-        neighbours=_neighbours(students, record, partial(url_for, ".answer", number=number)),
+        neighbours=_neighbours(
+            [each.student for each in queue], record, partial(url_for, ".answer", number=number)
+        ),
         **notebook,
+    )
+
+
+@views.get("/questions/<int:number>/rubric")
+def rubric(number: int) -> bytes:
+    """A question's rubric, to change, with how many marks use each item."""
+    asked = question_numbered(number)
+    marks = (standing.get(("manual", asked.id)) for standing in in_force(session.book.history()).values())
+    return render(
+        "rubric.html",
+        number=number,
+        question=asked,
+        worth=session.book.worth()[asked.id],
+        items=session.book.rubric().of(asked.id),
+        uses=Counter(id for mark in marks if mark for id in mark.rubric),
     )
 
 
 @views.get("/proposals")
 def proposals() -> bytes:
     """The proposed marks that await confirmation."""
-    waiting = [mark.student for mark in final_marks(session.book) if _to_confirm(mark)]
+    marks = {mark.student.id: mark for mark in final_marks(session.book)}
+    waiting = [mark.student for mark in marks.values() if _to_confirm(mark)]
     page = _page(session.in_order([each for each in waiting if each.submitter == each.id]))
-    return render("proposals.html", page=page, submissions=[session.book.submission(e.id) for e in page.rows])
+    return render(
+        "proposals.html",
+        page=page,
+        submissions=[marks[each.id].as_counted(session.book.submission(each.id)) for each in page.rows],
+        blotter_for=session.list_blotter(mark.student for mark in marks.values()),
+    )
 
 
 @views.get("/holds")
@@ -188,7 +243,11 @@ def held() -> bytes:
 @views.get("/conflicts")
 def conflicts() -> bytes:
     """The entries that were made twice, differently."""
-    return render("conflicts.html", page=_page(open_conflicts(session.book)))
+    return render(
+        "conflicts.html",
+        page=_page(open_conflicts(session.book)),
+        blotter_for=session.list_blotter(session.book.students()),
+    )
 
 
 @views.get("/students/<handle>/drawings/<int:cell>/<int:output>")
@@ -198,8 +257,39 @@ def saved_drawing(handle: str, cell: int, output: int) -> Response:
         svg = drawing(session.book.work_by_digest(session.student(handle).work), cell, output)
     except IndexError:
         abort(404)
-    policy = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-    return Response(svg, mimetype="image/svg+xml", headers={"Content-Security-Policy": policy})
+    return Response(svg, mimetype="image/svg+xml", headers={"Content-Security-Policy": _PICTURE_POLICY})
+
+
+@views.get("/students/<handle>/files/<int:place>")
+def handed_in(handle: str, place: int) -> Response:
+    """A PDF or picture. It goes by its place, since its name may be the student's."""
+    try:
+        name, content = _files(session.student(handle))[place]
+    except IndexError:
+        abort(404)
+    # No browser shows a PDF in a sandbox. Its type is never guessed from its content, so it cannot be a page.
+    policy = "frame-ancestors 'self'" if name.lower().endswith(".pdf") else _PICTURE_POLICY
+    return Response(
+        content(), mimetype=mimetypes.guess_type(name)[0], headers={"Content-Security-Policy": policy}
+    )
+
+
+def _files(student: Student, work: Work | None = None) -> list[tuple[str, Callable[[], bytes]]]:
+    """Each PDF and picture that came with the work, with a way to read it. A copy is listed once."""
+    book = session.book
+    pictures = {
+        data: name
+        for name, data in (work or book.work_by_digest(student.work)).files.items()
+        if is_picture(name)
+    }
+    return [
+        *((name, partial(book.content, digest)) for name, digest in documents_of(book, student).items()),
+        *((name, partial(bytes, data)) for data, name in pictures.items()),
+    ]
+
+
+def _keyed(things: Iterable[T], keys: Iterable[str]) -> Iterator[tuple[T, str]]:
+    return zip(things, chain(keys, repeat("")), strict=False)
 
 
 def _to_confirm(mark: Mark) -> bool:
@@ -216,9 +306,10 @@ def _notebook(student: Student) -> dict[str, Any]:
     def drawing_url(cell: int, output: int) -> str:
         return url_for(".saved_drawing", handle=session.handle(student.id), cell=cell, output=output)
 
+    cells, files = [], [name for name, _ in _files(student, work)]
     with suppress(Unreadable):
-        return {"cells": shown_cells(work, drawing_url), "modules": modules}
-    return {"cells": [], "modules": modules}
+        cells = shown_cells(work, drawing_url)
+    return {"cells": cells, "modules": modules, "files": files}
 
 
 def _neighbours(students: list[Student], student: Student, address: Callable[..., str]) -> dict[str, str]:

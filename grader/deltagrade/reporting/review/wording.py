@@ -10,6 +10,8 @@ def topic(entry: Entry) -> str:
         return entry.item
     if entry.kind == "override":
         return f"override of {entry.item or 'the total'}"
+    if entry.kind == "rubric":
+        return f"rubric of {entry.grounds}"
     if entry.kind == "acceptance":
         return f"{entry.item} hold"
     return f"{entry.kind} on {entry.item}" if entry.item else entry.kind

@@ -39,8 +39,42 @@ document.addEventListener("submit", async (event) => {
   note.scrollIntoView({ block: "nearest" });
 });
 
+const marking = document.querySelector("#marking");
+const box = marking?.elements.points;
+const ticked = () => all("[name=item]:checked");
+const sum = (items) => items.reduce((total, item) => total + Number(item.dataset.points), 0);
+const typed = () => Number(box.value.replace(",", "."));
+let pointsTyped = false;
+let picked = ""; // The reusable comment that was put in last.
+
+// The mark is `base` plus the ticked items, and the box of points shows it.
+function tick(item) {
+  const { base, extra } = marking.elements;
+  const worth = Number(marking.dataset.worth);
+  // The first item starts from nothing or, if it takes points off, from full marks.
+  if (!base.value) base.value = pointsTyped ? typed() || 0 : item.dataset.points < 0 ? worth : 0;
+  const total = Math.max(0, Number(base.value) + sum(ticked()));
+  box.value = Number((extra.checked ? total : Math.min(total, worth)).toFixed(2));
+  if (!ticked().length && !pointsTyped) base.value = "";
+}
+
+function pick({ points, remark }) {
+  const { comment } = marking.elements;
+  if (!pointsTyped && !ticked().length) box.value = points;
+  const own = (picked ? comment.value.replace(picked, "") : comment.value).trim();
+  comment.value = own && own !== comment.defaultValue.trim() ? `${own}\n${remark}` : remark;
+  picked = remark;
+  unsaved.add(marking);
+  box.focus({ preventScroll: true });
+  box.select();
+}
+
 document.addEventListener("input", ({ target }) => {
-  if (target.form?.method === "post" && target.type !== "checkbox") unsaved.add(target.form);
+  if (target.form?.method === "post" && (target.type !== "checkbox" || target.name === "item")) unsaved.add(target.form);
+  if (target === box) {
+    pointsTyped = box.value !== "";
+    marking.elements.base.value = ticked().length ? (typed() - sum(ticked())).toFixed(6) : "";
+  } else if (target.name === "item" || (target.name === "extra" && ticked().length)) tick(target);
 });
 
 addEventListener("beforeunload", (event) => {
@@ -49,15 +83,9 @@ addEventListener("beforeunload", (event) => {
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
-  if (button?.dataset.remark) {
-    const form = document.querySelector("#marking");
-    form.elements.points.value = button.dataset.points;
-    form.elements.comment.value = button.dataset.remark;
-    form.elements.points.focus({ preventScroll: true });
-    form.elements.points.select();
-    unsaved.add(form);
-  } else if (button?.dataset.tick) {
-    for (const box of all("[type=checkbox]", button.form)) box.checked = box.matches(button.dataset.tick);
+  if (button?.dataset.remark) pick(button.dataset);
+  else if (button?.dataset.tick) {
+    for (const each of all("[type=checkbox]", button.form)) each.checked = each.matches(button.dataset.tick);
   }
 });
 
@@ -69,21 +97,25 @@ document.addEventListener("keydown", (event) => {
   }
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (key === "Escape") return target.blur();
-  // The marking form's box of points takes only numbers, so there the letters are free for shortcuts.
-  const inPoints = target.matches("#marking [name=points]");
+  // The box of points takes only numbers, so there the letters are free for shortcuts.
+  const inPoints = target === box;
   if (!inPoints && target.matches("input:not([type=checkbox]), textarea, select")) return;
   const scroll = { ArrowDown: 80, ArrowUp: -80, PageDown: innerHeight * 0.8, PageUp: -innerHeight * 0.8 }[key];
   const control = all("[data-key]").find((each) => each.dataset.key === key);
-  if (inPoints && scroll) scrollBy(0, scroll);
-  else if (control?.matches("input")) control.focus();
+  if (inPoints && /^\p{L}$/u.test(key) && (pointsTyped || !control)) {
+    const { comment } = marking.elements;
+    comment.focus({ preventScroll: true });
+    comment.value += (/\S$/.test(comment.value) ? " " : "") + key;
+    unsaved.add(marking);
+  } else if (inPoints && scroll) scrollBy(0, scroll);
+  else if (control?.matches("input:not([type=checkbox])")) control.focus();
   else if (control) control.click();
   else return;
   event.preventDefault();
 });
 
-const points = document.querySelector("#marking [name=points]");
-points?.focus({ preventScroll: true });
-points?.select();
+box?.focus({ preventScroll: true });
+box?.select();
 // Again once the plots above it have taken up their room.
 const showAnswer = () => document.querySelector(".cell.answer")?.scrollIntoView();
 showAnswer();
