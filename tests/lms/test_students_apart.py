@@ -10,7 +10,7 @@ import pytest
 from deltagrade.grading.run import grade
 from deltagrade.lms.download import open_download
 from deltagrade.lms.groups import groups_in
-from deltagrade.lms.people import Person, Roster
+from deltagrade.lms.people import Person, StudentIndex
 from deltagrade.lms.tables import parse_table
 from support.downloads import FUNCTIONS, HANDOUT, answer, notebook, put, zipped
 from support.marking import solution
@@ -150,7 +150,7 @@ def test_names_of_one_spelling_keep_their_ids_as_the_class_grows(tmp_path, monke
     ("one", "other"), [("राम", "रमा"), ("सीमा", "सोम"), ("ゆうご", "ゆうこ"), ("นิด", "นุด")]
 )
 def test_a_vowel_sign_is_no_accent(one, other):
-    roster = Roster([("1", one)])
+    roster = StudentIndex([("1", one)])
     assert [roster.find(Person((), (name,))) for name in (one, other)] == ["1", None]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from deltagrade.errors import InputError
 from deltagrade.lms.groups import groups_in
-from deltagrade.lms.people import Person, Roster
+from deltagrade.lms.people import Person, StudentIndex
 from deltagrade.lms.tables import parse_table
 from deltagrade.lms.times import parse_moment, times_in, zone_named
 
@@ -65,7 +65,7 @@ def test_one_clear_date_settles_the_order_for_the_file():
 
 
 def test_a_namesake_who_sent_nothing_is_not_taken_for_one_who_did():
-    roster = Roster([("999", "leeann"), ("7", "raybob")])
+    roster = StudentIndex([("999", "leeann"), ("7", "raybob")])
     ann, other_ann = Person(("999", "70"), ("Ann Lee",)), Person(("1002", "7"), ("Ann Lee",))
     assert roster.find_all([ann, other_ann]) == {ann: "999", other_ann: None}
     assert roster.find(Person(("7",), ("Lee, Ann",))) == "999"  # That 7 is some other kind of number.

@@ -31,10 +31,13 @@ COMMANDS = {
     "export": "reports:export_command",
     "deadline": "deadlines:deadline_command",
     "extend": "deadlines:extend_command",
+    "attempts": "deadlines:attempts_command",
+    "term": "term:term_command",
     "override": "marks:override_command",
     "reweight": "marks:reweight_command",
     "explain": "marks:explain_command",
     "similar": "reports:similar_command",
+    "forget": "term:forget_command",
     "gradescope": "assignments:gradescope_command",
     "inspect": "inspect:command",
 }

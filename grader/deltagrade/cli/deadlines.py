@@ -1,4 +1,4 @@
-"""Commands about the deadline and extensions."""
+"""Commands about the deadline, extensions and attempts."""
 
 from pathlib import Path
 
@@ -91,6 +91,7 @@ def deadline_command(
 def extend_command(results: Path, student: str, until: str | None, withdraw: bool) -> None:
     """Give one student a later deadline."""
     from deltagrade.gradebook import Gradebook, adjusting, final_marks, write_outputs
+    from deltagrade.gradebook.partners import student_index
     from deltagrade.lms.people import Person
     from deltagrade.lms.times import parse_moment
 
@@ -104,7 +105,41 @@ def extend_command(results: Path, student: str, until: str | None, withdraw: boo
             warnings = adjusting.enter_moments(book, "extension", [(person, moment)])
             say(f"{student} is due {policy and policy.shown(moment)}.", style="bold")
         else:
-            book.withdraw(adjusting.roster(book).find(person) or student, "extension")
+            book.withdraw(student_index(book).find(person) or student, "extension")
             say(f"{student} has no extension now.", style="bold")
         list_some("Marks that change", adjusting.describe_changes(before, write_outputs(book)))
     list_some("Please check", warnings)
+
+
+@click.command()
+@results_argument
+@student_argument
+@click.option("--use", type=int, metavar="N", help="Make this attempt count, whatever the rule.")
+@click.option("--withdraw", is_flag=True, help="Go back to the rule.")
+@click.option("--no-sandbox", is_flag=True, help="Mark earlier attempts unconfined.")
+def attempts_command(results: Path, student: str, use: int | None, withdraw: bool, no_sandbox: bool) -> None:
+    """List a student's attempts with their marks, and choose the one that counts."""
+    from deltagrade.cli.summary import show_mark
+    from deltagrade.gradebook import Gradebook, adjusting, counting, final_mark, write_outputs
+    from deltagrade.gradebook.marks import number
+    from deltagrade.grading.run import mark_attempts
+
+    if use is not None and withdraw:
+        raise InputError("Give either --use or --withdraw.")
+    with Gradebook.open(results) as book:
+        student = adjusting.student_meant(book, student)
+        mark_attempts(results, student, sandbox=not no_sandbox)
+        if use is not None or withdraw:
+            counting.choose_attempt(book, student, use)
+        write_outputs(book)
+        rated, mark = counting.rated_attempts(book, student), final_mark(book, student)
+    for place, attempt, _, own in rated:
+        when = own.submitted.isoformat(" ", "minutes") if own.submitted else "no time"
+        score = own.student.status if own.student.score is None else f"{number(own.student.score)} automatic"
+        penalty = own.points_for("lateness")
+        late = f", {number(-penalty)} off for lateness" if penalty else f", {own.late}" if own.late else ""
+        say(
+            f"{'*' if attempt.work == mark.student.work else ' '} {place}. {when}: {score}{late}. {attempt.source}"
+        )
+    say("" if rated else "There is no other attempt.\n")
+    show_mark(mark)

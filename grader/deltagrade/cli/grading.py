@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from deltagrade.cli.common import PATH, json_option, print_json
+from deltagrade.cli.common import PATH, json_option, pairs, print_json
 from deltagrade.errors import InputError
 from deltagrade.terminal import console, say
 
@@ -25,6 +25,11 @@ DEMO_SIGN = ".deltagrade-demo"
 )
 @click.option("--jobs", type=int, help="Notebooks marked at once. Default: all cores.")
 @click.option("--groups", type=PATH, help="A CSV file of partners, who share a mark.")
+@click.option("--roster", type=PATH, help="The LMS's grade sheet, or a CSV file of students' ids and names.")
+@click.option("--match", multiple=True, metavar="WORK=STUDENT", help="Who on the roster sent this work.")
+@click.option(
+    "--attempt", type=click.Choice(["latest", "on-time", "best"]), help="Which counts. Default: latest."
+)
 @click.option("--cluster", help="The address of a Dask scheduler to mark on.")
 @click.option("--python", type=PATH, help="The interpreter that runs notebooks, to match the students' own.")
 @click.option("--redraw", is_flag=True, help="Replace the kept deck with this version's, and regrade.")
@@ -32,7 +37,7 @@ DEMO_SIGN = ".deltagrade-demo"
     "--same-person", is_flag=True, help="Let these files replace like-named ones from other places."
 )
 @click.option("--no-sandbox", is_flag=True, help="Run students' code unconfined, with all your rights.")
-def grade_command(no_sandbox: bool, **arguments: Any) -> None:
+def grade_command(no_sandbox: bool, match: tuple[str, ...], **arguments: Any) -> None:
     """Grade a class. Run it again to add late or changed work.
 
     PATHS are LMS downloads, folders, zips or notebooks.
@@ -41,7 +46,9 @@ def grade_command(no_sandbox: bool, **arguments: Any) -> None:
     from deltagrade.grading.run import grade
 
     with progress_bar() as progress:
-        report = grade(**arguments, sandbox=not no_sandbox, progress=progress)
+        report = grade(
+            **arguments, match=pairs(match, "WORK=STUDENT"), sandbox=not no_sandbox, progress=progress
+        )
     summarise(report)
 
 

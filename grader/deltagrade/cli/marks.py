@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @results_argument
 @click.argument("students", nargs=-1, metavar="[STUDENT]...")
 @click.option("--kind", default="", help="Only holds of this kind: everyone's, if no student is named.")
-@click.option("--all", "everyone", is_flag=True, help="Everyone's holds.")
+@click.option("--all", "everyone", is_flag=True, help="Everyone's holds, but for missing work.")
 @click.option("--withdraw", is_flag=True, help="Take the acceptances back.")
 def accept_command(
     results: Path, students: tuple[str, ...], kind: str, everyone: bool, withdraw: bool
@@ -30,7 +30,7 @@ def accept_command(
     from deltagrade.cli.summary import list_holds
     from deltagrade.gradebook import Gradebook, accepting, final_marks, write_outputs
     from deltagrade.gradebook.adjusting import student_meant
-    from deltagrade.gradebook.holds import by_kind
+    from deltagrade.gradebook.holds import MISSING, by_kind
     from deltagrade.gradebook.marks import number
 
     if students and everyone:
@@ -55,6 +55,8 @@ def accept_command(
                 kinds = by_kind(chosen)
                 if kind and kinds and kind not in kinds:
                     raise InputError(f"None of these marks is held as {kind!r}. {suggestion(kind, kinds)}")
+                if not (kind or named):  # Nobody is given 0 in passing.
+                    kinds.pop(MISSING, None)
                 wanted = [held for name, group in kinds.items() if kind in ("", name) for held in group]
                 acceptable = [held for held in wanted if held.acceptable]
                 if wanted and not acceptable:

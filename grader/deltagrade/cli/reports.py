@@ -1,12 +1,24 @@
 """Commands that write pages and sheets from the results."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from deltagrade.cli.common import PATH, as_typed, json_option, list_some, print_json, results_argument
+from deltagrade.cli.common import (
+    PATH,
+    json_option,
+    list_some,
+    pairs,
+    print_json,
+    results_argument,
+    several_results_argument,
+)
 from deltagrade.errors import InputError
 from deltagrade.terminal import say
+
+if TYPE_CHECKING:
+    from deltagrade.export import ExportReport
 
 
 @click.command()
@@ -21,50 +33,44 @@ def feedback_command(results: Path) -> None:
 
 
 @click.command()
-@results_argument
+@several_results_argument
 @click.option("--sheet", type=PATH, help="The grade sheet downloaded from the LMS.")
 @click.option("--out", type=PATH, help="Where to write the sheet to upload.")
-@click.option("--column", help="The title or id of the column to fill in.")
-@click.option("--points", type=float, help="Its maximum, if the sheet does not say.")
+@click.option("--column", multiple=True, help="The title or id of the column to fill in, for each RESULTS.")
+@click.option("--points", type=float, multiple=True, help="Its maximum, if the sheet does not say.")
 @click.option("--match", multiple=True, metavar="STUDENT=ROW", help="The id or login on a student's row.")
 @click.option("--feedback", type=PATH, metavar="ZIP", help="Zip the feedback pages for upload to the LMS.")
 def export_command(
-    results: Path,
+    folders: tuple[Path, ...],
     sheet: Path | None,
     out: Path | None,
-    column: str | None,
-    points: float | None,
+    column: tuple[str, ...],
+    points: tuple[float, ...],
     match: tuple[str, ...],
     feedback: Path | None,
 ) -> None:
-    """Fill in the LMS's own grade sheet, ready to upload."""
-    from deltagrade.export import export_sheet, zip_feedback
+    """Fill in the LMS's own grade sheet, ready to upload. Each RESULTS fills one column."""
+    from deltagrade.export import export_sheets, zip_feedback
     from deltagrade.export.destinations import check_feedback_destination
     from deltagrade.gradebook import Gradebook
-    from deltagrade.gradebook.marks import number
 
     if bool(sheet) != bool(out) or not (sheet or feedback):
         raise InputError("Give --sheet, the LMS's grade sheet, and --out, the file to write.")
-    if any("=" not in pair for pair in match or []):
-        raise InputError("Write --match as STUDENT=ROW, such as --match 4711=jdoe2.")
+    results, rows = folders[0], pairs(match, "STUDENT=ROW")
     if feedback:  # Before anything is written.
+        if len(folders) > 1:
+            raise InputError(
+                "An LMS takes feedback for one assignment at a time. Give --feedback one RESULTS."
+            )
         with Gradebook.open(results) as book:
             check_feedback_destination(feedback, book, *filter(None, (sheet, out)))
     if sheet and out:
-        rows = {student: row for student, _, row in (as_typed(pair).rpartition("=") for pair in match or [])}
-        report = export_sheet(results, sheet, out, column=column, points=points, rows=rows)
-        say(
-            f"{len(report.written):,} marks for {report.column!r}, out of {number(report.points)}, are in "
-            f"{out} for {report.lms.title()}. {report.unchanged:,} were right already.",
-            style="bold",
-        )
-        list_some("Replacing a different grade", report.replaced)
-        list_some("Not written: ambiguous; settle each with --match STUDENT=ROW", report.ambiguous)
-        list_some("Not written: held, with no mark yet", report.held)
-        list_some("Not written: excused or locked in the LMS", report.protected)
-        list_some("Unmatched: graded, but not in the sheet", report.not_in_sheet)
-        list_some("Unmatched: in the sheet, with no submission", report.no_submission)
-        list_some("Please check", report.cautions)
+        for place, report in enumerate(
+            export_sheets(folders, sheet, out, columns=column, points=points, rows=rows)
+        ):
+            if place:
+                say()
+            _show_export(report, out)
     if feedback:
         from deltagrade.reporting.feedback.pages import write_feedback
 
@@ -72,6 +78,25 @@ def export_command(
         count, left_out = zip_feedback(results, feedback)
         say(f"\n{count:,} feedback pages are in {feedback}.", style="bold")
         list_some("Left out", left_out)
+
+
+def _show_export(report: "ExportReport", out: Path) -> None:
+    from deltagrade.gradebook.marks import number
+
+    say(
+        f"{len(report.written):,} marks for {report.column!r}, out of {number(report.points)}, are in "
+        f"{out} for {report.lms.title()}. {report.unchanged:,} were right already.",
+        style="bold",
+    )
+    list_some("Replacing a different grade", report.replaced)
+    list_some("Not written: ambiguous; settle each with --match STUDENT=ROW", report.ambiguous)
+    list_some("Not written: held, with no mark yet", report.held)
+    list_some("Not written: excused, locked or not taken by the LMS", report.protected)
+    list_some("Unmatched: graded, but not in the sheet", report.not_in_sheet)
+    list_some("Unmatched: in the sheet, with no submission", report.no_submission)
+    if report.not_in_sheet and report.no_submission:
+        say("\nIf any of these are one person, add --match STUDENT=ROW, with an id or login from their row.")
+    list_some("Please check", report.cautions)
 
 
 @click.command()

@@ -73,6 +73,8 @@ def merge_command(results: Path, shares: tuple[Path, ...]) -> None:
         say(f"{author}: {count:,} new {'entry' if count == 1 else 'entries'}")
     if not merged.taken:
         say("There is nothing new to take in.")
+    if merged.gone:
+        say(f"Left out: the entries of {merged.gone:,} who are no longer in the results.")
     for heading, entries in {
         "Overrides that now count": merged.overrides,
         "Marked on work that has changed since": merged.stale,

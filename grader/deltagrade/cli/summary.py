@@ -61,6 +61,8 @@ def show_mark(mark: Mark) -> None:
     say(f"{mark.student.label}: {outcome}", style="bold")
     if mark.student.source:
         say(f"  from {mark.student.source}")
+    if mark.student.attempt:
+        say(f"  {mark.student.attempt}")
     for line in mark.lines:
         say(
             f"  {number(line.points):>8}  {line.label}"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 CheckStatus = Literal["passed", "failed", "error", "timeout", "missing"]
-SubmissionStatus = Literal["graded", "unreadable", "grader-fault"]
+SubmissionStatus = Literal["graded", "unreadable", "grader-fault", "missing"]
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Where an export may be written: to a new file, or over an earlier export, and never over anything else."""
 
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from hashlib import sha256
 from pathlib import Path
 
@@ -15,12 +15,20 @@ from deltagrade.overwriting import refuse_to_overwrite
 FEEDBACK_MARK = b"deltagrade feedback"
 """The comment of a feedback zip, which tells it from a download."""
 
+_WRITTEN = "sheets written"
 _RESULTS = (FILE, f"{FILE}-wal", f"{FILE}-shm", "results.json", "grades.csv", "files.csv", "class.html")
 
 
-def check_sheet_destination(out: Path, book: Gradebook, sheet: Sheet) -> None:
+def check_sheet_destination(
+    out: Path, book: Gradebook, sheet: Sheet, together: Sequence[Gradebook] = ()
+) -> None:
     """Raises InputError unless `sheet`, once filled in, may be written to `out`."""
-    _check(out, book, (Path(sheet.table.name),), lambda path: _is_upload(path, book, sheet))
+
+    def is_export(path: Path) -> bool:
+        written = [digest for each in (book, *together) for digest in each.setting(_WRITTEN, list[str]) or ()]
+        return _digest(path) in set(written) - set(_sheets_read(book)) or _is_upload(path, book, sheet)
+
+    _check(out, book, (Path(sheet.table.name),), is_export)
 
 
 def check_feedback_destination(out: Path, book: Gradebook, *inputs: Path) -> None:
@@ -28,9 +36,25 @@ def check_feedback_destination(out: Path, book: Gradebook, *inputs: Path) -> Non
     _check(out, book, inputs, _is_feedback)
 
 
+def check_table_destination(out: Path, book: Gradebook, header: Sequence[str]) -> None:
+    """Raises InputError unless a term's table, whose header begins and ends as this does, may be written to `out`."""
+
+    def is_export(path: Path) -> bool:
+        with path.open(encoding="utf-8", errors="replace") as stream:
+            first = stream.readline(2**16).rstrip().split(",")
+        return (first[:2], first[-1]) == (list(header[:2]), header[-1]) and "total" in first
+
+    _check(out, book, (), is_export)
+
+
 def remember_input(book: Gradebook, sheet: Path) -> None:
     """A downloaded sheet can look just like a filled one, so those that were read are known by their content."""
     book.set_setting("sheets read", sorted({*_sheets_read(book), _digest(sheet)}))
+
+
+def remember_output(book: Gradebook, sheet: Path) -> None:
+    """With several columns, an upload can look just like a download too."""
+    book.set_setting(_WRITTEN, sorted({*(book.setting(_WRITTEN, list[str]) or ()), _digest(sheet)}))
 
 
 def _check(out: Path, book: Gradebook, inputs: tuple[Path, ...], is_export: Callable[[Path], bool]) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from deltagrade.errors import InputError
 from deltagrade.gradebook import Student
 from deltagrade.lms.adapters import adapter_for
+from deltagrade.lms.people import names_agree
 from deltagrade.lms.sheets import RowIndex, Sheet, StudentRow
 
 
@@ -23,7 +24,7 @@ class Matching:
 
 def match(sheet: Sheet, students: list[Student], told: Mapping[str, str]) -> Matching:
     """Pairs students with rows. `told` gives, for some students, the id or login of their row."""
-    index = RowIndex(sheet, (student.name for student in students))
+    index = RowIndex(sheet, (student.filed_name for student in students))
     claims = {student.id: _by_identity(index, student, told.get(student.id)) for student in students}
     for accents in (True, False):
         # One LMS lists a person once, so a row that its download has settled is no namesake's.
@@ -63,15 +64,34 @@ def match(sheet: Sheet, students: list[Student], told: Mapping[str, str]) -> Mat
 
 def _by_identity(index: RowIndex, student: Student, told: str | None) -> list[StudentRow]:
     if told is None:
-        return adapter_for(_lms_of(student)).rows_of(student.id, student.name, index)
+        lms = _lms_of(student)
+        filed = adapter_for(lms).rows_of(student.filed_as, student.filed_name, index)
+        return (
+            (_by_alias(index, student) or filed)
+            if student.listed and not lms
+            else filed or _by_alias(index, student)
+        )
     if not (rows := index.with_id(told.removeprefix("#"))):
         raise InputError(f"No row of {index.sheet.table.name} has the id {told!r}, for {student.id}.")
     return rows
 
 
+def _by_alias(index: RowIndex, student: Student) -> list[StudentRow]:
+    """A number or login from another system may be someone else's here, so the name has to agree."""
+    for id in (student.id, *student.aliases) if student.listed or student.aliases else ():
+        is_sure = "@" in id or (id == student.id and not id.isdecimal())
+        if rows := [
+            row for row in index.with_id(id) if is_sure or names_agree(row.person.names, student.name)
+        ]:
+            return rows
+    return []
+
+
 def _are_one_group(index: RowIndex, student: Student, rows: list[StudentRow]) -> bool:
     may_be_group = adapter_for(student.lms).numbers_per_assignment
-    return may_be_group and rows == index.in_group(student.name) and len({row.group for row in rows}) == 1
+    return (
+        may_be_group and rows == index.in_group(student.filed_name) and len({row.group for row in rows}) == 1
+    )
 
 
 def _may_go_by_name(sheet: Sheet, student: Student) -> bool:
@@ -92,4 +112,4 @@ def _by_name(index: RowIndex, student: Student, *, accents: bool) -> list[Studen
 
 def _lms_of(student: Student) -> str:
     """A partner who sent nothing has the id that the groups file gave, which is no LMS's in particular."""
-    return student.lms if student.name or student.submitter == student.id else ""
+    return student.lms if student.filed_name or student.submitter == student.id else ""

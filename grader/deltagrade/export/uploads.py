@@ -82,5 +82,5 @@ def _delivered(book: Gradebook, student: Student) -> Iterator[tuple[str, Label]]
     for path in book.paths_sent(student.id):
         for part in path.split("/"):
             # Two who share a number are kept apart as NAME/NUMBER.
-            if (label := label_of(part)) and label.student == student.id.rpartition("/")[2]:
+            if (label := label_of(part)) and label.student == student.filed_as.rpartition("/")[2]:
                 yield part, label

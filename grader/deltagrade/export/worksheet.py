@@ -5,9 +5,9 @@ from datetime import datetime
 
 from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook, Student
-from deltagrade.gradebook.adjusting import late_policy, roster
+from deltagrade.gradebook.adjusting import late_policy
 from deltagrade.gradebook.lateness import LatePolicy
-from deltagrade.gradebook.partners import times_of_groups
+from deltagrade.gradebook.partners import student_index, times_of_groups
 from deltagrade.lms.adapters import adapter_for, adapters
 from deltagrade.lms.sheets import Sheet, StudentRow
 from deltagrade.lms.tables import Table
@@ -19,14 +19,15 @@ def grant_extensions(book: Gradebook, table: Table) -> list[str]:
     if not (policy := late_policy(book)):
         return []
     deadlines = [each for adapter in adapters() for each in adapter.deadlines_in(table, policy.zone)]
-    students = roster(book).find_all([person for person, _ in deadlines])
+    students = student_index(book).find_all([person for person, _ in deadlines])
     granted = []
     with book.transaction():
         for person, due in deadlines:
             if not (student := students[person]):
                 continue
             # One that was entered and then withdrawn or shortened stays so.
-            entered = [each.text for each in book.history(student) if each.kind == "extension" and each.text]
+            own = [each for each in book.history(student) if (each.kind, each.item) == ("extension", "")]
+            entered = [each.text for each in own if each.text]
             known = [policy.due, *map(datetime.fromisoformat, entered)]
             if policy.instant(due) > max(map(policy.instant, known)):
                 book.enter(student, "extension", text=due.isoformat())
@@ -73,8 +74,10 @@ def use_dates(book: Gradebook, sheet: Sheet, matched: Mapping[int, str]) -> tupl
 
 
 def _time_of(book: Gradebook, student: Student) -> datetime | None:
-    entry = book.standing(student.id).get(("time", ""))
-    return datetime.fromisoformat(entry.text) if entry and entry.work == student.work else student.submitted
+    """Of the latest work, which is what a sheet dates."""
+    if (entry := book.standing(student.id).get(("time", ""))) and entry.work == student.latest_work:
+        return datetime.fromisoformat(entry.text)
+    return student.submitted if student.work == student.latest_work else None
 
 
 def _moment(row: StudentRow, policy: LatePolicy) -> datetime:

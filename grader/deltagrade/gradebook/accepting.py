@@ -28,6 +28,16 @@ def accept(book: Gradebook, chosen: Iterable[Held], *, author: str | None = None
                 book.confirm(owner, author=author)
             else:
                 book.enter(owner, "acceptance", held.kind, text=held.cause, grounds=grounds, author=author)
+        if any(kind == holds.MISSING for _, kind in entered):
+            _refuse_while_work_is_unmatched(book)
+
+
+def _refuse_while_work_is_unmatched(book: Gradebook) -> None:
+    if count := sum(holds.UNLISTED in mark.holds for mark in final_marks(book)):
+        raise InputError(
+            f"Nothing was accepted: the work held as {holds.NOT_ON_ROSTER} ({count:,}) may belong to those who "
+            "seem to have sent nothing. Match it or accept it first."
+        )
 
 
 def withdraw(

@@ -9,9 +9,9 @@ from deltagrade.errors import InputError, suggestion
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.lateness import LatePolicy
 from deltagrade.gradebook.marks import Mark, final_marks, number
-from deltagrade.gradebook.partners import partner_names, times_of_groups
+from deltagrade.gradebook.partners import student_index, times_of_groups
 from deltagrade.gradebook.records import MOST_POINTS
-from deltagrade.lms.people import Person, Roster
+from deltagrade.lms.people import Person
 
 
 def late_policy(book: Gradebook) -> LatePolicy | None:
@@ -28,14 +28,9 @@ def set_late_policy(book: Gradebook, policy: LatePolicy | None) -> None:
     book.set_setting("deadline", policy)
 
 
-def roster(book: Gradebook) -> Roster:
-    """The class, for finding a student by id or name."""
-    return Roster(((student.id, student.name) for student in book.students()), partner_names(book))
-
-
 def student_meant(book: Gradebook, text: str) -> str:
     """The id of the one student with this id or name."""
-    if student := roster(book).find(Person((), (text,))):
+    if student := student_index(book).find(Person((), (text,))):
         return student
     raise InputError(f"There is no student {text!r} in {book.folder}. The ids are in grades.csv.")
 
@@ -47,7 +42,7 @@ def enter_moments(
     policy = late_policy(book)
     if not policy:
         raise InputError("Set the deadline first: deltagrade deadline RESULTS --due WHEN --zone ZONE")
-    students, warnings = roster(book).find_all([person for person, _ in moments]), []
+    students, warnings = student_index(book).find_all([person for person, _ in moments]), []
     latest: dict[str, datetime] = {}
     for person, moment in moments:
         if (student := students[person]) is None:

@@ -15,9 +15,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from deltagrade.core.results import Hold, Submission
+from deltagrade.core.results import Hold, Submission, SubmissionStatus
 from deltagrade.errors import InputError, suggestion
 from deltagrade.gradebook import database
+from deltagrade.gradebook.holds import SENT_NOTHING
 from deltagrade.gradebook.records import (
     CODE,
     MOST_POINTS,
@@ -30,6 +31,7 @@ from deltagrade.gradebook.records import (
     Work,
 )
 from deltagrade.lms.files import ROUTINE
+from deltagrade.lms.roster import Listing
 
 if TYPE_CHECKING:
     from deltagrade.core.deck import Deck
@@ -40,13 +42,22 @@ NOT_YET_MARKED = "Not yet marked, because grading was interrupted. Run `deltagra
 PREDATES_HOLDS = "predates-holds"
 """The setting by which the migration from schema 1 asks for its marks to be kept."""
 
-# A marking counts only while it is of the present work and the present deck.
-_JOINED = """FROM people p JOIN submissions s ON s.student = coalesce(p.submitter, p.id)
-    LEFT JOIN markings m ON m.id = s.marking AND m.work = s.work AND m.fingerprint = :fingerprint"""
-_STUDENTS = f"""SELECT p.id, coalesce((SELECT name FROM submissions WHERE student = p.id), ''), p.file, s.lms,
-    s.student, s.source, s.work, s.submitted, s.flagged_late, m.status, m.score, m.scores, m.message,
-    m.proposal, m.confined, s.holds, m.holds {_JOINED}"""
-_DETAILS = f"SELECT p.id, s.student, d.json {_JOINED} LEFT JOIN details d ON d.marking = m.id"
+# A marking counts only while it is of the work that counts and of the present deck.
+_JOINED = """FROM people p LEFT JOIN submissions s ON s.student = coalesce(p.submitter, p.id)
+    LEFT JOIN submissions own ON own.student = p.id
+    LEFT JOIN counted c ON c.student = s.student AND c.latest = s.work
+    LEFT JOIN markings m ON m.id = iif(c.work != s.work, c.marking, s.marking)
+        AND m.work = coalesce(c.work, s.work) AND m.fingerprint = :fingerprint"""
+_IN_CLASS = "(s.student IS NOT NULL OR p.listing IS NOT NULL)"
+_STUDENTS = f"""SELECT p.id, p.file, p.listing, own.filed_as, own.name, own.aliases,
+    s.student, s.lms, s.work, s.holds, coalesce(c.source, s.source), coalesce(c.work, s.work),
+    iif(c.work != s.work, c.submitted, s.submitted), iif(c.work != s.work, c.late, s.flagged_late), c.label, c.holds,
+    m.status, m.score, m.scores, m.message, m.proposal, m.confined, m.holds {_JOINED} WHERE {_IN_CLASS}"""
+_DETAILS = (
+    f"SELECT p.id, s.student, d.json {_JOINED} LEFT JOIN details d ON d.marking = m.id WHERE {_IN_CLASS}"
+)
+_LISTING = msgspec.json.Decoder(Listing)
+_ALIASES = msgspec.json.Decoder(tuple[str, ...])
 _SCORES = msgspec.json.Decoder(dict[str, float])
 _HOLDS = msgspec.json.Decoder(list[Hold])
 _ENTRY = msgspec.json.Decoder(Entry)
@@ -129,7 +140,7 @@ class Gradebook:
         return digest
 
     def students(self) -> list[Student]:
-        """Everyone with a submission or a share in one, in order of id."""
+        """Everyone with a submission, a share in one or a place on the roster, in order of id."""
         rows = self._sql(f"{_STUDENTS} ORDER BY p.id", fingerprint=self.outline().fingerprint)
         return [_student(*row) for row in rows]
 
@@ -145,7 +156,7 @@ class Gradebook:
 
     def submissions_as_json(self) -> Iterator[bytes]:
         """Everyone's automatic marks as JSON, in order of id, with few in memory at a time."""
-        query = f"{_DETAILS} WHERE p.id > :last ORDER BY p.id LIMIT 200"
+        query = f"{_DETAILS} AND p.id > :last ORDER BY p.id LIMIT 200"
         last, fingerprint = "", self.outline().fingerprint
         while rows := self._sql(query, last=last, fingerprint=fingerprint):
             yield from (self._as_json(*row) for row in rows)
@@ -157,6 +168,8 @@ class Gradebook:
 
     def work_by_digest(self, digest: str) -> Work:
         """Any work that was ever graded, such as the one that an entry was about."""
+        if not digest:  # Of a student who sent nothing.
+            return Work("", b"", {}, "")
         [(name, notebook, json)] = self._sql("SELECT name, notebook, files FROM works WHERE digest=?", digest)
         digests = msgspec.json.decode(json, type=dict[str, str])
         files = {path: self.content(each) for path, each in digests.items()}
@@ -164,7 +177,7 @@ class Gradebook:
 
     def flagged(self) -> dict[str, list[str]]:
         """The students whose code reached for what is off limits, and what it did."""
-        rows = self._sql(f"{_DETAILS} WHERE m.flagged ORDER BY p.id", fingerprint=self.outline().fingerprint)
+        rows = self._sql(f"{_DETAILS} AND m.flagged ORDER BY p.id", fingerprint=self.outline().fingerprint)
         return {student: _SUBMISSION.decode(json).flags for student, _, json in rows}
 
     def ignored_files(self) -> list[str]:
@@ -180,6 +193,13 @@ class Gradebook:
     def file_stems(self) -> dict[str, str]:
         """`Student.file` by id, for everyone who is enrolled, with or without a mark."""
         return dict(self._sql("SELECT id, file FROM people"))
+
+    def unlisted(self) -> set[str]:
+        """If there is a roster, the ids of the work that belongs to nobody on it."""
+        if self.setting("roster", str) is None:
+            return set()
+        listed = "SELECT coalesce(submitter, id) FROM people WHERE listing IS NOT NULL"
+        return {student for (student,) in self._sql(f"SELECT student FROM submissions EXCEPT {listed}")}
 
     def groups(self) -> list[list[str]]:
         """The ids of students who work together."""
@@ -214,6 +234,11 @@ class Gradebook:
     def extra_credit(self) -> set[str]:
         """The checks and questions whose points do not add to the maximum."""
         return {item for (kind, item), entry in self.standing("").items() if kind == "weight" and entry.extra}
+
+    def out_of(self) -> float:
+        """The maximum mark, without extra credit."""
+        extra = self.extra_credit()
+        return sum(points for item, points in self.worth().items() if item not in extra)
 
     def rubric(self) -> Rubric:
         return Rubric(self.history(""))
@@ -254,7 +279,7 @@ class Gradebook:
         """Sets the points for one check, for `"the code"` as a whole, or else the total before lateness."""
         if not reason.strip():
             raise InputError("An override needs a reason.")
-        record, worth, extra = self.student(student), self.worth(), self.extra_credit()
+        record, worth = self.student(student), self.worth()
         checks = [each.id for each in self.outline().checks]
         covers = None
         if check == CODE:
@@ -269,7 +294,7 @@ class Gradebook:
                 )
             out_of = worth[check]
         else:
-            out_of = sum(value for item, value in worth.items() if item not in extra)
+            out_of = self.out_of()
             current, entries = self.rubric().current, self.entries_for(record).values()
             covers = {entry.item: current(entry).share for entry in entries if entry.kind == "manual"}
         draft = self._draft(student, "override", check, points, out_of, reason, author)
@@ -324,7 +349,10 @@ class Gradebook:
         author: str | None,
     ) -> Entry:
         # An extension may come before the work does.
-        work = "" if kind in ("weight", "rubric", "extension") else self.student(student).work
+        work = ""
+        if kind not in ("weight", "rubric", "extension"):
+            record = self.student(student)
+            work = record.latest_work if kind in ("time", "attempt") else record.work
         said = as_text(text), as_text(author or login()), datetime.now(UTC)
         return Entry(os.urandom(16).hex(), student, kind, item, points, out_of, *said, work, withdrawn=False)
 
@@ -346,15 +374,17 @@ class Gradebook:
 
     def _row_of(self, student: str, query: str) -> Any:
         fingerprint = self.outline().fingerprint
-        if rows := self._sql(f"{query} WHERE p.id = :id", id=as_text(student), fingerprint=fingerprint):
+        if rows := self._sql(f"{query} AND p.id = :id", id=as_text(student), fingerprint=fingerprint):
             return rows[0]
         raise InputError(f"There is no student {student!r} in {self.folder}. The ids are in grades.csv.")
 
-    def _as_json(self, student: str, submitter: str, json: bytes | None) -> bytes:
+    def _as_json(self, student: str, submitter: str | None, json: bytes | None) -> bytes:
         if json is None:
-            waiting = Submission(student, "grader-fault", None, self.outline().max_score, [], NOT_YET_MARKED)
-            return msgspec.json.encode(waiting)
-        if student == submitter:
+            status, message = _unmarked(submitter)
+            return msgspec.json.encode(
+                Submission(student, status, None, self.outline().max_score, [], message)
+            )
+        if json.startswith(b'{"student":%b,' % msgspec.json.encode(student)):
             return json
         shared = _SUBMISSION.decode(json)
         shared.student = student
@@ -379,7 +409,9 @@ def with_partner(student: Student, of_submitter: Standing, own: Standing) -> Sta
     current = {
         key: entry
         for key, entry in of_submitter.items()
-        if entry.kind in ("manual", "time", "confirmation") and key in own and own[key].work != student.work
+        if entry.kind in ("manual", "time", "confirmation")
+        and key in own
+        and own[key].work != (student.latest_work if entry.kind == "time" else student.work)
     }
     return of_submitter | own | current
 
@@ -397,12 +429,38 @@ def login() -> str:
         return "unknown"
 
 
+def _unmarked(submitter: str | None) -> tuple[SubmissionStatus, str]:
+    return ("missing", SENT_NOTHING.cause) if submitter is None else ("grader-fault", NOT_YET_MARKED)
+
+
 def _student(*row: Any) -> Student:
-    id, name, file, lms, submitter, source, work, at, late, *marking = row
-    status, score, scores, message, proposal, confined, arrival_holds, marking_holds = marking
-    holds = _HOLDS.decode(arrival_holds) + _HOLDS.decode(marking_holds or b"[]")
-    submitted = datetime.fromisoformat(at) if at else None
-    sent = (id, name, file, lms, submitter, source, work, submitted, bool(late))
+    id, file, listed, filed_as, filed_name, own_aliases, submitter, lms, latest, arrival_holds, *rest = row
+    source, work, at, late, attempt, attempt_holds, *marking = rest
+    status, score, scores, message, proposal, confined, marking_holds = marking
     if status is None:
-        return Student(*sent, "grader-fault", None, {}, NOT_YET_MARKED, "", True, holds)
-    return Student(*sent, status, score, _SCORES.decode(scores), message, proposal, bool(confined), holds)
+        (status, message), scores, proposal, confined = _unmarked(submitter), b"{}", "", True
+    listing = _LISTING.decode(listed) if listed else Listing(id, "")
+    sent = (id, listing.name or filed_name or "", file, lms or "", submitter or id, source or "", work or "")
+    when = (datetime.fromisoformat(at) if at else None, bool(late))
+    return Student(
+        *sent,
+        *when,
+        status=status,
+        score=score,
+        scores=_SCORES.decode(scores),
+        message=message,
+        proposal=proposal,
+        confined=bool(confined),
+        holds=[
+            hold
+            for each in (arrival_holds, attempt_holds, marking_holds)
+            if each
+            for hold in _HOLDS.decode(each)
+        ],
+        filed_as=filed_as or id,
+        filed_name=filed_name or "",
+        aliases=listing.aliases + _ALIASES.decode(own_aliases or b"[]"),
+        listed=bool(listed),
+        latest_work=latest or "",
+        attempt=attempt or "",
+    )

@@ -83,6 +83,15 @@ def keep_open(book: Gradebook, conflicts: Iterable[Conflict]) -> None:
     book.set_setting("conflicts", kept)
 
 
+def rename_in_conflicts(book: Gradebook) -> None:
+    """Follows entries that have gone to another id, and drops the conflicts of those that are gone."""
+    kept = []
+    for dispute in book.setting("conflicts", list[_Kept]) or []:
+        for (student,) in book._sql("SELECT student FROM entries WHERE id = ?", dispute.standing):
+            kept.append(replace(dispute, student=student))
+    book.set_setting("conflicts", kept or None)
+
+
 def settle(book: Gradebook, chosen: str, author: str) -> None:
     """Puts one side of a conflict in force, in the name of whoever chose it."""
     with book.transaction():

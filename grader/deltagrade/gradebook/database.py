@@ -20,7 +20,7 @@ _LEFT_BY_FILE_BROWSERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 _SCHEMA = (
     "CREATE TABLE settings (key TEXT PRIMARY KEY, value BLOB NOT NULL)",
-    # Decks, notebooks and their files, by SHA-256. Nothing is ever removed.
+    # Decks, notebooks and their files, by SHA-256. Only `forget` removes any.
     "CREATE TABLE contents (digest TEXT PRIMARY KEY, data BLOB NOT NULL)",
     "CREATE TABLE works (digest TEXT PRIMARY KEY, name TEXT NOT NULL, notebook TEXT NOT NULL, files BLOB)",
     # Everyone with a mark, partners included. `file` is settled once, so that pages keep their names.
@@ -58,15 +58,34 @@ _MIGRATIONS = {
         "INSERT INTO arrivals SELECT student, work, '', '', submitted, flagged_late FROM submissions",
         "CREATE TABLE candidates (student TEXT NOT NULL, work TEXT NOT NULL, source TEXT NOT NULL)",
         "CREATE INDEX candidates_by_student ON candidates (student)",
+        "ALTER TABLE people ADD COLUMN listing BLOB",
+        "ALTER TABLE submissions ADD COLUMN filed_as TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE submissions ADD COLUMN aliases BLOB NOT NULL DEFAULT '[]'",
+        "UPDATE submissions SET filed_as = student",
+        # All of a student's real work but the latest, which is in `submissions`.
+        """CREATE TABLE attempts (
+            student TEXT NOT NULL, signature TEXT NOT NULL, work TEXT NOT NULL, source TEXT NOT NULL,
+            submitted TEXT, late INTEGER NOT NULL, attempt_order REAL, PRIMARY KEY (student, signature))""",
+        # The attempt that counts, where a rule or a person chose one. It lapses once `latest` is not.
+        """CREATE TABLE counted (
+            student TEXT PRIMARY KEY, latest TEXT NOT NULL, work TEXT NOT NULL, source TEXT NOT NULL,
+            submitted TEXT, late INTEGER NOT NULL, marking INTEGER, label TEXT NOT NULL, holds BLOB NOT NULL)""",
+        "CREATE INDEX markings_by_student ON markings (student)",
         """CREATE TABLE documents (
             student TEXT NOT NULL, work TEXT NOT NULL, name TEXT NOT NULL, content TEXT NOT NULL,
             PRIMARY KEY (student, work, name))""",
         "CREATE INDEX people_by_submitter ON people (submitter)",
+        # Schema 1 kept no list of its shares. Making one wrote this setting, as did opening review.
+        "INSERT INTO settings SELECT 'shared unrecorded', CAST('true' AS BLOB) FROM settings WHERE key = 'review'",
         # Gradebook.open acts on this, since marks can be worked out only once the schema is the latest.
         "INSERT INTO settings SELECT 'predates-holds', CAST('true' AS BLOB) FROM settings WHERE key = 'outline'",
     ),
 }
 SCHEMA_VERSION = max(_MIGRATIONS)
+TABLES_BY_STUDENT = (
+    *("submissions", "markings", "files", "arrivals", "candidates", "attempts", "counted", "documents"),
+)
+"""Those with a column `student`, but for `entries`, where it is in the JSON too."""
 
 
 def refuse_foreign_folder(folder: Path) -> None:

@@ -12,9 +12,20 @@ if TYPE_CHECKING:
 
 PROPOSAL, UNMARKED, CONFLICT = "proposal", "unmarked", "conflict"
 LATE, OLD_OVERRIDE, CHANGED_ANSWER = "late", "old-override", "changed-answer"
-AFTER_OVERRIDE = "after-override"
+AFTER_OVERRIDE, MISSING, NOT_ON_ROSTER, ATTEMPT = "after-override", "missing", "not-on-roster", "attempt"
 
-NAMING_NOBODY = (PROPOSAL, UNMARKED, CONFLICT, LATE, OLD_OVERRIDE, CHANGED_ANSWER, AFTER_OVERRIDE)
+NAMING_NOBODY = (
+    PROPOSAL,
+    UNMARKED,
+    CONFLICT,
+    LATE,
+    OLD_OVERRIDE,
+    CHANGED_ANSWER,
+    AFTER_OVERRIDE,
+    MISSING,
+    NOT_ON_ROSTER,
+    ATTEMPT,
+)
 """The words of any other kind may quote a name, or a file's."""
 
 UNCONFIRMED = Hold(
@@ -26,6 +37,16 @@ UNTIMED = Hold(
     LATE,
     "The work is late, but its time is unknown, so the penalty is too.",
     "Give the time with `deltagrade deadline --times`, or accept the mark with nothing deducted.",
+)
+SENT_NOTHING = Hold(
+    MISSING,
+    "Nothing was handed in.",
+    "Grade the work when it comes, or override the total. `deltagrade accept RESULTS --kind missing` gives 0.",
+)
+UNLISTED = Hold(
+    NOT_ON_ROSTER,
+    "The work is not matched to anyone on the roster.",
+    "Say whose it is with `deltagrade grade --match WORK=STUDENT`, or accept it as someone else's.",
 )
 _WITHOUT_A_SCORE = {
     "unreadable": "Grade a repaired file, or set the total with `deltagrade override`.",

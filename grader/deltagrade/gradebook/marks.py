@@ -1,7 +1,7 @@
 """The final mark, line by line. Pages, grades.csv and exports all take it from here."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
@@ -14,7 +14,7 @@ from deltagrade.gradebook.answers import Answers
 from deltagrade.gradebook.book import Gradebook, in_force, with_partner
 from deltagrade.gradebook.conflicts import open_conflicts
 from deltagrade.gradebook.lateness import Lateness, LatePolicy
-from deltagrade.gradebook.records import CODE, Entry, Scale, Standing, Student
+from deltagrade.gradebook.records import CODE, SLIP_DAYS, Entry, Scale, Standing, Student
 
 
 class Line(NamedTuple):
@@ -139,6 +139,7 @@ class MarkCalculator:
         self.extra = book.extra_credit() if extra is None else extra
         self.out_of = sum(points for item, points in self.worth.items() if item not in self.extra)
         self.rubric = book.rubric()
+        self.unlisted = book.unlisted()
         self.automatic = f"Automatic checks, out of {number(self.outline.max_score)}"
         self.reweighted = [check for check in self.outline.checks if self.worth[check.id] != check.points]
         self.reasons = {item: entry.text for (_, item), entry in book.standing("").items()}
@@ -166,12 +167,16 @@ class MarkCalculator:
                 mark.comments.append(entry)
             if entry.kind in ("manual", "override", "comment") and entry.work != student.work:
                 mark.stale.append(entry)
-        if student.score is None and not (override or code):
-            mark.holds = [holds.no_score(student), *student.holds]
-        else:
+        if student.score is not None or override or code:
             self.add_holds(mark, override, code)
-            if mark.grounds:
-                _set_aside_accepted(mark, [of_submitter, own])
+        elif student.status == "missing":
+            _hold(mark, holds.SENT_NOTHING, "")
+        else:
+            mark.holds = [holds.no_score(student), *student.holds]
+        if student.submitter in self.unlisted:
+            _hold(mark, holds.UNLISTED, "")
+        if mark.grounds:
+            _set_aside_accepted(mark, [of_submitter, own])
         if not mark.holds:
             mark.total = mark.so_far
         if self.scale and (exported := mark.scaled(self.scale.points)) is not None:
@@ -299,7 +304,9 @@ class MarkCalculator:
         earlier = None
         if (time := entries.get(("time", ""))) and time.work == student.work:
             mark.submitted = datetime.fromisoformat(time.text)
-        elif time:  # Of work since replaced, which this cannot have come before.
+        elif (
+            time and student.work == student.latest_work
+        ):  # Of work since replaced, which this cannot have come before.
             earlier = datetime.fromisoformat(time.text)
         if student.flagged_late and not mark.submitted:
             mark.late = Lateness.TIME_UNKNOWN
@@ -307,8 +314,12 @@ class MarkCalculator:
         if not policy or not (submitted := mark.submitted or earlier):
             mark.late = Lateness.LATE if student.flagged_late else Lateness.NOT_LATE
             return
-        granted = [each["extension", ""] for each in partners if ("extension", "") in each]
-        due = max(map(policy.instant, [policy.due, *(datetime.fromisoformat(e.text) for e in granted)]))
+        due = due_for(policy, partners)
+        if slip := partners[-1].get(("extension", SLIP_DAYS)):  # Each partner spends their own.
+            due = max(due, policy.instant(datetime.fromisoformat(slip.text)))
+            mark.lines.append(
+                Line("lateness", f"Slip days spent: {number(slip.points)}", 0, f"Due {policy.shown(due)}.")
+            )
         periods = policy.periods_late(submitted, due)
         if periods and not mark.submitted:
             mark.late = Lateness.TIME_UNKNOWN
@@ -321,6 +332,14 @@ class MarkCalculator:
             label = f"{periods} {unit} late: {policy.penalty_in_words(percent)}"
             note = f"Submitted {policy.shown(submitted)}; due {policy.shown(due)}."
             mark.lines.append(Line("lateness", label, 0.0 - penalty, note))
+
+
+def due_for(policy: LatePolicy, partners: Iterable[Standing]) -> datetime:
+    """The deadline, or the latest extension that any of the partners was granted. Slip days come on top."""
+    granted = [
+        datetime.fromisoformat(entry.text) for each in partners if (entry := each.get(("extension", "")))
+    ]
+    return max(map(policy.instant, [policy.due, *granted]))
 
 
 def _hold(mark: Mark, hold: Hold, grounds: str) -> None:

@@ -9,20 +9,25 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from deltagrade.errors import InputError
-from deltagrade.gradebook import Entry, Gradebook, conflicts, write_outputs
+from deltagrade.gradebook import Entry, Gradebook, Student, conflicts, write_outputs
 from deltagrade.gradebook.conflicts import Conflict, Subject
 from deltagrade.gradebook.consistency import QuestionMarking, marking_by_question
 from deltagrade.gradebook.database import FILE
+from deltagrade.gradebook.partners import student_index
 from deltagrade.gradebook.records import MARKING_KINDS
 from deltagrade.gradebook.review_state import ReviewState, changing, state_of
+from deltagrade.gradebook.rostering import filings
+from deltagrade.lms.people import Person
 
 
 class _ReturnedShare(NamedTuple):
     path: Path
     state: ReviewState
     history: list[Entry]
+    students: list[Student]
 
 
 @dataclass
@@ -37,6 +42,8 @@ class Merged:
     stale: list[Entry] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
     """All that are open, from this merge or an earlier one."""
+    gone: int = 0
+    """How many of the shares' students are no longer in the results."""
     consistency: list[QuestionMarking] = field(default_factory=list)
 
 
@@ -78,25 +85,44 @@ def _read(path: Path) -> _ReturnedShare:
             shutil.copyfile(path, Path(scratch, FILE))
         try:
             with Gradebook.open(scratch if path.is_file() else path) as share:
-                return _ReturnedShare(path, state_of(share), share.history())
+                return _ReturnedShare(path, state_of(share), share.history(), share.students())
         except (InputError, msgspec.DecodeError) as error:
             cause = str(error).replace(str(Path(scratch, FILE)), "it").replace(scratch, "it")
             raise InputError(f"{path} cannot be merged: {cause}") from None
 
 
+def _present_ids(book: Gradebook, students: list[Student]) -> dict[str, str]:
+    """A share's students by the ids that they have now. A roster may have come since, or `forget`."""
+    by_work = {(filing.ids[0], filing.name): id for id, filing in filings(book).items()}
+    people, index, ids = book.file_stems(), student_index(book), {"": ""}
+    for student in students:
+        id = by_work.get((student.filed_as, student.filed_name)) or (
+            student.id if student.id in people else None
+        )
+        if not id and student.submitter != student.id and not student.listed:
+            id = index.find(Person((), (student.id,)))
+        if id:
+            ids[student.id] = id
+    for student in students:  # What was entered for a group stays with the partners of one who is forgotten.
+        if student.id in ids and student.submitter not in ids:
+            ids[student.submitter] = book.student(ids[student.id]).submitter
+    return ids
+
+
 def _take(book: Gradebook, share: _ReturnedShare, disputed: dict[Subject, Conflict], merged: Merged) -> None:
-    history = book.history()
+    history, ids = book.history(), _present_ids(book, share.students)
+    returned = [replace(entry, student=ids[entry.student]) for entry in share.history if entry.student in ids]
+    merged.gone += sum(student.id not in ids for student in share.students)
     here, standing, current = {e.id for e in history}, conflicts.latest(history), book.rubric().current
-    seen = {(entry.student, conflicts.making_of(entry)) for entry in share.history}
-    people = book.file_stems()
+    seen = {(entry.student, conflicts.making_of(entry)) for entry in returned}
     new: defaultdict[Subject, list[Entry]] = defaultdict(list)
-    for entry in share.history:
+    for entry in returned:
         if entry.id in here:
             continue
         if entry.kind not in MARKING_KINDS:
             merged.declined.append(entry)
             continue
-        if entry.student not in people or not entry.is_possible:
+        if not entry.student or not entry.is_possible:
             raise InputError(f"{share.path} is damaged: it holds an impossible mark for {entry.student}.")
         new[conflicts.subject_of(entry)].append(entry)
         merged.taken[entry.author] += 1

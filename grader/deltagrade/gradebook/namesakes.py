@@ -1,6 +1,7 @@
 """Like-named plain files from different places, which may or may not be one person's."""
 
 import os
+from collections.abc import Mapping
 from pathlib import PurePath
 
 from msgspec import Struct, field
@@ -50,11 +51,20 @@ def identify(
         book.set_setting("namesakes", state)
     if not (original := state.originals.get(sender.student, "")):
         return []
+    sender.filed_as = ""  # The file's own name is the other's.
     cause = f"{choice.path} is named like the earlier work of {original}, but lies in another place."
     remedy = (
         "If they are one person, grade that path again with --same-person. If they are two, accept the mark."
     )
     return [Hold("namesake", cause, remedy)]
+
+
+def rename_namesakes(book: Gradebook, ids: Mapping[str, str | None]) -> None:
+    """Follows students to their new `ids`. None is for one who is gone."""
+    if state := book.setting("namesakes", _Namesakes):
+        owners = {place: new for place, id in state.owners.items() if (new := ids.get(id, id))}
+        pairs = ((ids.get(id, id), ids.get(original, original)) for id, original in state.originals.items())
+        book.set_setting("namesakes", _Namesakes(owners, {id: other for id, other in pairs if id and other}))
 
 
 def _may_be_another(
@@ -69,7 +79,10 @@ def _may_be_another(
         return False
     if any(not each.signature for each in arrivals):
         places.add(place_of(before.source))
-    here, own = place_of(choice.path), os.path.join(place_of(sender.origin), sender.student)
+    here, own = (
+        place_of(choice.path),
+        os.path.join(place_of(sender.origin), sender.filed_as or sender.student),
+    )
     homes = (own + os.sep, f"{own}.zip{os.sep}")
     if any(os.path.dirname(place) == os.path.dirname(here) or place.startswith(homes) for place in places):
         return False
@@ -90,10 +103,10 @@ def _join(book: Gradebook, state: _Namesakes, student: str, original: str, place
     state.owners |= dict.fromkeys([place, *places], original)
     state.originals.pop(student, None)
     book.set_setting("namesakes", state)
-    for table in ("submissions", "arrivals", "candidates"):
+    for table in ("submissions", "arrivals", "candidates", "attempts", "counted"):
         book._sql(f"DELETE FROM {table} WHERE student = ?", student)
     for (file,) in book._sql("SELECT file FROM people WHERE id = ?", student):
         page_of(book.folder, file).unlink(missing_ok=True)
-    book._sql("DELETE FROM people WHERE id = ?", student)
+    book._sql("DELETE FROM people WHERE id = ? AND listing IS NULL", student)
     book._sql("UPDATE people SET submitter = NULL WHERE submitter = ?", student)
     book._sql("UPDATE files SET student = ? WHERE student = ?", original, student)

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from deltagrade.gradebook.book import Gradebook
+from deltagrade.gradebook.counting import count_attempts
 from deltagrade.gradebook.holds import held_for
 from deltagrade.gradebook.marks import Mark, final_marks, number
 from deltagrade.gradebook.records import Outline
@@ -36,6 +37,7 @@ def write_outputs(book: Gradebook) -> list[Mark]:
 def write_grades(book: Gradebook) -> list[Mark]:
     """Brings grades.csv alone up to date, which is all that a decision about a mark changes."""
     with book.transaction():
+        count_attempts(book)
         marks, outline = list(final_marks(book)), book.outline()
         header = [*_COLUMNS, *_MORE_COLUMNS, *map(as_cell, outline.points)]
         write_csv(book.folder / "grades.csv", header, (_row(mark, outline) for mark in marks))
@@ -65,6 +67,8 @@ def _row(mark: Mark, outline: Outline) -> list[str]:
         notes.append(f"accepted: {', '.join(dict.fromkeys(hold.kind for hold in mark.accepted))}")
     if student.submitter != student.id:
         notes.append(f"submitted by {student.submitter}")
+    if student.work != student.latest_work:
+        notes.append(student.attempt)
     if mark.stale and not mark.holds:
         notes.append("the work changed after it was marked by hand")
     if not student.confined:

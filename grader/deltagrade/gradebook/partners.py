@@ -1,7 +1,7 @@
 """Giving each member of a group the mark of the group's work."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,10 +11,16 @@ from deltagrade.core.results import Hold
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.lateness import LatePolicy
 from deltagrade.gradebook.receiving import enrol
+from deltagrade.gradebook.rostering import filings, kept_roster
 from deltagrade.gradebook.zeros import EARLIER_WORK
 from deltagrade.lms.groups import Group
 from deltagrade.lms.membership import Filed, membership
+from deltagrade.lms.people import Person, StudentIndex
 from deltagrade.lms.recognising import KINDS
+from deltagrade.lms.roster import RosterIndex
+from deltagrade.lms.senders import Sender
+
+HANDED_IN_TOGETHER = "groups in downloads"
 
 _SENT = """SELECT student,
     coalesce((SELECT nullif(max(signature), '') FROM arrivals WHERE student = s.student AND work = s.work), work),
@@ -34,18 +40,21 @@ class _Sent(NamedTuple):
 
 def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:
     """Applies `groups`, or else the ones kept from before, to the work now here. Returns warnings."""
-    if groups is None and (groups := book.setting("groups", list[Group])) is None:
+    given = book.setting("groups", list[Group]) if groups is None else groups
+    groups = [*(given or ()), *_groups_in_downloads(book)]
+    if given is None and not groups and not book.groups():
         return []
     with book.transaction():
         sent = {id: _Sent(*rest) for id, *rest in book._sql(_SENT)}
         filed = {id: Filed(*known) for id, *known in book._sql("SELECT student, name, lms FROM submissions")}
         zeros = {id for id, holds in book._sql(_ZEROS) if EARLIER_WORK not in _kinds(holds)}
-        members = membership(groups, filed)
-        places = Counter(member for team in members.teams for member in team)
+        members = membership(_under_roster_ids(book, groups), filed)
+        distinct = list({frozenset(team): team for team in members.teams}.values())
+        places = Counter(member for team in distinct for member in team)
         warnings = members.warnings + [
             f"{each} is in several groups, and shares no mark." for each in places if places[each] > 1
         ]
-        teams = [[member for member in team if places[member] == 1] for team in members.teams]
+        teams = [[member for member in team if places[member] == 1] for team in distinct]
         book._sql("UPDATE people SET submitter = NULL WHERE submitter IS NOT NULL")
         for team in teams:
             works = {member: sent[member] for member in team if member in sent}
@@ -73,11 +82,51 @@ def share_marks(book: Gradebook, groups: list[Group] | None) -> list[str]:
                 if member != submitter:
                     enrol(book, member)
                     book._sql("UPDATE people SET submitter = ? WHERE id = ?", submitter, member)
-        book.set_setting("groups", groups)
+        book.set_setting("groups", given)
         book.set_setting("partners", teams)
         book.set_setting("partner names", members.names)
         book.set_setting("filed as groups", members.filed_as_groups)
     return warnings
+
+
+def note_groups(book: Gradebook, senders: Iterable[Sender]) -> None:
+    """Keeps who handed in together, where a download says. A later download replaces what an earlier said."""
+    if not (said := [sender.group for sender in senders if sender.group]):
+        return
+    again = {person.ids[0] for people in said for person in people}
+    kept = book.setting(HANDED_IN_TOGETHER, list[Group]) or []
+    groups = [Group("", [person for person in group.members if person.ids[0] not in again]) for group in kept]
+    groups += [Group("", people) for people in said]
+    book.set_setting(HANDED_IN_TOGETHER, [group for group in groups if len(group.members) > 1])
+
+
+def _groups_in_downloads(book: Gradebook) -> list[Group]:
+    """Those that a download lists, and those of a roster's worksheet whose work is filed under their name."""
+    groups = book.setting(HANDED_IN_TOGETHER, list[Group]) or []
+    if (roster := kept_roster(book)) and any(listing.group for listing in roster.listings):
+        teams = filter(None, map(RosterIndex(roster).team, filings(book).values()))
+        groups += [Group(team[0].group, [listing.person for listing in team]) for team in teams]
+    return groups
+
+
+def _under_roster_ids(book: Gradebook, groups: list[Group]) -> list[Group]:
+    """With each member who is on the roster given by their id there."""
+    if not (listed := {student.id: student for student in book.students() if student.listed}):
+        return groups
+    aliases = {id: student.person.ids_and_logins() for id, student in listed.items()}
+    index = StudentIndex(((id, student.name) for id, student in listed.items()), aliases=aliases)
+    people = {person: Person(person.ids, person.names) for group in groups for person in group.members}
+    found = index.find_all(list(people.values()))
+    known = {each: Person((id,), listed[id].person.names) for each in people if (id := found[people[each]])}
+    return [Group(group.name, [known.get(person, person) for person in group.members]) for group in groups]
+
+
+def student_index(book: Gradebook) -> StudentIndex:
+    """The class, for finding a student by any id or name."""
+    students = book.students()
+    names = partner_names(book) | {each.id: each.name for each in students if each.listed}
+    aliases = {each.id: each.person.ids_and_logins() for each in students if each.listed or each.aliases}
+    return StudentIndex(((each.id, each.filed_name) for each in students), names, aliases)
 
 
 def partner_names(book: Gradebook) -> dict[str, str]:

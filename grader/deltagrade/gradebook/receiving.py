@@ -63,7 +63,7 @@ def plain_sources(results: Path) -> dict[str, str]:
     """Where the work of each student without an LMS's id was, if anything has been graded."""
     try:
         with Gradebook.open(results) as book:
-            return dict(book._sql("SELECT student, source FROM submissions WHERE lms = ''"))
+            return dict(book._sql("SELECT filed_as, source FROM submissions WHERE lms = ''"))
     except InputError:  # Opening it to grade will say what is wrong, if anything is.
         return {}
 
@@ -113,7 +113,7 @@ def receive(
         )
         if choice.path and not any((each.submitted, each.late) == (time, choice.late) for each in same):
             # It may be sent again, and then dates from this time.
-            add_arrival(book, student, arrival._replace(work=_keep_work(book, choice, choice.files)))
+            add_arrival(book, student, arrival._replace(work=keep_work(book, choice, choice.files)))
             # A mark of nothing is looked at again, now that there is other work.
             zero = "SELECT id FROM markings WHERE student = ?1 AND score = 0"
             if not same and not choice.misfit:
@@ -138,17 +138,18 @@ def receive(
         elif same and not unchanged and not choice.rivals:  # Decisions about it then hold again.
             work = same[-1].work
         else:
-            work = _keep_work(book, choice, choice.files)
+            work = keep_work(book, choice, choice.files)
         if before and unchanged and sender.lms == before.lms:
             order = max(filter(None, (order, before.order)), default=None)
         enrol(book, student)
         book._sql(
             """REPLACE INTO submissions VALUES (
-            ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT marking FROM submissions WHERE student = ?1), ?)""",
+            ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT marking FROM submissions WHERE student = ?1), ?, ?, ?)""",
             *(student, sender.name, sender.lms, stamp, choice.path, work),
             *(*arrivals.first_time([*same, arrival]), order, msgspec.json.encode(holds)),
+            *(sender.filed_as or student, msgspec.json.encode(sender.aliases)),
         )
-    _note_earlier_work(book, student, choice.earlier)
+    _note_earlier_work(book, student, next(iter(choice.earlier), None))
     keep_documents(book, student, work, choice.documents)
     if (arrival := arrival._replace(work=work)) not in same:
         add_arrival(book, student, arrival)
@@ -178,7 +179,7 @@ def reconsider_misfits(book: Gradebook, handout: Handout) -> None:
 def _note_earlier_work(book: Gradebook, student: str, earlier: Choice | None) -> None:
     """Keeps what a later attempt superseded unmarked, in case that attempt earns nothing."""
     if earlier and not same_work(book, arrivals_of(book, student), earlier.signature):
-        work = _keep_work(book, earlier, earlier.files)
+        work = keep_work(book, earlier, earlier.files)
         time = earlier.time.isoformat() if earlier.time else None
         add_arrival(book, student, Arrival(work, earlier.signature, "", time, earlier.late))
 
@@ -191,12 +192,13 @@ def _keep_candidates(book: Gradebook, student: str, choice: Choice, work: str, *
     book._sql("DELETE FROM candidates WHERE student = ?", student)
     if choice.rivals:
         book._sql("UPDATE submissions SET marking = NULL WHERE student = ?", student)
-        rows = [(_keep_work(book, rival, rival.files), rival.path) for rival in choice.rivals]
+        rows = [(keep_work(book, rival, rival.files), rival.path) for rival in choice.rivals]
         for candidate, source in [(work, choice.path), *rows]:
             book._sql("INSERT INTO candidates VALUES (?, ?, ?)", student, candidate, source)
 
 
-def _keep_work(book: Gradebook, choice: Choice, beside: dict[str, bytes]) -> str:
+def keep_work(book: Gradebook, choice: Choice, beside: dict[str, bytes]) -> str:
+    """Stores a notebook with these files, and returns the digest of that work."""
     notebook = book._keep(choice.notebook)
     files = msgspec.json.encode({path: book._keep(data) for path, data in sorted(beside.items())})
     # The name plays no part, so that the same work sent again keeps its manual marks unflagged.
@@ -211,7 +213,7 @@ def _repair(book: Gradebook, student: str, choice: Choice, before: Received, hol
 
     The stamp stays too, so that the same download, graded again, does not undo the repair.
     """
-    work = _keep_work(book, choice, book.work_by_digest(before.work).files | choice.files)
+    work = keep_work(book, choice, book.work_by_digest(before.work).files | choice.files)
     book._sql(
         "UPDATE submissions SET source = ?, work = ?, holds = ? WHERE student = ?",
         *(choice.path, work, msgspec.json.encode(holds), student),
@@ -263,8 +265,16 @@ def due_for_marking(book: Gradebook, *, confined: bool) -> dict[str, str]:
         return dict(book._sql(due, fingerprint, confined))
 
 
-def record(book: Gradebook, submission: Submission, work: str, fingerprint: str, *, confined: bool) -> None:
-    """Stores an automatic marking of `work`, and makes it the student's present one."""
+def record(
+    book: Gradebook,
+    submission: Submission,
+    work: str,
+    fingerprint: str,
+    *,
+    confined: bool,
+    latest: bool = True,
+) -> None:
+    """Stores an automatic marking of `work`, which is the student's `latest` or else an earlier attempt."""
     try:
         json = msgspec.json.encode(submission)
     except UnicodeEncodeError:  # A student's message can hold anything.
@@ -282,4 +292,5 @@ def record(book: Gradebook, submission: Submission, work: str, fingerprint: str,
         )
         [(marking,)] = book._sql("SELECT last_insert_rowid()")
         book._sql("INSERT INTO details VALUES (?, ?)", marking, json)
-        book._sql("UPDATE submissions SET marking = ? WHERE student = ?", marking, submission.student)
+        if latest:
+            book._sql("UPDATE submissions SET marking = ? WHERE student = ?", marking, submission.student)

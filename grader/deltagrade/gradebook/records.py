@@ -71,7 +71,7 @@ class Student(Struct, frozen=True):
 
     id: str
     name: str
-    """As the LMS gave it; may be empty."""
+    """As the roster gives it, or else the LMS; may be empty."""
     file: str
     """The stem of this student's files, such as the feedback page."""
     lms: str
@@ -94,6 +94,22 @@ class Student(Struct, frozen=True):
     confined: bool
     holds: list[Hold]
     """From how the work arrived, then from how it was marked."""
+    filed_as: str = ""
+    """The id of this student's own work in the download, which a roster may have replaced."""
+    filed_name: str = ""
+    """The name that the LMS gave to that work."""
+    aliases: tuple[str, ...] = ()
+    """Other ids, logins and addresses, from the roster and the download."""
+    listed: bool = False
+    """Whether the student is on the roster."""
+    latest_work: str = ""
+    """The digest of the last attempt. It is `work`, unless another attempt counts."""
+    attempt: str = ""
+    """Which attempt counts and why, where there was a choice."""
+
+    @property
+    def has_notebook(self) -> bool:
+        return self.status not in ("unreadable", "missing")
 
     @property
     def label(self) -> str:
@@ -102,15 +118,20 @@ class Student(Struct, frozen=True):
     @property
     def person(self) -> Person:
         """Every id and name by which the student is known."""
-        return Person((self.id,), tuple(filter(None, [self.name])))
+        return Person(
+            tuple(dict.fromkeys([self.id, self.filed_as or self.id, *self.aliases])),
+            tuple(filter(None, [self.name])),
+        )
 
 
 MarkingKind = Literal["manual", "override", "comment", "confirmation", "acceptance"]
-Kind = Literal[MarkingKind, "extension", "time", "weight", "rubric"]
+Kind = Literal[MarkingKind, "extension", "time", "weight", "rubric", "attempt"]
 MARKING_KINDS = get_args(MarkingKind)
 """The entries that an assistant may make. The others are the instructor's."""
 
 MOST_POINTS = 10**6
+SLIP_DAYS = "slip days"
+"""The item of an extension that a student's slip days paid for. Its points are the days."""
 CODE = "the code"
 """The item of an override that sets the points of all the checks together."""
 
@@ -136,7 +157,8 @@ class Entry(Struct, frozen=True):
     """The digest of the work that it was about."""
     withdrawn: bool
     grounds: str = ""
-    """For an acceptance, what identifies the cause: see `Mark.grounds`. For an item of a rubric, its question."""
+    """For an acceptance, what identifies the cause: see `Mark.grounds`. For an item of a rubric, its question.
+    For a choice of attempt, that work's digest."""
     extra: bool = False
     """Extra credit: the points may pass the maximum or, for a weight, do not add to it."""
     rubric: tuple[str, ...] = ()

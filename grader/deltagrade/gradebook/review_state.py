@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from msgspec import Struct
 
 from deltagrade.errors import InputError
-from deltagrade.gradebook import Gradebook
+from deltagrade.gradebook.book import Gradebook
 
 FORMAT = 1
 SETTING = "review"
@@ -31,6 +31,14 @@ class Share(Struct):
     questions: list[str]
 
 
+class MadeShare(Struct):
+    """A share that was written: for whom, where, and with which work, by its id in the download."""
+
+    assistant: str
+    folder: str
+    work: list[str]
+
+
 class ReviewState(Struct):
     """The review site's settings and reusable comments."""
 
@@ -40,6 +48,7 @@ class ReviewState(Struct):
     remarks: list[Remark] = []
     share: Share | None = None
     format: int = FORMAT
+    made: list[MadeShare] = []
 
 
 def state_of(book: Gradebook) -> ReviewState:

@@ -10,7 +10,8 @@ from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook, Student, file_name
 from deltagrade.gradebook.book import as_text, in_force
 from deltagrade.gradebook.database import FILE
-from deltagrade.gradebook.review_state import SETTING, ReviewState, Share, changing
+from deltagrade.gradebook.review_state import SETTING, MadeShare, ReviewState, Share, changing
+from deltagrade.lms.files import readable_name
 from deltagrade.overwriting import folded
 
 # Only the present work of the chosen students. Of settings, only what marks depend on.
@@ -18,9 +19,10 @@ _COPIES = {
     "settings": "key IN ('outline', 'deck', 'deadline')",
     "people": "coalesce(submitter, id) IN chosen",
     "submissions": "student IN chosen",
-    "markings": "id IN (SELECT marking FROM main.submissions)",
+    "counted": "student IN chosen",
+    "markings": "id IN (SELECT marking FROM main.submissions UNION SELECT marking FROM main.counted)",
     "details": "marking IN (SELECT id FROM main.markings)",
-    "works": "digest IN (SELECT work FROM main.submissions)",
+    "works": "digest IN (SELECT work FROM main.submissions UNION SELECT work FROM main.counted)",
     "documents": "student IN (SELECT id FROM main.people) AND work IN (SELECT digest FROM main.works)",
     "entries": "student = '' OR student IN (SELECT id FROM main.people)",
 }
@@ -59,12 +61,16 @@ def write_shares(
             _copy(results, whole, chosen, msgspec.structs.replace(common, share=Share(name, list(questions))))
             whole.rename(folder)
         sizes[folder] = len(chosen)
+        with Gradebook.open(results) as book, changing(book) as state:
+            state.made.append(
+                MadeShare(name, readable_name(str(folder.absolute())), [each.filed_as for each in chosen])
+            )
     return sizes
 
 
 def _most_work_first(book: Gradebook, questions: Sequence[str]) -> list[Student]:
     standing = in_force(book.history())
-    readable = [each for each in book.students() if each.submitter == each.id and each.status != "unreadable"]
+    readable = [each for each in book.students() if each.submitter == each.id and each.has_notebook]
     return sorted(readable, key=lambda each: sum(("manual", q) in standing[each.id] for q in questions))
 
 

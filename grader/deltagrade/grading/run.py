@@ -6,7 +6,7 @@ for mark in report.marks:
 """
 
 import sys
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -18,25 +18,38 @@ from deltagrade.assignment.loading import Assignment, load_assignment, shipped_f
 from deltagrade.core.deck import Deck
 from deltagrade.core.results import Submission
 from deltagrade.errors import InputError
-from deltagrade.gradebook import Gradebook, Mark, Outline, candidates, namesakes, receiving, write_outputs
+from deltagrade.gradebook import (
+    Gradebook,
+    Mark,
+    Outline,
+    attempts,
+    candidates,
+    counting,
+    namesakes,
+    receiving,
+    write_outputs,
+)
 from deltagrade.gradebook.changes import Changes, note_marks, take_changes
+from deltagrade.gradebook.counting import AttemptRule
 from deltagrade.gradebook.database import FILE, refuse_foreign_folder
 from deltagrade.gradebook.interpreters import keep_python, kept_python
-from deltagrade.gradebook.partners import share_marks
+from deltagrade.gradebook.partners import note_groups, share_marks
+from deltagrade.gradebook.rostering import apply_roster
 from deltagrade.gradebook.superseding import is_as_before_upgrade
 from deltagrade.gradebook.zeros import holds_on_zero
 from deltagrade.grading import Job
 from deltagrade.grading.marking import Marking
 from deltagrade.lms.choosing import choose
 from deltagrade.lms.download import Download, open_download
+from deltagrade.grading.intake import keep_all_attempts, take_in
 from deltagrade.lms.groups import read_groups
 from deltagrade.lms.recognising import Handout
+from deltagrade.lms.roster import read_roster
 from deltagrade.overwriting import refuse_to_overwrite
 
 Progress = Callable[[int, int], None]
 """Called with how many notebooks are marked so far, and how many there are to mark."""
 
-_SENDERS_PER_COMMIT = 100
 _WRITTEN = (FILE, "grades.csv", "results.json", "files.csv")
 
 
@@ -68,6 +81,9 @@ def grade(
     sandbox: bool = True,
     cluster: str | None = None,
     groups: str | Path | None = None,
+    roster: str | Path | None = None,
+    match: Mapping[str, str] | None = None,
+    attempt: AttemptRule | None = None,
     python: str | Path | None = None,
     redraw: bool = False,
     same_person: bool = False,
@@ -77,11 +93,13 @@ def grade(
 
     The deck kept in `out` is used for as long as the assignment is unchanged, unless `redraw` is set.
     `same_person` says that plain files belong to the like-named students already in `out`.
+    `match` maps ids in the download to students on the `roster`. Both are remembered, and so is `attempt`.
     """
     sources = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
     out = Path(out)
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs must be at least 1, not {jobs}.")
+    counting.check_attempt_rule(attempt)
     refuse_foreign_folder(out)
     assignment = load_assignment(assignment)
     if assignment.settings.free_form:
@@ -90,10 +108,11 @@ def grade(
         refuse_unknown_rule(assignment)
     if inside := next((path for path in sources if path.resolve() == out.resolve()), None):
         raise InputError(f"{inside} is the results folder itself. Give the download or the notebooks.")
-    given = [*sources, Path(groups)] if groups else sources
+    given = [*sources, *(Path(file) for file in (groups, roster) if file)]
     for name in _WRITTEN:
         refuse_to_overwrite(out / name, given)
     teams = read_groups(Path(groups)) if groups else None
+    listed = read_roster(Path(roster)) if roster else None
     ours, earlier = [out, assignment.folder], receiving.plain_sources(out)
     with open_download(sources, assignment.name, assignment.functions, skip=ours, earlier=earlier) as sent:
         if not sent.senders:
@@ -102,7 +121,9 @@ def grade(
         marking = Marking(jobs, sandbox, [*sources, *ours], cluster, python)
         deck, warnings = _new_deck(assignment, out, marking, redraw=redraw)
         with Gradebook.open(out, create=True) as book, book.grading_run():
-            receiving.refuse_clashing_ids(sent.senders, receiving.received(book))
+            with book.transaction():
+                warnings += apply_roster(book, listed, match or {}, sent.senders, assignment.name)
+                receiving.refuse_clashing_ids(sent.senders, receiving.received(book))
             if book.setting("outline", Outline):
                 note_marks(book)
             marking = replace(marking, python=_settle_python(book, marking))
@@ -112,14 +133,19 @@ def grade(
                     book.set_setting("shipped", _is_shipped(assignment))
                     receiving.reconsider_misfits(book, Handout(deck))
             warnings += sent.warnings
-            warnings += _take_in(book, sent, assignment, redraw=redraw, same_person=same_person)
+            warnings += take_in(book, sent, assignment, redraw=redraw, same_person=same_person)
+            if attempt:
+                keep_all_attempts(book, sent, assignment)
+                counting.set_attempt_rule(book, attempt)
+            note_groups(book, sent.senders)
             share_marks(book, teams)  # Kept now, in case the run is interrupted.
             due = candidates.works_to_mark(book, receiving.due_for_marking(book, confined=sandbox))
             _mark_and_record(book, due, marking, progress)
             warnings += share_marks(book, None)  # The marks bear on whose work counts.
+            marked = sum(map(len, due.values())) + _mark_attempts(book, marking, progress)
             marks = write_outputs(book)
             changes = take_changes(book, marks)
-            return Report(out, marks, sum(map(len, due.values())), changes.warnings() + warnings, changes)
+            return Report(out, marks, marked, changes.warnings() + warnings, changes)
 
 
 def replay(results: str | Path, student: str, *, sandbox: bool = True) -> Submission:
@@ -131,6 +157,13 @@ def replay(results: str | Path, student: str, *, sandbox: bool = True) -> Submis
         marking = Marking(1, sandbox, [book.folder], python=kept_python(book))
         [(_, submission)] = _marked(book, {student: [record.work]}, marking, progress=None)
     return submission
+
+
+def mark_attempts(results: str | Path, student: str, *, sandbox: bool = True) -> None:
+    """Marks those of one student's earlier attempts that have no marks yet, from the kept work."""
+    with Gradebook.open(results) as book, book.grading_run():
+        marking = Marking(None, sandbox, [book.folder], python=kept_python(book))
+        _mark_attempts(book, marking, None, also=book.student(student).submitter)
 
 
 def _settle_python(book: Gradebook, marking: Marking) -> str | None:
@@ -182,36 +215,18 @@ def _new_deck(
     return deck, []
 
 
-def _take_in(
-    book: Gradebook, download: Download, assignment: Assignment, *, redraw: bool, same_person: bool
-) -> list[str]:
-    """Stores whatever work has changed. From here on, the download is not needed."""
-    known, functions = receiving.received(book), assignment.functions
-    # Other functions may single out another notebook.
-    salt = sha256(repr(functions).encode()).hexdigest()[:8]
-    changed = []
-    for sender in download.senders:
-        stamp, earlier = sender.stamp(), known.get(sender.student)
-        # A sender without a stamp may have changed unseen.
-        if redraw or same_person or not stamp or earlier is None or earlier.stamp != stamp + salt:
-            changed.append((sender, stamp + salt))
-    receiving.account_for_strays(book, download.strays)
-    if not changed:
-        return []
-    handout, warnings = Handout(book.deck()), []
-    for start in range(0, len(changed), _SENDERS_PER_COMMIT):
-        with book.transaction():
-            for sender, stamp in changed[start : start + _SENDERS_PER_COMMIT]:
-                choice, holds = choose(sender, functions, handout), []
-                if known:
-                    holds = namesakes.identify(book, sender, choice, handout, same_person=same_person)
-                student = sender.student  # `identify` may have changed it.
-                before = receiving.received(book, student).get(student)
-                if before and not redraw and is_as_before_upgrade(book, student, choice, before, handout):
-                    continue
-                remark = receiving.receive(book, sender, choice, stamp, before, handout=handout, holds=holds)
-                warnings += [f"{student}: {text}." for text in (*choice.warnings, remark) if text]
-    return warnings
+def _mark_attempts(
+    book: Gradebook, marking: Marking, progress: Progress | None, also: str | None = None
+) -> int:
+    """Marks the earlier attempts that need it, and returns how many they were."""
+    wanted = counting.attempts_to_mark(book, confined=marking.confined, also=also)
+    due, fingerprint = {f"{each.student} {each.work}": each for each in wanted}, book.outline().fingerprint
+    works = {label: [each.work] for label, each in due.items()}
+    with closing(_marked(book, works, marking, progress)) as results:
+        for work, result in results:
+            own = replace(result, student=due[result.student].student)
+            receiving.record(book, own, work, fingerprint, confined=marking.confined, latest=False)
+    return len(due)
 
 
 def _mark_and_record(

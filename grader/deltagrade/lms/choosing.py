@@ -40,6 +40,7 @@ MAX_ZIP_NESTING = 3
 MAX_COMPANION_BYTES = 50 * 2**20
 MAX_COMPANIONS = 200
 MAX_CANDIDATES = 50
+MAX_ATTEMPTS = 100
 
 _DOCUMENT = re.compile(r"\.(pdf|html?|docx?|odt|rtf|pptx?|otter|rar|7z|tar|tgz|mp4|mov)$", re.IGNORECASE)
 _DRAFT = re.compile(r"(?<![a-z])(old|draft|backup|bak|scratch|untitled|checkpoint|template)(?![a-z])")
@@ -72,8 +73,8 @@ class Choice:
     """Why the notebook is no attempt at the assignment, if it is none."""
     rivals: list["Choice"] = field(default_factory=list)
     """Other notebooks that are as likely to be the answer."""
-    earlier: "Choice | None" = None
-    """The last real work of an earlier attempt, if it was other than this."""
+    earlier: list["Choice"] = field(default_factory=list)
+    """The other real work of earlier attempts, latest first."""
     sent: list[File] = field(default_factory=list)
     """Every file of every attempt."""
 
@@ -94,6 +95,8 @@ def choose(sender: Sender, functions: Sequence[str], handout: Handout | None = N
     choice.outcomes[:0] = outcomes
     choice.sent = [file for _, files in sent for file in files.values()]
     _add_documents(choice, sent)
+    for earlier in choice.earlier:
+        _add_documents(earlier, [each for each in sent if (each[0].order or 0) <= (earlier.order or 0)])
     if refusals and not choice.path:
         choice.problem = refusals[0]
     return choice
@@ -147,17 +150,19 @@ class _Chooser:
 
     def date_back(self, choice: Choice, sent: list[_Sent]) -> bool:
         """Dates the choice from when all of it had first been sent. Returns whether other work came before."""
-        others = False
-        for start in range(max(1, len(sent) - MAX_CANDIDATES), len(sent)):
+        seen = {choice.signature: choice}
+        for start in range(max(1, len(sent) - MAX_ATTEMPTS), len(sent)):
             if markable := self.markable(sent[start:]):
                 then = self.choose_in(markable[0], sent[start:])
-                if then.signature != choice.signature:
-                    others = True
-                    if not choice.earlier and not then.misfit and not then.problem:
-                        choice.earlier = then
-                elif then.order:
-                    choice.time, choice.late = then.time, then.late
-        return others
+                last = seen.setdefault(then.signature, then)
+                if then.order:
+                    last.time, last.late = then.time, then.late
+        choice.earlier = [each for each in list(seen.values())[1:] if not each.misfit and not each.problem]
+        if len(sent) > MAX_ATTEMPTS + 1:
+            choice.warnings.append(
+                f"of {len(sent)} attempts, only the latest and the first {MAX_ATTEMPTS} are kept"
+            )
+        return len(seen) > 1
 
     def choose_in(self, chosen: _Sent, sent: list[_Sent]) -> Choice:
         """The likeliest notebook of one attempt, with any that tie as its rivals."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from deltagrade.lms.adapters import adapter_for
 from deltagrade.lms.groups import Group
-from deltagrade.lms.people import Person, Roster, group_key, id_key, name_keys, name_words
+from deltagrade.lms.people import Person, StudentIndex, group_key, id_key, name_keys, name_words
 
 
 class Filed(NamedTuple):
@@ -42,10 +42,10 @@ def membership(groups: Sequence[Group], sent: Mapping[str, Filed]) -> Membership
         for id in by_name
         if adapter_for(sent[id].lms).numbers_per_assignment and not any(each.group for each in people)
     }
-    roster = Roster(
+    index = StudentIndex(
         (id, "" if id in by_member else each.name) for id, each in sent.items() if id not in teams
     )
-    found = roster.find_all(people)
+    found = index.find_all(people)
     listed = set(found.values())
     named: dict[int, list[str]] = defaultdict(list)
     for student, places in by_name.items():

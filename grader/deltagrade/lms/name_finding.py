@@ -1,7 +1,7 @@
 """Finding people's names, ids and addresses in text, however they are spelled."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise, permutations
@@ -38,7 +38,9 @@ _DETERMINER = re.compile(r"\b(?:the|a|an|its|my|our|this|each)\s+\Z", re.IGNOREC
 class NameFinder:
     """Finds full names, ids, logins and capitalised parts of names. `ordinary` has words that name nobody."""
 
-    def __init__(self, people: Iterable[Person], ordinary: Collection[str] = ()) -> None:
+    def __init__(
+        self, people: Iterable[Person], ordinary: Collection[str] = (), *, parts: bool = True
+    ) -> None:
         self.ordinary = ordinary
         self.wholes: set[str] = set()
         """Full names and ids, with their words run together."""
@@ -51,6 +53,8 @@ class NameFinder:
             for text in (*person.names, *person.ids_and_logins()):
                 for spelling in {text, text.casefold().translate(_TRANSLITERATED)}:
                     self._add(spelling)
+        if not parts:
+            self.parts.clear()
 
     def _add(self, text: str) -> None:
         words = [_key(word) for word in name_words(text) if not is_about_work(word)]
@@ -147,6 +151,26 @@ class AuthorFinder(NameFinder):
             run.startswith(key) or run.endswith(key) for run in self.run_together
         )
         return capitalised and (is_an_end or (len(key) > 1 and key in self.labelled))
+
+
+def merged_spans(text: str, spans: Iterable[Span]) -> list[Span]:
+    """In order, with those that overlap or nearly touch joined."""
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and not text[joined[-1][1] : start].strip(" _-"):
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return joined
+
+
+def replace_spans(text: str, spans: Iterable[Span], replacement: Callable[[int], str]) -> str:
+    """The text with something else in each place. `replacement` is given the place's number, from 1."""
+    parts, position = [], 0
+    for number, (start, end) in enumerate(merged_spans(text, spans), 1):
+        parts += [text[position:start], replacement(number)]
+        position = end
+    return "".join([*parts, text[position:]])
 
 
 def words_of(text: str) -> set[str]:

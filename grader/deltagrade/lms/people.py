@@ -85,6 +85,13 @@ def name_words(name: str, *, accents: bool = False) -> list[str]:
     return spaced.split()[:12]
 
 
+def names_agree(names: Iterable[str], name: str) -> bool:
+    """Whether `name`, which may be run together or unknown, has a word of one of `names`."""
+    spelled = "".join(name_words(name))
+    words = [word for each in names for word in name_words(each) if len(word) > 1 or not word.isascii()]
+    return not spelled or not words or any(word in spelled for word in words)
+
+
 def group_key(name: str) -> str:
     """A group's name in folded case, without what an LMS changes to make a file's name of it."""
     return unicodedata.normalize("NFKC", _as_file_name(name)).casefold().rstrip(".")
@@ -100,18 +107,25 @@ def _as_file_name(name: str) -> str:
     return " ".join(kept.replace("_", " ").split())
 
 
-class Roster:
-    """Students by id and by name. `own_names` has those of students who are filed under a group's, or none."""
+class StudentIndex:
+    """Students by id and by name.
+
+    `own_names` has the names of students who are filed under another, or none. `aliases` has their other ids.
+    """
 
     def __init__(
-        self, students: Iterable[tuple[str, str]], own_names: Mapping[str, str] | None = None
+        self,
+        students: Iterable[tuple[str, str]],
+        own_names: Mapping[str, str] | None = None,
+        aliases: Mapping[str, Iterable[str]] | None = None,
     ) -> None:
         self._filed_as = dict(students)
         self._names = {id: (own_names or {}).get(id, name) for id, name in self._filed_as.items()}
         self._by_id: dict[str, list[str]] = defaultdict(list)
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for student, name in self._names.items():
-            self._by_id[id_key(student)].append(student)
+            for key in {id_key(id) for id in (student, *(aliases or {}).get(student, ()))}:
+                self._by_id[key].append(student)
             for spelling in {name or ("" if student.isdecimal() else student), self._filed_as[student]}:
                 for key in name_keys(spelling):
                     self._by_name[key].append(student)
@@ -160,7 +174,7 @@ class Roster:
 
     def _find(self, person: Person, *, by_first_id: bool) -> str | None:
         if by_first_id:
-            found = self._with_id(person.ids[0])
+            found = self._with_id(person.ids[0], person) or self._with_id(person.ids[0])
         else:
             ids = person.ids_and_logins()
             tries = [*(self._with_id(each, person) for each in ids), *map(self._with_id, person.names)]
@@ -172,9 +186,7 @@ class Roster:
 
     def _with_id(self, id: str, person: Person | None = None) -> list[str]:
         """With `person`, a number counts only if the names, where both are known, have a word in common."""
-        found = [id] if id in self._names else self._by_id.get(id_key(id), [])
-        if not person or not person.names or not id.isdecimal():
-            return found
-        words = [word for name in person.names for word in name_words(name)]
-        spelled = {student: "".join(name_words(self._names[student])) for student in found}
-        return [each for each in found if not spelled[each] or any(word in spelled[each] for word in words)]
+        found = self._by_id.get(id_key(id), [])
+        if person and person.names and id.isdecimal():
+            found = [each for each in found if names_agree(person.names, self._names[each])]
+        return [id] if id in found else found

@@ -7,6 +7,7 @@ from hashlib import sha256
 
 from deltagrade.core.results import Hold
 from deltagrade.lms.files import File, FileOutcome, Folder, files_in
+from deltagrade.lms.people import Person
 
 
 @dataclass
@@ -55,6 +56,12 @@ class Sender:
     """Helper modules that lie loose beside several students' notebooks."""
     holds: list[Hold] = field(default_factory=list)
     """Why it is not known that this is one student."""
+    filed_as: str = ""
+    """The download's own id, if a roster has put another in `student`."""
+    aliases: tuple[str, ...] = ()
+    """Other ids that the download gives."""
+    group: list[Person] = field(default_factory=list)
+    """All who handed this in together, where the download says."""
 
     def stamp(self) -> str:
         """Changes whenever anything sent does. Empty if that cannot be told without reading."""

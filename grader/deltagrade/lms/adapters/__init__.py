@@ -86,6 +86,8 @@ class Adapter:
     sheet_title = ""  # What messages call it.
     id_headings: tuple[str, ...] = ()  # Its own headings for a student's id, in any table.
     time_heading = ""  # The heading of its column that says when work was sent.
+    over_maximum = ""  # What it does with a grade above the column's maximum, if it does not take it.
+    skips_over_maximum = False
     sheet_has_download_ids = True  # If so, a student whom the id does not find is not looked for by name.
 
     def read_sheet(self, table: Table, header: Row, rows: list[Row]) -> Sheet | None:

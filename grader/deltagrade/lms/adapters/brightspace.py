@@ -28,6 +28,7 @@ class Brightspace(Adapter):
     download_rank, sheet_rank = 2, 1
     localised_dates = True
     sheet_title = "Brightspace's exported grades"
+    over_maximum = "Brightspace caps a grade at the maximum, unless the item is set to Can Exceed"
     sheet_has_download_ids = False
 
     def label_of(self, name: str) -> Label | None:

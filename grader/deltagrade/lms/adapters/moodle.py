@@ -24,6 +24,10 @@ class Moodle(Adapter):
     download_rank, sheet_rank = 1, 4
     ids_can_clash = numbers_per_assignment = True
     sheet_title = "Moodle's grading worksheet"
+    over_maximum, skips_over_maximum = (
+        "Moodle skips a grade above the maximum, so enter it in the gradebook",
+        True,
+    )
     time_heading = "Last modified (submission)"
     no_feedback_reason = "has no numbered folder in the download, and is on no exported grading worksheet"
     feedback_setting = "individual participants"

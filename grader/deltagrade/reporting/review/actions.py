@@ -73,7 +73,7 @@ def mark(number: int, handle: str) -> dict[str, str]:
             )
         if text and "keep" in request.form and not is_personal:
             _set_remark(Remark(question.id, text, entry.points or 0, entry.out_of or 0))
-    if student.submitter != student.id or student.status == "unreadable":  # These are in no queue.
+    if student.submitter != student.id or not student.has_notebook:  # These are in no queue.
         return {"go": url_for("views.student", handle=handle)}
     return {"go": next_due(number, after=student)}
 

@@ -6,7 +6,7 @@ from html import unescape
 
 from markupsafe import Markup, escape
 
-from deltagrade.lms.name_finding import NameFinder, Span
+from deltagrade.lms.name_finding import NameFinder, Span, merged_spans, replace_spans
 
 BLOT = "▒▒▒"
 
@@ -23,20 +23,11 @@ class Blotter:
         self.finders = finders
 
     def spans(self, text: str) -> list[Span]:
-        """In order, with those that overlap or nearly touch joined."""
-        joined: list[Span] = []
-        for start, end in sorted(span for finder in self.finders for span in finder.spans(text)):
-            if joined and not text[joined[-1][1] : start].strip(" _-"):
-                joined[-1] = joined[-1][0], max(end, joined[-1][1])
-            else:
-                joined.append((start, end))
-        return joined
+        return merged_spans(text, (span for finder in self.finders for span in finder.spans(text)))
 
     def text(self, text: str, *, numbered: bool = False) -> str:
         """Plain text. In a box that will be saved, the blots are `numbered`, so that they can be restored."""
-        for number, (start, end) in reversed(list(enumerate(self.spans(text), 1))):
-            text = text[:start] + (f"▒{number}▒" if numbered else BLOT) + text[end:]
-        return text
+        return replace_spans(text, self.spans(text), lambda number: f"▒{number}▒" if numbered else BLOT)
 
     def restored(self, edited: str, original: str) -> str:
         """An edit of `original` in its numbered form, with the names put back."""

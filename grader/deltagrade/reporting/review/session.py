@@ -132,7 +132,7 @@ class ReviewSession:
             return []
         standing = in_force(self.book.history())
         everyone = self.in_order(self.book.students())
-        students = [each for each in everyone if each.submitter == each.id and each.status != "unreadable"]
+        students = [each for each in everyone if each.submitter == each.id and each.has_notebook]
         return [
             [QueuedAnswer(student, standing[student.id].get(("manual", question.id))) for student in students]
             for question in self.questions

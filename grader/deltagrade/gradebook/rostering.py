@@ -1,0 +1,164 @@
+"""Keeping the roster, and putting each piece of work under the id of the student whose it is."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import msgspec
+
+from deltagrade.errors import InputError, suggestion
+from deltagrade.gradebook.book import Gradebook
+from deltagrade.gradebook.receiving import enrol
+from deltagrade.gradebook.renaming import rename
+from deltagrade.lms.people import id_key, names_agree
+from deltagrade.lms.roster import Filing, Listing, Roster, RosterIndex
+from deltagrade.lms.senders import Sender
+
+_LMS, _MATCHES = "roster", "matches"
+
+
+def kept_roster(book: Gradebook) -> Roster | None:
+    """The roster that the results were last given, if any."""
+    if (lms := book.setting(_LMS, str)) is None:
+        return None
+    rows = book._sql("SELECT listing FROM people WHERE listing IS NOT NULL ORDER BY id")
+    return Roster(lms, [msgspec.json.decode(json, type=Listing) for (json,) in rows])
+
+
+def filings(book: Gradebook) -> dict[str, Filing]:
+    """How each student's own work was known in its download."""
+    return {
+        student: Filing((filed_as, *msgspec.json.decode(aliases)), name, lms)
+        for student, filed_as, aliases, name, lms in book._sql(
+            "SELECT student, filed_as, aliases, name, lms FROM submissions"
+        )
+    }
+
+
+def apply_roster(
+    book: Gradebook,
+    given: Roster | None,
+    matches: Mapping[str, str],
+    senders: Sequence[Sender],
+    assignment: str,
+) -> list[str]:
+    """Gives the kept work and the `senders` their ids on the roster. Returns warnings.
+
+    `matches` says whose some of the work is, by the id in the download. It is remembered, as the roster is.
+    """
+    if not (roster := given or kept_roster(book)):
+        if matches:
+            raise InputError("--match says who on the roster sent some work, so give --roster too.")
+        return []
+    index, kept = RosterIndex(roster), filings(book)
+    present = {filing.ids[0]: student for student, filing in kept.items()}
+    everything = {filing.ids[0]: filing for filing in kept.values()}
+    for sender in senders:
+        filing = Filing((sender.student, *sender.aliases), sender.name, sender.lms)
+        if sender.lms or sender.student not in everything:
+            everything[sender.student] = filing
+    with book.transaction():
+        told = _remember(book, index, matches, everything)
+        meant = index.meant(everything, assignment) | told
+        ids, warnings = _settle(meant, everything, present, told)
+        listed = {listing.id for listing in roster.listings}
+        for filed_as in everything.keys() - ids.keys():
+            ids[filed_as] = f"{filed_as} (not on the roster)" if filed_as in listed else filed_as
+        moves = {student: ids[filed_as] for filed_as, student in present.items()}
+        moves |= _without_work(book, index, ids, staying=listed | kept.keys())
+        rename(book, {old: new for old, new in moves.items() if old != new}, staying=listed)
+        if given:
+            _keep(book, given)
+    for sender in senders:
+        sender.filed_as, sender.student = sender.student, ids[sender.student]
+    return warnings
+
+
+def forget_matches(book: Gradebook, student: str, filed_as: str) -> None:
+    """Drops what `--match` said about a student."""
+    matches = book.setting(_MATCHES, dict[str, str]) or {}
+    book.set_setting(
+        _MATCHES, {work: id for work, id in matches.items() if id != student and work != filed_as} or None
+    )
+
+
+def _remember(
+    book: Gradebook, index: RosterIndex, matches: Mapping[str, str], everything: Mapping[str, Filing]
+) -> dict[str, list[Listing]]:
+    """The listing for all the work that was ever matched by hand, and is still on the roster."""
+    known = book.setting(_MATCHES, dict[str, str]) or {}
+    for work, student in matches.items():
+        if work not in everything:
+            raise InputError(
+                f"--match: no work is filed as {work!r}. {suggestion(work, list(everything)[:200])}"
+            )
+        if len(found := index.with_id(student) or index.named(student)) != 1:
+            raise InputError(f"--match: {student!r} is not the id of one student on the roster.")
+        known = {other: id for other, id in known.items() if id != found[0].id} | {work: found[0].id}
+    book.set_setting(_MATCHES, known or None)
+    return {work: found for work, id in known.items() if work in everything and (found := index.with_id(id))}
+
+
+def _settle(
+    meant: Mapping[str, list[Listing]],
+    everything: Mapping[str, Filing],
+    present: Mapping[str, str],
+    told: Mapping[str, object],
+) -> tuple[dict[str, str], list[str]]:
+    """The roster's id for each filing that is surely one student's, and warnings about the others."""
+    ids: dict[str, str] = {}
+    claims, warnings = defaultdict(list), []
+    for filed_as, listings in meant.items():
+        if len(listings) == 1:
+            claims[listings[0]].append(filed_as)
+        elif listings:
+            warnings.append(f"{filed_as} could be {' or '.join(str(each.person) for each in listings[:5])}.")
+    for listing, claimants in claims.items():
+        # A file that is saved under a student's id repairs what came through the LMS.
+        own_ids = set(map(id_key, listing.person.ids_and_logins()))
+        through_lms = [each for each in claimants if everything[each].lms]
+        repairs = [each for each in claimants if each not in through_lms and id_key(each) in own_ids]
+        chosen = [each for each in claimants if each in told] or [
+            each for each in claimants if present.get(each) == listing.id
+        ]
+        if not chosen:
+            chosen = claimants if len(claimants) == 1 else through_lms if len(through_lms) == 1 else []
+        if len(through_lms) == len(repairs) == 1 and not present.keys() >= {*through_lms, *repairs}:
+            chosen = [*through_lms, *repairs] if {*through_lms, *repairs} >= set(chosen) else chosen
+        ids |= dict.fromkeys(chosen, listing.id)
+        if len(chosen) < len(claimants):
+            warnings.append(
+                f"{' and '.join(claimants[:5])} all fit {listing.person}. "
+                f"Say which counts with --match WORK={listing.id}."
+            )
+    return ids, warnings
+
+
+def _without_work(
+    book: Gradebook, index: RosterIndex, ids: Mapping[str, str], staying: set[str]
+) -> dict[str, str]:
+    """New ids for partners who sent nothing, and for those whose extension came before their work."""
+    names = book.setting("partner names", dict[str, str]) or {}
+    moves = {}
+    for id, json in book._sql(
+        """SELECT id, listing FROM people UNION
+        SELECT student, NULL FROM entries WHERE student != '' AND student NOT IN (SELECT id FROM people)"""
+    ):
+        if id in staying:
+            continue
+        if json:  # A namesake may have left the class, so the name is not enough.
+            known = msgspec.json.decode(json, type=Listing)
+            found = index.with_id(id) or [each for alias in known.aliases for each in index.with_id(alias)]
+            found = [each for each in found if names_agree([each.name], known.name)]
+        else:
+            found = index.with_id(id) or index.named(names.get(id, id))
+        if id in ids or len(set(found)) == 1:
+            moves[id] = ids.get(id) or found[0].id
+    return moves
+
+
+def _keep(book: Gradebook, roster: Roster) -> None:
+    book._sql("UPDATE people SET listing = NULL")
+    for listing in roster.listings:
+        enrol(book, listing.id)
+        book._sql("UPDATE people SET listing = ? WHERE id = ?", msgspec.json.encode(listing), listing.id)
+    book.set_setting(_LMS, roster.lms)
