@@ -57,6 +57,23 @@ def test_new_work_is_marked_on_the_stored_deck(stored):
     assert (totals(report.marks), report.marks[-1].student.score) == (FINALS | {"flo": None}, 90)
 
 
+def test_a_roster_and_a_rule_for_attempts_can_be_added_with_the_history_intact(stored):
+    put(
+        Path(),
+        {"roster.csv": "student,name,login\n" + "".join(f"n-{id},{id.title()} X,{id}\n" for id in FINALS)},
+    )
+    with Gradebook.open("results") as book:
+        before = [(f"n-{entry.student}", entry.id, entry.points, entry.at) for entry in book.history()]
+    report = grade("lab", "download", "results", roster="roster.csv")
+    assert (totals(report.marks), report.marked) == ({f"n-{id}": total for id, total in FINALS.items()}, 0)
+    merge(Path("results"), [Path("shares/kim")])
+    with Gradebook.open("results") as book:
+        assert [(entry.student, entry.id, entry.points, entry.at) for entry in book.history()][:-1] == before
+        assert book.standing("n-ann")["manual", "why"].points == 9
+    report = grade("lab", "download", "results", attempt="best")
+    assert (report.marks[0].total, report.marks[3].student.score) == (97, 90)
+
+
 def test_the_share_merges(stored):
     merge(Path("results"), [Path("shares/kim")])
     with Gradebook.open("results") as book:

@@ -89,8 +89,8 @@ def test_results_outlive_their_adapter():
 
 
 def test_no_other_code_names_an_lms():
-    # nbgrader is also a format of notebooks, whose metadata has that key.
-    names = {adapter.name for adapter in adapters.adapters()} - {"", "nbgrader"}
+    # nbgrader is also a format of notebooks, whose metadata has that key, and Gradescope also runs autograders.
+    names = {adapter.name for adapter in adapters.adapters()} - {"", "nbgrader", "gradescope"}
     assert names >= {"canvas", "moodle", "blackboard", "brightspace", "sakai"}
     found = []
     for path in Path(deltagrade.__file__).parent.rglob("*.py"):

@@ -32,6 +32,8 @@ class MasterCell:
     """Markers and tags that may mean an answer, and that took nothing out."""
     labelled: tuple[str, ...] = ()
     """As in `Marked`."""
+    withheld: frozenset[int] = frozenset()
+    """The lines that even the worked solution leaves out."""
 
     @cached_property
     def statements(self) -> list[ast.stmt]:
@@ -87,6 +89,10 @@ def _master_cell(raw: dict[str, Any], placing: Placing, where: str) -> MasterCel
     # The Exercise extensions of Jupyter mark a question's cell as the first, and its answers as the rest.
     if any(metadata.get(key) and not metadata.get(f"{key}_first") for key in ("solution", "solution2")):
         parts.add("solution")
+    withheld = marked.withheld
+    if "hidden tests" in parts or ("private" in parts and "solution" not in parts):
+        answers = () if "hidden tests" in parts or not code else marked.regions
+        withheld |= _whole(cell, "private").withheld.difference(*answers)
     if "hidden tests" in parts:
         marked = _whole(cell, "hidden tests")
     elif "private" in parts:
@@ -112,6 +118,7 @@ def _master_cell(raw: dict[str, Any], placing: Placing, where: str) -> MasterCel
         _nbgrader_question(nbgrader) if nbgrader else placing.question,
         [*(repr(line.strip()) for line in marked.unclear_lines), *unclear_markers],
         marked.labelled,
+        withheld,
     )
 
 

@@ -7,13 +7,18 @@ from deltagrade.assignment.handout import file_digest, files_of_handout, handout
 from deltagrade.assignment.loading import SETTINGS_FILE, Assignment, load_assignment
 from deltagrade.assignment.master import Master
 from deltagrade.authoring.audit.quick import refuse_unless_fit
+from deltagrade.authoring.worked_solution import SIGN, write_solution
 from deltagrade.errors import InputError
 from deltagrade.overwriting import is_same_place, refuse_to_overwrite
 
 
-def release(assignment: str | Path | Assignment, out: str | Path) -> Path:
-    """Write the handout and its files into the folder `out`, and return the notebook's path."""
+def release(assignment: str | Path | Assignment, out: str | Path, *, solution: bool = False) -> Path:
+    """Write the handout, or the worked `solution`, and its files into the folder `out`. Return the notebook's path."""
     assignment, out = load_assignment(assignment), Path(out)
+    if solution:
+        return write_solution(assignment, out)
+    if (out / SIGN).exists():
+        raise InputError(f"{out} holds a worked solution. Give the handout a folder of its own.")
     path, sources = out / f"{assignment.name}.ipynb", assignment.files.handed_out
     _refuse_to_write_among_inputs(assignment, out, [path, *(out / name for name in sources)])
     if path.exists() and not is_untouched_handout(path):

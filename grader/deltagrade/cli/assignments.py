@@ -44,13 +44,19 @@ def audit_command(assignment: str, quick: bool, as_json: bool) -> None:
 @click.command()
 @click.argument("assignment")
 @click.option("--out", type=PATH, required=True, help="The folder for the handout.")
-def release_command(assignment: str, out: Path) -> None:
+@click.option(
+    "--solution", is_flag=True, help="Write the worked solution, without hidden tests or mark schemes."
+)
+def release_command(assignment: str, out: Path, solution: bool) -> None:
     """Run the quick audit, and write the handout that students get."""
     from deltagrade.assignment.loading import load_assignment
     from deltagrade.authoring.release import release, taken_out_by_label
 
     loaded = load_assignment(assignment)
-    say(f"Wrote {release(loaded, out)}")
+    say(f"Wrote {release(loaded, out, solution=solution)}")
+    if solution:
+        say("It gives every answer away. Hand it out only once the last extension has ended.", style="yellow")
+        return
     if handed_out := loaded.files.handed_out:
         top_level = dict.fromkeys("".join(name.partition("/")[:2]) for name in handed_out)
         say(f"Hand these out with it: {', '.join(top_level)}.")

@@ -184,8 +184,8 @@ def _unlisted_groups(
             words = [word for name in row.person.names for word in name_words(name)]
             if words and not any(word in "".join(name_words(mark.student.filed_name)) for word in words):
                 cautions.append(
-                    f"{mark.student.filed_as} ({mark.student.filed_name}) is on the row of {row.person}. If that is a group's work, the other "
-                    "members have no mark until you give `deltagrade grade --groups`."
+                    f"{mark.student.filed_as} ({mark.student.filed_name}) is on the row of {row.person}. If that is "
+                    "a group's work, the other members have no mark until you give `deltagrade grade --groups`."
                 )
     return cautions
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from deltagrade.errors import InputError
 from deltagrade.gradebook import Student
 from deltagrade.lms.adapters import adapter_for
-from deltagrade.lms.people import names_agree
+from deltagrade.lms.people import Person, names_agree
 from deltagrade.lms.sheets import RowIndex, Sheet, StudentRow
 
 
@@ -78,7 +78,8 @@ def _by_identity(index: RowIndex, student: Student, told: str | None) -> list[St
 
 def _by_alias(index: RowIndex, student: Student) -> list[StudentRow]:
     """A number or login from another system may be someone else's here, so the name has to agree."""
-    for id in (student.id, *student.aliases) if student.listed or student.aliases else ():
+    known = Person((student.id, *student.aliases), ())
+    for id in known.ids_and_logins() if student.listed or student.aliases else ():
         is_sure = "@" in id or (id == student.id and not id.isdecimal())
         if rows := [
             row for row in index.with_id(id) if is_sure or names_agree(row.person.names, student.name)

@@ -44,6 +44,7 @@ def enter_moments(
         raise InputError("Set the deadline first: deltagrade deadline RESULTS --due WHEN --zone ZONE")
     students, warnings = student_index(book).find_all([person for person, _ in moments]), []
     latest: dict[str, datetime] = {}
+    in_groups = {id for each in book.students() if each.submitter != each.id for id in (each.id, each.submitter)}
     for person, moment in moments:
         if (student := students[person]) is None:
             student = person.group or (person.ids or person.names)[0]
@@ -53,6 +54,9 @@ def enter_moments(
             warnings.append(f"{person} has no submission. The extension waits for one with the id {student}.")
         if kind == "extension" and policy.instant(moment) < policy.instant(policy.due):
             warnings.append(f"The extension for {person} is before the deadline, which stands.")
+        if kind == "extension" and student in in_groups:
+            reach = "them all" if book.student(student).submitter == student else "this partner alone"
+            warnings.append(f"{person} is in a group, and the extension is for {reach}.")
         latest[student] = max(moment, latest.get(student, moment), key=policy.instant)
     if kind == "time":
         latest = times_of_groups(book, latest, policy)

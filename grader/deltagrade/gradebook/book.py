@@ -142,10 +142,11 @@ class Gradebook:
     def students(self) -> list[Student]:
         """Everyone with a submission, a share in one or a place on the roster, in order of id."""
         rows = self._sql(f"{_STUDENTS} ORDER BY p.id", fingerprint=self.outline().fingerprint)
-        return [_student(*row) for row in rows]
+        names = self.partner_names()
+        return [_student(names, *row) for row in rows]
 
     def student(self, student: str) -> Student:
-        return _student(*self._row_of(student, _STUDENTS))
+        return _student(self.partner_names(), *self._row_of(student, _STUDENTS))
 
     def submission(self, student: str) -> Submission:
         """The automatic marks, check by check."""
@@ -195,11 +196,16 @@ class Gradebook:
         return dict(self._sql("SELECT id, file FROM people"))
 
     def unlisted(self) -> set[str]:
-        """If there is a roster, the ids of the work that belongs to nobody on it."""
+        """If there is a roster, those who are not on it, but for a group's own id."""
         if self.setting("roster", str) is None:
             return set()
-        listed = "SELECT coalesce(submitter, id) FROM people WHERE listing IS NOT NULL"
-        return {student for (student,) in self._sql(f"SELECT student FROM submissions EXCEPT {listed}")}
+        query = """SELECT id FROM people WHERE listing IS NULL
+            EXCEPT SELECT submitter FROM people WHERE listing IS NOT NULL"""
+        return {student for (student,) in self._sql(query)}
+
+    def partner_names(self) -> dict[str, str]:
+        """By id, the names that a list of groups gave to those whose own name is not on their work."""
+        return self.setting("partner names", dict[str, str]) or {}
 
     def groups(self) -> list[list[str]]:
         """The ids of students who work together."""
@@ -433,14 +439,22 @@ def _unmarked(submitter: str | None) -> tuple[SubmissionStatus, str]:
     return ("missing", SENT_NOTHING.cause) if submitter is None else ("grader-fault", NOT_YET_MARKED)
 
 
-def _student(*row: Any) -> Student:
+def _student(partner_names: dict[str, str], *row: Any) -> Student:
     id, file, listed, filed_as, filed_name, own_aliases, submitter, lms, latest, arrival_holds, *rest = row
     source, work, at, late, attempt, attempt_holds, *marking = rest
     status, score, scores, message, proposal, confined, marking_holds = marking
     if status is None:
         (status, message), scores, proposal, confined = _unmarked(submitter), b"{}", "", True
     listing = _LISTING.decode(listed) if listed else Listing(id, "")
-    sent = (id, listing.name or filed_name or "", file, lms or "", submitter or id, source or "", work or "")
+    sent = (
+        id,
+        listing.name or filed_name or partner_names.get(id, ""),
+        file,
+        lms or "",
+        submitter or id,
+        source or "",
+        work or "",
+    )
     when = (datetime.fromisoformat(at) if at else None, bool(late))
     return Student(
         *sent,

@@ -18,7 +18,7 @@ from deltagrade.gradebook.partners import HANDED_IN_TOGETHER, share_marks, stude
 from deltagrade.gradebook.records import SLIP_DAYS, Student
 from deltagrade.gradebook.renaming import rename
 from deltagrade.gradebook.review_state import changing, state_of
-from deltagrade.gradebook.rostering import forget_matches
+from deltagrade.gradebook.rostering import forget_matches, listings_of
 from deltagrade.lms.adapters import adapters
 from deltagrade.lms.definitions import stem_of
 from deltagrade.lms.groups import Group
@@ -109,9 +109,12 @@ def _leave_groups(book: Gradebook, student: Student, stand_in: str) -> None:
     for setting in ("groups", HANDED_IN_TOGETHER):
         if groups := book.setting(setting, list[Group]):
             people = {each: Person(each.ids, each.names) for group in groups for each in group.members}
-            found = index.find_all(list(people.values()))
+            if student.listed:
+                found = {people[each]: listing.id for each, listing in listings_of(book, people).items()}
+            else:
+                found = {each: id for each, id in index.find_all(list(people.values())).items() if id}
             for group in groups:
-                rest = [each for each in group.members if found[people[each]] != student.id]
+                rest = [each for each in group.members if found.get(people[each]) != student.id]
                 group.members[:] = rest + others if rest != group.members else rest
             book.set_setting(setting, [group for group in groups if group.members])
 

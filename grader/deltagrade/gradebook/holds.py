@@ -45,8 +45,9 @@ SENT_NOTHING = Hold(
 )
 UNLISTED = Hold(
     NOT_ON_ROSTER,
-    "The work is not matched to anyone on the roster.",
-    "Say whose it is with `deltagrade grade --match WORK=STUDENT`, or accept it as someone else's.",
+    "This is not matched to anyone on the roster.",
+    "Say whose work it is with `deltagrade grade --match WORK=STUDENT`, correct the roster or the groups, "
+    "or accept it as someone else's.",
 )
 _WITHOUT_A_SCORE = {
     "unreadable": "Grade a repaired file, or set the total with `deltagrade override`.",

@@ -173,7 +173,7 @@ class MarkCalculator:
             _hold(mark, holds.SENT_NOTHING, "")
         else:
             mark.holds = [holds.no_score(student), *student.holds]
-        if student.submitter in self.unlisted:
+        if student.id in self.unlisted:
             _hold(mark, holds.UNLISTED, "")
         if mark.grounds:
             _set_aside_accepted(mark, [of_submitter, own])

@@ -11,7 +11,7 @@ from deltagrade.core.results import Hold
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.lateness import LatePolicy
 from deltagrade.gradebook.receiving import enrol
-from deltagrade.gradebook.rostering import filings, kept_roster
+from deltagrade.gradebook.rostering import filings, kept_roster, listings_of
 from deltagrade.gradebook.zeros import EARLIER_WORK
 from deltagrade.lms.groups import Group
 from deltagrade.lms.membership import Filed, membership
@@ -111,27 +111,17 @@ def _groups_in_downloads(book: Gradebook) -> list[Group]:
 
 def _under_roster_ids(book: Gradebook, groups: list[Group]) -> list[Group]:
     """With each member who is on the roster given by their id there."""
-    if not (listed := {student.id: student for student in book.students() if student.listed}):
-        return groups
-    aliases = {id: student.person.ids_and_logins() for id, student in listed.items()}
-    index = StudentIndex(((id, student.name) for id, student in listed.items()), aliases=aliases)
-    people = {person: Person(person.ids, person.names) for group in groups for person in group.members}
-    found = index.find_all(list(people.values()))
-    known = {each: Person((id,), listed[id].person.names) for each in people if (id := found[people[each]])}
+    listed = listings_of(book, [person for group in groups for person in group.members])
+    known = {person: Person((each.id,), each.person.names) for person, each in listed.items()}
     return [Group(group.name, [known.get(person, person) for person in group.members]) for group in groups]
 
 
 def student_index(book: Gradebook) -> StudentIndex:
     """The class, for finding a student by any id or name."""
     students = book.students()
-    names = partner_names(book) | {each.id: each.name for each in students if each.listed}
+    names = book.partner_names() | {each.id: each.name for each in students if each.listed}
     aliases = {each.id: each.person.ids_and_logins() for each in students if each.listed or each.aliases}
     return StudentIndex(((each.id, each.filed_name) for each in students), names, aliases)
-
-
-def partner_names(book: Gradebook) -> dict[str, str]:
-    """By id, the names from the groups file of those whose own name is not in the download."""
-    return book.setting("partner names", dict[str, str]) or {}
 
 
 def _kinds(holds: bytes) -> set[str]:

@@ -233,7 +233,7 @@ def enrol(book: Gradebook, student: str) -> None:
     if not book._sql("SELECT 1 FROM people WHERE id = ?", student):
         alike = [name for (name,) in book._sql("SELECT file FROM people WHERE folded = ?", folded(student))]
         file = file_name(student, alike)
-        book._sql("INSERT INTO people VALUES (?, ?, ?, NULL)", student, file, folded(file))
+        book._sql("INSERT INTO people (id, file, folded) VALUES (?, ?, ?)", student, file, folded(file))
 
 
 def account_for_strays(book: Gradebook, strays: Iterable[FileOutcome]) -> None:

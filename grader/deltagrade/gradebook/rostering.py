@@ -1,15 +1,16 @@
 """Keeping the roster, and putting each piece of work under the id of the student whose it is."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from deltagrade.errors import InputError, suggestion
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.receiving import enrol
 from deltagrade.gradebook.renaming import rename
-from deltagrade.lms.people import id_key, names_agree
+from deltagrade.lms.people import Person, id_key, names_agree
 from deltagrade.lms.roster import Filing, Listing, Roster, RosterIndex
 from deltagrade.lms.senders import Sender
 
@@ -71,6 +72,16 @@ def apply_roster(
     for sender in senders:
         sender.filed_as, sender.student = sender.student, ids[sender.student]
     return warnings
+
+
+def listings_of(book: Gradebook, people: Iterable[Person]) -> dict[Person, Listing]:
+    """Those of `people` who are surely one student on the roster. They may go by their id in the download."""
+    if not (roster := kept_roster(book)):
+        return {}
+    filed_as = {student: filing.ids[:1] for student, filing in filings(book).items()}
+    listings = [replace(each, aliases=each.aliases + filed_as.get(each.id, ())) for each in roster.listings]
+    index = RosterIndex(Roster(roster.lms, listings))
+    return {person: found[0] for person in people if len(found := index.like(person)) == 1}
 
 
 def forget_matches(book: Gradebook, student: str, filed_as: str) -> None:
@@ -137,7 +148,7 @@ def _without_work(
     book: Gradebook, index: RosterIndex, ids: Mapping[str, str], staying: set[str]
 ) -> dict[str, str]:
     """New ids for partners who sent nothing, and for those whose extension came before their work."""
-    names = book.setting("partner names", dict[str, str]) or {}
+    names = book.partner_names()
     moves = {}
     for id, json in book._sql(
         """SELECT id, listing FROM people UNION

@@ -57,5 +57,3 @@ def keep_all_attempts(book: Gradebook, download: Download, assignment: Assignmen
         for sender in download.senders:
             if len(sender.attempts) > 1 and sender.student not in kept:
                 attempts.keep_attempts(book, sender.student, choose(sender, assignment.functions, handout()))
-
-

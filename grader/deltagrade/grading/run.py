@@ -10,7 +10,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
 
 from deltagrade.assignment.fingerprint import listed_fingerprint
@@ -22,10 +21,8 @@ from deltagrade.gradebook import (
     Gradebook,
     Mark,
     Outline,
-    attempts,
     candidates,
     counting,
-    namesakes,
     receiving,
     write_outputs,
 )
@@ -35,13 +32,11 @@ from deltagrade.gradebook.database import FILE, refuse_foreign_folder
 from deltagrade.gradebook.interpreters import keep_python, kept_python
 from deltagrade.gradebook.partners import note_groups, share_marks
 from deltagrade.gradebook.rostering import apply_roster
-from deltagrade.gradebook.superseding import is_as_before_upgrade
 from deltagrade.gradebook.zeros import holds_on_zero
 from deltagrade.grading import Job
-from deltagrade.grading.marking import Marking
-from deltagrade.lms.choosing import choose
-from deltagrade.lms.download import Download, open_download
 from deltagrade.grading.intake import keep_all_attempts, take_in
+from deltagrade.grading.marking import Marking
+from deltagrade.lms.download import open_download
 from deltagrade.lms.groups import read_groups
 from deltagrade.lms.recognising import Handout
 from deltagrade.lms.roster import read_roster

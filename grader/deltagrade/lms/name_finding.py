@@ -93,9 +93,8 @@ class NameFinder:
                     continue
                 run = words[start : end + 1]
                 gaps = [text[a.end() : b.start()] for a, b in pairwise(run)]
-                is_prose = all(word[0].islower() and self._is_ordinary(word[0]) for word in run)
                 is_long = len(joined) > (3 if any(gaps) else 2) and not joined.isdecimal()
-                if is_long and all(map(_GAP.fullmatch, gaps)) and not (is_prose and " " in gaps):
+                if is_long and all(map(_GAP.fullmatch, gaps)):
                     yield run
 
     def _is_name(self, text: str, word: re.Match[str]) -> bool:
@@ -185,7 +184,7 @@ def _is_used_as_a_name(text: str, word: re.Match[str]) -> bool:
         return False
     if re.match(r"[,.!?;]|['’]s| ?\n| ?\Z", after):
         return True
-    return bool(re.search(r"[\w,] \Z", before))
+    return bool(re.search(r"\w \Z", before))
 
 
 @lru_cache(maxsize=2**14)

@@ -151,6 +151,17 @@ class RosterIndex:
                 return sorted(found, key=lambda each: each.id)
         return []
 
+    def like(self, person: Person) -> list[Listing]:
+        """Those whom a row of another table may mean: by an id, or else by name."""
+        for id in person.ids_and_logins():
+            found = self._ids.get(id_key(id), []) if id.isdecimal() and person.names else self.with_id(id)
+            if found := [
+                each for each in found if not id.isdecimal() or names_agree(person.names, each.name)
+            ]:
+                return found
+        tries = (self.with_id(name) or self.named(name) for name in person.names)
+        return next(filter(None, tries), [])
+
     def team(self, filing: Filing) -> list[Listing]:
         """The members of the worksheet's group under whose name the work is filed."""
         return (
@@ -170,14 +181,17 @@ class RosterIndex:
         common.update(name_words(assignment))
         for key, filing in filings.items():
             # Where the roster has an LMS's ids, whoever they do not find is not on it, despite any namesake.
-            if (
-                found[key]
-                or self.team(filing)
-                or (filing.lms and by_id[filing.lms] * 2 > everyone[filing.lms])
-            ):
-                continue
-            found[key] = self._by_name(filing) if filing.lms else self._within(filing.ids[0], common)
+            by_id_alone = self._has_ids_of(filing.lms) or (
+                filing.lms and by_id[filing.lms] * 2 > everyone[filing.lms]
+            )
+            if not (found[key] or by_id_alone or self.team(filing)):
+                found[key] = self._by_name(filing) if filing.lms else self._within(filing.ids[0], common)
         return found
+
+    def _has_ids_of(self, lms: str) -> bool:
+        adapter = adapter_for(lms)
+        is_own_sheet = bool(lms) and lms == self.roster.lms
+        return is_own_sheet and adapter.sheet_has_download_ids and not adapter.numbers_per_assignment
 
     def _by_id(self, filing: Filing) -> list[Listing]:
         adapter, same_lms = adapter_for(filing.lms), filing.lms == self.roster.lms
@@ -187,7 +201,7 @@ class RosterIndex:
             return []
         ids = Person(filing.ids, ()).ids_and_logins()
         ids[0] = ids[0].rpartition("/")[2]  # Two who share a number are kept apart as NAME/NUMBER.
-        if same_lms and adapter.sheet_has_download_ids and not adapter.numbers_per_assignment:
+        if self._has_ids_of(filing.lms):
             return self._own_ids.get(id_key(ids[0]), [])
         # A group's work, or work that is marked blind, does not have its student's name.
         unnamed = adapter.groups_under_member or (same_lms and len(name_words(filing.name)) == 1)

@@ -36,6 +36,8 @@ class Marked:
     """Some solution has both a begin and an end marker."""
     labelled: tuple[str, ...] = ()
     """The first line of each passage that was taken for an answer by its label alone."""
+    withheld: frozenset[int] = frozenset()
+    """The lines of hidden tests and of what is private, with their markers."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,15 @@ def read_markers(source: str, *, code: bool, where: str, known: Mapping[int, Par
         text.hide_labelled_answers()
     blank = "\n".join(line for lines in text.shown.values() for line in lines)
     regions = sorted(text.regions, key=lambda region: region.start)
-    return Marked(blank, regions, text.hidden_tests, text.unclear_lines, paired, tuple(text.labelled))
+    return Marked(
+        blank,
+        regions,
+        text.hidden_tests,
+        text.unclear_lines,
+        paired,
+        tuple(text.labelled),
+        frozenset(text.withheld),
+    )
 
 
 def marker_in(line: str, *, code: bool) -> tuple[RegionStyle, bool] | None:
@@ -89,6 +99,7 @@ class _Text:
         self.lines = dict(enumerate(re.split("\r\n?|\n", source), 1))
         self.shown = {number: [line] for number, line in self.lines.items()}
         self.hidden: set[int] = set()
+        self.withheld: set[int] = set()
         self.regions: list[range] = []
         self.hidden_tests: list[range] = []
         self.unclear_lines: list[str] = []
@@ -104,6 +115,7 @@ class _Text:
         written = [number for number in lines if code_of(self.lines[number])] if self.code else []
         first = self.lines[(written or gone)[0]]
         self.hidden.update(gone)
+        self.withheld.update(gone if part in ("hidden tests", "private") else ())
         self.shown.update({number: [] for number in gone})
         if part == "solution":
             self.shown[gone[0]] = [_indent(first) + stub for stub in (CODE_STUB if self.code else TEXT_STUB)]

@@ -147,7 +147,7 @@ def test_work_is_marked_and_the_source_and_results_are_out_of_reach(root, mechan
         "os.fork() or os._exit(0)",
     ]
     work = notebook("import os; from helper import *", *attempts)
-    files = {"hw/Copy of hw.ipynb": work, "hw/helper.py": solution().encode().split(b"path = ")[0]}
+    files = {"hw/Copy of hw.ipynb": work, "hw/helper.py": solution().encode()}
     results = submit(root, files, LACKS[mechanism])
     assert results["extra_data"]["confinement"] == mechanism, results["output"]
     assert results["score"] == sum(test["score"] for test in results["tests"]) == 100
@@ -217,7 +217,7 @@ def test_work_that_is_no_attempt_is_held_and_not_given_zero(root, work):
 
 @pytest.mark.parametrize(("right", "wrong"), [("hw1.ipynb", "hw2.ipynb"), ("hw2.ipynb", "hw1.ipynb")])
 def test_the_best_of_notebooks_that_tie_counts(root, right, wrong):
-    code = solution().split("path = ")[0]
+    code = solution()
     files = {right: notebook(code), wrong: notebook(code, "def error(w, X, t): return 0.5")}
     assert submit(root, files)["score"] == 100
 

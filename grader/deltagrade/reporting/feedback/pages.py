@@ -35,6 +35,8 @@ def write_feedback(results: Path | str) -> Path:
             deck=deck, overview=overview, groups=groups, worth=worth, markings=marking_by_question(book)
         )
         save_page(book.folder / "class.html", page)
+        if not (book.folder / "similar.html").exists():  # The class's page links to it.
+            save_page(book.folder / "similar.html", jinja.get_template("not_compared.html").render())
         return book.folder / "class.html"
 
 

@@ -3,12 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
+from deltagrade.core.deck import Deck
 from deltagrade.core.results import Submission
 from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook
+from deltagrade.notebook.definitions import defined_name
 from deltagrade.notebook.reading import Unreadable, read_cells
 from deltagrade.reporting.similarity import tokens
 from deltagrade.reporting.similarity.evidence import Passage, passages
@@ -16,6 +20,7 @@ from deltagrade.reporting.similarity.pairing import Behaviour, Match, Pairing
 from deltagrade.reporting.similarity.rarity import OwnCode, among
 
 MOST_WITH_PASSAGES = 200
+MOST_OF_A_SCRIPT = 0.8
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,15 @@ class Author:
 
 
 @dataclass(frozen=True)
+class WrongValue:
+    """A call on which two students' function gives the same wrong result."""
+
+    function: str
+    call: str
+    problem: str
+
+
+@dataclass(frozen=True)
 class Pair:
     """Two authors whose code is unusually alike, with the evidence."""
 
@@ -49,6 +63,9 @@ class Pair:
     same_failures: list[str]
     """Functions that go wrong in the same rare way."""
     passages: list[Passage] = field(default_factory=list)
+    more_passages: int = 0
+    """How many more there are than `passages` has."""
+    wrong_values: list[WrongValue] = field(default_factory=list)
 
     @property
     def summary(self) -> str:
@@ -67,8 +84,10 @@ class Comparison:
     assignment: str
     compared: int
     like_solution: int
-    """How many have all of the solution's code, whether or not that is unusual."""
+    """How many have the solution's code, whether or not that is unusual."""
     pairs: list[Pair]
+    with_solution: list[Author] = field(default_factory=list)
+    """Who they are."""
     format: int = 1
 
 
@@ -86,7 +105,7 @@ def similar(results: str | Path, earlier: Iterable[str | Path] = ()) -> Comparis
 class _Class:
     def __init__(self, books: dict[str, Gradebook]) -> None:
         decks = [book.deck() for book in books.values()]
-        self._books, self._solution = books, decks[0].solution
+        self._books, self._solution = books, _solution_cells(decks[0])
         given = [cell for deck in decks for cell in deck.handout]
         self._given = {source for cell in given for source in tokens.split(cell)}
         handout = OwnCode.of([piece for cell in given for piece in tokens.pieces([cell])])
@@ -109,10 +128,21 @@ class _Class:
         matches = [match for match in self._matches() if match]
         matches.sort(key=lambda match: (-round(match.evidence, 3), match.first, match.second))
         pairs = [self._pair(match, rank < MOST_WITH_PASSAGES) for rank, match in enumerate(matches)]
-        solution = self._texts[0].runs[0]
-        having_all = [at for at in self._present if among(solution, self._texts[at].runs[0]).all()]
-        alike = len(having_all) if len(solution) else 0
-        return Comparison(self._books[""].outline().assignment, len(self._present), alike, pairs)
+        having = [self._authors[at] for at in self._with_solution()]
+        return Comparison(
+            self._books[""].outline().assignment, len(self._present), len(having), pairs, having
+        )
+
+    def _with_solution(self) -> list[int]:
+        """Its functions and classes count in whole. Loose statements differ a little where cells were divided."""
+        pieces, solution = self._pieces(Author("")), self._texts[0]
+        defined = np.array([bool(defined_name(piece.source)) for piece in pieces], bool)[solution.piece]
+        runs, least = (
+            (solution.runs[0][defined], 1.0) if defined.any() else (solution.runs[0], MOST_OF_A_SCRIPT)
+        )
+        return [
+            at for at in self._present if len(runs) and among(runs, self._texts[at].runs[0]).mean() >= least
+        ]
 
     def _matches(self) -> Iterator[Match | None]:
         count, everyone = len(self._present), len(self._authors) - 1
@@ -131,12 +161,21 @@ class _Class:
         functions = sorted(function for function, _, _ in match.behaviours)
         evidence, share = round(match.evidence, 1), round(match.share, 2)
         pair = Pair(first, second, evidence, share, len(match.comments), functions)
-        if shown:
-            strengths, _ = self._pairing.shared(match.first, match.second)
-            texts = self._texts[match.first], self._texts[match.second]
-            sides = self._pieces(first), self._pieces(second)
-            pair.passages.extend(passages(*sides, texts, strengths, match.comments, functions))
-        return pair
+        if not shown:
+            return pair
+        strengths, _ = self._pairing.shared(match.first, match.second)
+        texts = self._texts[match.first], self._texts[match.second]
+        found, more = passages(
+            self._pieces(first), self._pieces(second), texts, strengths, match.comments, functions
+        )
+        checks = self._books[""].submission(first.student).checks if functions else []
+        examples = {
+            each.function: each.example for each in reversed(checks) if each.behaviour and each.example
+        }
+        values = [
+            WrongValue(name, each.call, each.problem) for name in functions if (each := examples.get(name))
+        ]
+        return replace(pair, passages=found, more_passages=more, wrong_values=values)
 
     def _pieces(self, author: Author) -> list[tokens.Piece]:
         sources = (source for cell in self._code(author) for source in tokens.split(cell))
@@ -144,13 +183,24 @@ class _Class:
 
     def _code(self, author: Author) -> Iterator[str]:
         if not author.student:
-            yield self._solution
+            yield from self._solution
             return
         work = self._books[author.term].work(author.student)
         modules = {name: content for name, content in work.files.items() if name.endswith(".py")}
         for name, content in {work.name: work.notebook, **modules}.items():
             with suppress(Unreadable):
                 yield from (cell.source for cell in read_cells(content, name) if cell.kind == "code")
+
+
+def _solution_cells(deck: Deck) -> list[str]:
+    """A deck keeps the master's code as one text. A cell begins where one of the handout's does."""
+    firsts = {line for cell in deck.handout if (line := cell.lstrip("\n").partition("\n")[0])}
+    cells: list[list[str]] = [[]]
+    for paragraph in deck.solution.split("\n\n"):
+        if paragraph.lstrip("\n").partition("\n")[0] in firsts:
+            cells.append([])
+        cells[-1].append(paragraph)
+    return ["\n\n".join(cell) for cell in cells]
 
 
 def _behaviours(submission: Submission) -> set[Behaviour]:

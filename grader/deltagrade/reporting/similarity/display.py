@@ -34,6 +34,10 @@ def show(comparison: Comparison, in_full: int) -> None:
         say(f"   Evidence {pair.evidence:.0f}: {pair.summary}.")
         if rank <= in_full and pair.passages:
             console().print(_side_by_side(pair))
+            if (more := len(pair.passages) + pair.more_passages - PASSAGES_SHOWN) > 0:
+                say(f"   And {more:,} more shared {'passages' if more > 1 else 'passage'}.")
+        for value in pair.wrong_values if rank <= in_full else ():
+            say(f"   Both: {_one_line(value.call)}: {_one_line(value.problem)}.")
     if comparison.pairs:
         say(f"\n{CAUTION}")
 

@@ -37,8 +37,11 @@ def passages(
     strengths: Array,
     comments: Collection[int],
     functions: Collection[str],
-) -> list[Passage]:
-    """Strongest first. Pieces with one of these comments, or that define these functions, are shown too."""
+) -> tuple[list[Passage], int]:
+    """The strongest, and how many more there are.
+
+    Pieces with one of these comments, or that define these functions, are shown too.
+    """
     common = np.intersect1d(texts[0].runs[0], texts[1].runs[0])
 
     def signs(piece: Piece) -> set[object]:
@@ -52,12 +55,14 @@ def passages(
         own, its = np.intersect1d(piece.runs[0], common), signs(piece)
         return max(second, key=lambda other: (len(its & signs(other)), among(other.runs[0], own).sum()))
 
-    places = sorted(range(len(first)), key=strength, reverse=True)[:MOST_PASSAGES]
-    return [
+    places = sorted(
+        (place for place in range(len(first)) if second and strength(place) > 1), key=strength, reverse=True
+    )
+    shown = [
         Passage(_lines(first[place], common, comments), _lines(counterpart(first[place]), common, comments))
-        for place in places
-        if second and strength(place) > 1
+        for place in places[:MOST_PASSAGES]
     ]
+    return shown, len(places) - len(shown)
 
 
 def _lines(piece: Piece, common: Array, comments: Collection[int]) -> list[PassageLine]:
@@ -69,4 +74,18 @@ def _lines(piece: Piece, common: Array, comments: Collection[int]) -> list[Passa
         shared.update(np.flatnonzero(np.bincount(piece.lines, covered - 0.7) > 0).tolist())
     start = max(0, min(shared, default=0) - 5) if len(lines) > MOST_LINES else 0
     shown = enumerate(lines[start : start + MOST_LINES], start)
-    return [PassageLine(text[:LONGEST_LINE], at in shared) for at, text in shown]
+    kept = [PassageLine(_cut(text), at in shared) for at, text in shown]
+    return [*_left_out(start), *kept, *_left_out(len(lines) - start - len(kept))]
+
+
+def _cut(text: str) -> str:
+    more = len(text) - LONGEST_LINE
+    return f"{text[:LONGEST_LINE]} … {more:,} more characters" if more > 0 else text
+
+
+def _left_out(count: int) -> list[PassageLine]:
+    return (
+        [PassageLine(f"… {count:,} more {'lines' if count > 1 else 'line'} not shown", False)]
+        if count
+        else []
+    )

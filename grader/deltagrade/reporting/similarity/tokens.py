@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from deltagrade.notebook.definitions import split_at_definitions
+from deltagrade.notebook.definitions import defined_name, split_at_definitions
 
 Array = np.ndarray[Any, Any]
 
@@ -31,6 +31,7 @@ _TOKEN = re.compile(
     |(?P<sign>\*\*|//|[-+*/<>=!@]=|[^\s\\;])""",
     re.VERBOSE,
 )
+_STATEMENT = re.compile(r"(?:#[^\n]*\n\n{0,2}){0,20}[^\s#)\]}]")
 _BUILTINS = "abs enumerate float int len list map max min print range reversed sorted sum zip"
 _FIXED = frozenset((*keyword.kwlist, *_BUILTINS.split()))
 _VARIABLE = 1
@@ -39,7 +40,7 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 @dataclass(frozen=True)
 class Piece:
-    """A top-level function or class, or what a cell has before its first one."""
+    """A top-level function or class, or the code between two."""
 
     source: str
     runs: Array
@@ -62,8 +63,16 @@ def pieces(cells: Iterable[str]) -> list[Piece]:
 
 
 def split(cell: str) -> list[str]:
-    """A cell's source, cut before each top-level function or class."""
-    return [source for part in split_at_definitions(cell) if (source := part.strip("\n").rstrip())]
+    """A cell's source, cut before and after each top-level function or class."""
+    parts = (each for part in split_at_definitions(cell) for each in _apart_from_definition(part))
+    return [source for part in parts if (source := part.strip("\n").rstrip())]
+
+
+def _apart_from_definition(part: str) -> list[str]:
+    for token in _TOKEN.finditer(part) if defined_name(part) else ():  # By tokens, to pass over long strings.
+        if token.lastgroup == "line" and _STATEMENT.match(part, token.end()):
+            return [part[: token.end()], part[token.end() :]]
+    return [part]
 
 
 def hashed(text: str) -> int:
