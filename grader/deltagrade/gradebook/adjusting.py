@@ -44,7 +44,9 @@ def enter_moments(
         raise InputError("Set the deadline first: deltagrade deadline RESULTS --due WHEN --zone ZONE")
     students, warnings = student_index(book).find_all([person for person, _ in moments]), []
     latest: dict[str, datetime] = {}
-    in_groups = {id for each in book.students() if each.submitter != each.id for id in (each.id, each.submitter)}
+    in_groups = {
+        id for each in book.students() if each.submitter != each.id for id in (each.id, each.submitter)
+    }
     for person, moment in moments:
         if (student := students[person]) is None:
             student = person.group or (person.ids or person.names)[0]

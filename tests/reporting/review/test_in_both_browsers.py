@@ -220,7 +220,7 @@ def test_a_disputed_answer_shows_its_conflict_until_an_assistant_corrects_it(
     assert (give(shares[0], 9), give(shares[1], 5)) == ([], ["9/10", "5/10"])
     tab.type("\n")
     assert tab.js("document.querySelector('#marking').checkValidity()") is False
-    assert (give(shares[0], 7), finals(results)["s06"]) == (["7/10", "5/10"], "conflict")
+    assert (give(shares[0], 7), finals(results)["s06"]) == (["5/10", "7/10"], "conflict")
     assert (give(shares[0], 5), finals(results)["s06"]) == ([], 95)
 
 
