@@ -47,7 +47,9 @@ def enlarge(results, size):
             book._sql("REPLACE INTO contents VALUES (?, ?)", work, notebook)
             book._sql("REPLACE INTO works VALUES (?1, 'a.ipynb', ?1, '{}')", work)
             book._sql(
-                "INSERT INTO submissions VALUES (?, '', '', '', 'a', ?, NULL, 0, 0, 0, '[]')", student, work
+                "INSERT INTO submissions VALUES (?1, '', '', '', 'a', ?2, NULL, 0, 0, 0, '[]', ?1, '[]')",
+                student,
+                work,
             )
             receiving.enrol(book, student)
             receiving.record(book, replace(marked, student=student), work, fingerprint, confined=True)
@@ -84,7 +86,8 @@ def time_review(results):
                 ("saving a mark", f"questions/2/{handle}", form),
             ]:
                 times.setdefault(name, []).append(request_time(url, *request))
-    return ", ".join(f"{name} {1000 * statistics.median(some):.0f} ms" for name, some in times.items())
+    medians = (f"{name} {1000 * statistics.median(some):.0f} ms" for name, some in times.items())
+    return f"{', '.join(medians)}; the first page {times['class list'][0]:.1f} s"
 
 
 if __name__ == "__main__":

@@ -71,13 +71,18 @@ def set_items(book: Gradebook, table: Table) -> None:
             except InputError as error:
                 raise InputError(f"{table.name}, line {line}: {error}") from None
             given.add(id)
+    if not given:
+        raise InputError(f"{table.name} has no items.")
 
 
 def _rows(table: Table) -> Iterator[tuple[int, str, str, str]]:
     for header, rows in table.possible_headers():
         question, text, points = (header.column(*headings) for headings in _COLUMNS)
         if None not in (question, text, points):
-            for row in (row for row in rows if row.cells() != header.cells()):
+            for row in rows:
+                is_sum = not row[text] and heading_key(row[question]) in ("total", "sum", "")
+                if is_sum or row.cells() == header.cells():
+                    continue
                 if any(row.cells()[len(header.raw) :]):
                     raise table.error(row, "it has more cells than the header. Put quotes around a comma.")
                 yield row.line, row[question], row[text], row[points]

@@ -106,7 +106,7 @@ def _of_table(table: Table, header: Row, rows: list[Row]) -> Iterator[tuple[Row,
         for place, heading in enumerate(header.cells())
         if heading and place not in named and not _NOT_AN_ID.fullmatch(heading_key(heading))
     ]
-    for row in (row for row in rows if row.cells() != header.cells()):
+    for row in (row for row in rows if row.cells() != header.cells() and _PART.search("".join(row.raw))):
         if any(row.cells()[len(header.raw) :]):
             raise table.error(
                 row, "it has more cells than the header. Put quotes around a name with a comma."
