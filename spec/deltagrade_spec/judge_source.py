@@ -1,9 +1,11 @@
 """The source that a judge needs in order to stand alone in a deck or a handout."""
 
-import ast
 import dis
 import inspect
+import io
 import sys
+import textwrap
+import tokenize
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -37,13 +39,23 @@ def _gather(name: str, value: Any, pieces: dict[str, str]) -> None:
         for used in sorted(_names(value.__code__) & value.__globals__.keys()):
             _gather(used, value.__globals__[used], pieces)
         del pieces[name]
-        pieces[name] = ast.unparse(ast.parse(inspect.getsource(value)))
+        pieces[name] = _without_comments(textwrap.dedent(inspect.getsource(value)))
     else:
         raise LawError(
             f"A judge cannot use {name!r}. Judges travel to students inside the handout, so they may use "
             "only numpy, the standard library, constants and top-level functions that do the same. "
             "Work the value out in the law, and pass it to the judge as data."
         )
+
+
+def _without_comments(source: str) -> str:
+    """Not by `ast.unparse`, whose f-strings on Python 3.12 are syntax errors on a student's 3.11."""
+    lines = source.split("\n")
+    for token in tokenize.generate_tokens(io.StringIO(source).readline):
+        if token.type == tokenize.COMMENT:
+            row, column = token.start
+            lines[row - 1] = lines[row - 1][:column].rstrip()
+    return "\n".join(lines).rstrip()
 
 
 def _is_plain_function(name: str, value: Any) -> bool:

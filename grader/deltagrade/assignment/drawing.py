@@ -9,6 +9,7 @@ import numpy as np
 
 from deltagrade.assignment.call_names import free_names
 from deltagrade.assignment.files import student_copy
+from deltagrade.assignment.given_code import describe_given_code
 from deltagrade.assignment.loading import Assignment
 from deltagrade.assignment.master import Master
 from deltagrade.assignment.program import Program
@@ -55,6 +56,7 @@ def draw_deck(assignment: Assignment, *, public: bool) -> Deck:
         from deltagrade.assignment.exercises.drawing import add_laws_from_the_master
 
         add_laws_from_the_master(deck, assignment, program, seed, public=public)
+    describe_given_code(deck, program)
     if not public:
         deck.files = _packed_files(assignment)
         deck.handout, deck.solution = [cell.blank for cell in master.cells], master.solution

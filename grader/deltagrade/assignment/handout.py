@@ -11,9 +11,11 @@ from nbformat import v4
 
 from deltagrade.assignment.decks import public_deck
 from deltagrade.assignment.files import student_copy
+from deltagrade.assignment.given_code import demonstration_cells, is_folded, labelled
 from deltagrade.assignment.loading import Assignment
 from deltagrade.assignment.master import Master
 from deltagrade.assignment.master_cells import MasterCell
+from deltagrade.assignment.program import Program
 from deltagrade.assignment.self_check_cell import setup_cell
 from deltagrade.core.deck import Deck
 from deltagrade.notebook.markers import TEXT_STUB
@@ -26,15 +28,16 @@ _MARKING = """\
 ## How your work is marked
 
 Each function is tried on many inputs and compared with the laws that this notebook describes, so any way of \
-writing it is fine. Keep its name and its arguments, and `return` the result. Add cells and experiments as you like.
+writing it is fine. Keep its name and its arguments, and `return` the result. Add cells and experiments as you like, \
+but give an experiment a name of its own, because the last definition of each function is the one that is marked.
 
 | Part | Marks |
 |:--|--:|
 {rows}
 
-Run the next cell once. Then `self_check(...)`, under each exercise, tests the same laws as the grader does, on \
-other inputs, and tells you what went wrong. It needs no installation and no network. If a check never ends, \
-interrupt the kernel to see which call is stuck.{rules}"""
+Run the set-up cell below, and again after each restart. Then `self_check(...)`, under each exercise, tests \
+the same laws as the grader does, on other inputs, and tells you what went wrong. It needs no installation and no \
+network. If a check never ends, interrupt the kernel to see which call is stuck.{rules}"""
 
 _HANDING_IN = """\
 ## Handing in
@@ -52,15 +55,17 @@ def handout_text(assignment: Assignment) -> str:
     deck = public_deck(assignment)
     marked = {check.function for check in deck.checks if check.case_sets}
     cells: list[Any] = []
-    for cell in master.cells:
+    demonstrations = demonstration_cells(Program(master, assignment.files.for_the_master))
+    for number, cell in enumerate(master.cells, 1):
         new = _NEW_CELL.get(cell.solved.kind, v4.new_markdown_cell)(cell.blank)
+        if number in demonstrations:
+            new.source, new.metadata = labelled(cell), _COLLAPSED if is_folded(cell) else {}
         if shown := {name: content for name, content in attachments_named(cell).items() if content}:
             new.attachments = shown
         if cell.blank.strip():
             cells.append(new)
         if cell.regions and (names := [name for name in dict.fromkeys(cell.defines) if name in marked]):
-            quoted = ", ".join(f'"{name}"' for name in names)
-            cells.append(v4.new_code_cell(f"self_check({quoted})"))
+            cells.append(_check_cell(names))
     for question in deck.questions:
         is_asked = any(question.prompt.strip() in cell.source for cell in cells)
         if not is_asked and question.id not in master.tags:
@@ -71,7 +76,7 @@ def handout_text(assignment: Assignment) -> str:
         v4.new_markdown_cell(_how_it_is_marked(deck)),
         v4.new_code_cell(setup_cell(deck), metadata=_COLLAPSED),
     ]
-    cells += [v4.new_markdown_cell(_HANDING_IN), v4.new_code_cell("self_check()")]
+    cells += [v4.new_markdown_cell(_HANDING_IN), _check_cell([])]
     for number, cell in enumerate(cells, 1):
         cell.id = f"cell-{number}"  # Random ids would make each release differ.
     written: dict[str, Any] = {"sources": _digest(cells)}
@@ -79,6 +84,13 @@ def handout_text(assignment: Assignment) -> str:
         written["files"] = {name: file_digest(student_copy(name, path)) for name, path in files.items()}
     notebook = v4.new_notebook(cells=cells, metadata=_KERNEL | {"deltagrade": written})
     return f"{nbformat.writes(notebook)}\n"
+
+
+def _check_cell(names: list[str]) -> Any:
+    quoted = ", ".join(f'"{name}"' for name in names)
+    return v4.new_code_cell(
+        f'self_check({quoted}) if "self_check" in dir() else print("First run the set-up cell at the top.")'
+    )
 
 
 def attachments_named(cell: MasterCell) -> dict[str, Any]:

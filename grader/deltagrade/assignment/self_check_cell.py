@@ -2,6 +2,7 @@
 
 import ast
 import base64
+import re
 import zlib
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,14 +11,22 @@ from deltagrade.core.deck import Deck
 from deltagrade.errors import InputError
 from deltagrade.notebook.reading import SELF_CHECK, cell_of, raw_cells
 
-ENTRY = "deltagrade.core.self_check.live"
+ENTRY = "deltagrade.core.self_check.cells"
 PORTABLE = ("deltagrade.core", "deltagrade_spec.judging")
 MAX_BUNDLE_BYTES = 32 * 2**20
+
+_IMPORT = re.compile(r"^from (deltagrade[\w.]*) import (\w*)", re.MULTILINE)
 
 # The modules get private names, so that an installed deltagrade is neither needed nor disturbed.
 _LOADER = """
 def _install_self_check(sources, deck):
     import sys, types
+    if sys.version_info < (3, 10):
+        def self_check(*functions):
+            print("The self-check needs Python 3.10 or later, and this kernel has %d.%d. Choose a newer "
+                  "kernel, or use Colab. Your work is marked in the same way." % sys.version_info[:2])
+        globals()["self_check"] = self_check
+        return self_check()
     modules = {name: types.ModuleType(name) for name in sources}
     sys.modules.update(modules)
     for name, source in sources.items():
@@ -67,16 +76,15 @@ def portable_sources() -> dict[str, str]:
             assert module.startswith(PORTABLE), f"{module} must not travel in a handout"
             spec = find_spec(module)
             assert spec and spec.origin
-            tree = ast.parse(Path(spec.origin).read_bytes())
-            for place, node in enumerate(tree.body):
-                if isinstance(node, ast.ImportFrom) and (home := node.module or "").startswith("deltagrade"):
-                    if home == "deltagrade_spec":  # from deltagrade_spec import judging
-                        (alias,) = node.names
-                        tree.body[place] = ast.Import([ast.alias(add(f"{home}.{alias.name}"), alias.name)])
-                    else:
-                        node.module = add(home)
-            sources[private] = ast.unparse(tree)
+            # The text is edited, since `ast.unparse` writes what only its own Python is sure to read.
+            sources[private] = _IMPORT.sub(privately, Path(spec.origin).read_text(encoding="utf-8"))
         return private
+
+    def privately(statement: re.Match[str]) -> str:
+        home, first = statement.groups()
+        if home == "deltagrade_spec":  # from deltagrade_spec import judging
+            return f"import {add(f'{home}.{first}')} as {first}"
+        return f"from {add(home)} import {first}"
 
     add(ENTRY)
     return sources

@@ -128,6 +128,11 @@ class Deck:
     prelude: str = ""
     """The handout's imports, which stand even if a student deletes their cell."""
 
+    templates: list[int] = field(default_factory=list)
+    """The `definition_key` of each function and method that students are to finish, as they get it."""
+    demonstration_names: list[str] = field(default_factory=list)
+    """The names that only the handout's demonstrations set."""
+
     free_form: bool = False
     """Notebooks follow no template. The one check is named after the rule, and inspection decides it."""
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from deltagrade.core.calling.excerpts import Excerpt
+
 CheckStatus = Literal["passed", "failed", "error", "timeout", "missing"]
 SubmissionStatus = Literal["graded", "unreadable", "grader-fault", "missing"]
 
@@ -20,6 +22,8 @@ class Example:
     """Plain numbers in the law's own layout (bias first), for pictures."""
     got: Any = None
     due: Any = None
+    printed: str = ""
+    """The start of what the student's code printed during the call."""
 
 
 @dataclass
@@ -46,6 +50,12 @@ class CheckResult:
     """In the self-check, for a secret answer: only its form was checked, so it shows no marks."""
     behaviour: str | None = None
     """Equal for two students whose function fails this check with the same values."""
+    line: str = ""
+    """The student's line that the example or the hint is about, as in `cell 7, line 3`."""
+    not_started: bool = False
+    """The answer is still as the handout left it."""
+    unchecked: bool = False
+    """In the self-check, after an interrupt: it was not run, so its score says nothing."""
 
 
 @dataclass(frozen=True)
@@ -82,3 +92,5 @@ class Submission:
     """For a proposal: the verdict, the entry point and the binding that was inferred."""
     entry_point: str = ""
     """For a proposal: the function or method that was judged, or a loop's place, as in `cell 3, line 2`."""
+    code: dict[str, list[Excerpt]] = field(default_factory=dict)
+    """For each function that lost marks, the student's code that ran."""

@@ -73,6 +73,9 @@ class WatchedStep:
         ((value, _),) = self.run([("", pickle.dumps(arguments))])
         return value
 
+    def code(self, name: str) -> tuple[()]:
+        return ()
+
     def absence(self, name: str) -> None:
         return None
 

@@ -12,6 +12,7 @@ from deltagrade.gradebook.counting import count_attempts
 from deltagrade.gradebook.holds import held_for
 from deltagrade.gradebook.marks import Mark, final_marks, number
 from deltagrade.gradebook.records import Outline
+from deltagrade.gradebook.stale_pages import warn_on_stale_pages
 from deltagrade.overwriting import PARTIAL, replacing
 
 FORMAT = 1
@@ -41,6 +42,7 @@ def write_grades(book: Gradebook) -> list[Mark]:
         marks, outline = list(final_marks(book)), book.outline()
         header = [*_COLUMNS, *_MORE_COLUMNS, *map(as_cell, outline.points)]
         write_csv(book.folder / "grades.csv", header, (_row(mark, outline) for mark in marks))
+        warn_on_stale_pages(book.folder, marks)
     return marks
 
 

@@ -37,7 +37,7 @@ def add_test_results(
             # Beside a correct helper, only the verdict is kept.
             problem = problem if retries[key][check.id] else ""
         result = _result(check, problem, test.is_hidden, laws)
-        result.fix_first = helpers
+        result.fix_first, result.not_started = helpers, result.not_started and not helpers
         result.message = "\n".join(
             [advice_on(check.function, helpers, passed=not problem), result.hint]
         ).strip()
@@ -53,6 +53,7 @@ def _result(check: Check, problem: str, is_hidden: bool, laws: Mapping[str, Chec
     if problem:
         result.status = "timeout" if problem == UNFINISHED else "failed"
         result.hint = "It fails this hidden test." if is_hidden else f"The test gave {problem.rstrip('.')}."
+        result.not_started = not own and problem.startswith("NotImplementedError")
         if result.status == "timeout":
             result.hint = "The test did not finish."
     elif own and all(law.cases_passed < HARD_CODED_SHARE * law.cases for law in own):

@@ -77,6 +77,7 @@ def _mark_cells(
         keeping_cells(deck, cells), deck.functions, deck.prelude, tuple(deck.forbidden), real_plots=real_plots
     )
     load.demonstrations = frozenset(deck.demonstrations)
+    load.demonstration_names = tuple(deck.demonstration_names)
     load.handed_out = tuple(name for name in modules if name not in job.files)
     notebook = SandboxedNotebook(fork_server, cells, files, deck.limits, load, deck.helpers)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from deltagrade.core.calling.demonstrations import is_demonstration
 from deltagrade.core.deck import Deck, keeping, read_alias
 from deltagrade.notebook.reading import Cell
 
@@ -33,10 +34,14 @@ def keeping_cells(deck: Deck, cells: Sequence[Cell]) -> list[tuple[int, str]]:
     places = []
     for cell in cells:
         votes = Counter(origin[line] for line in map(str.strip, cell.source.split("\n")) if line in origin)
-        places.append(votes.most_common(1)[0][0] if votes else whole.get(cell.source.strip() or "\0", 0))
+        places.append(votes.most_common(1)[0][0] if votes else whole.get(_unlabelled(cell.source) or "\0", 0))
     return [
         (_place_before(read_alias(alias)[1], places), keeping(alias)) for alias in dict.fromkeys(deck.kept)
     ]
+
+
+def _unlabelled(source: str) -> str:
+    return (source.partition("\n")[2] if is_demonstration(source) else source).strip()
 
 
 def _place_before(changed_in: int, places: list[int]) -> int:

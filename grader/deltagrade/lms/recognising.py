@@ -34,7 +34,7 @@ _IDLE = re.compile(
     r"""|(?i:(?:\w+_)?(?:name|id|student|collaborators)) *= *["'].*)$"""
 )
 _GENERATED_TEXT = ("## How your work is marked", "## Handing in", "## Question: ", "YOUR ANSWER HERE")
-_SELF_CHECKED = re.compile(r"^self_check\((.*)\)", re.MULTILINE)
+_SELF_CHECKED = re.compile(r"^self_check\(([^)\n]*)\)", re.MULTILINE)
 _FETCHED = re.compile(r"from +([\w.]+) +import +\*|%run\b|%load\b|exec\(|.*run_line_magic\(.run")
 _LIBRARIES = {"numpy", "pylab", "matplotlib", "scipy", "sympy", "pandas", "sklearn", *sys.stdlib_module_names}
 _ASIDE = re.compile(r"_|plot|show|draw|test|check|print|main|demo|make|load|visuali")

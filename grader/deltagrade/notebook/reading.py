@@ -76,8 +76,10 @@ def raw_cells(data: bytes, name: str) -> list[dict[str, Any]]:
     except UnicodeDecodeError as error:
         raise Unreadable(f"{name} is not UTF-8 text (byte {error.start}); save it from Jupyter.") from None
     except ValueError as error:
-        cause = "is cut short or damaged" if b'"cell' in data else "is not a notebook"
-        raise Unreadable(f"{name} {cause}: its JSON is invalid ({error}).") from None
+        if b'"cell' not in data:
+            raise Unreadable(f"{name} is not a notebook.") from None
+        where = f", near line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise Unreadable(f"{name} is cut short or damaged{where}.") from None
     match notebook:
         case {"cells": list(cells)}:
             pass

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from deltagrade.core.calling.calls import Invocation, Reply
+from deltagrade.core.calling.excerpts import MAX_CHARACTERS, Excerpt
 from deltagrade.core.calling.fault import Fault, text
+from deltagrade.core.calling.names import bound_by
 from deltagrade.core.deck import Limits
 from deltagrade.core.marking.answers import Halted, MissingPackage
 from deltagrade.notebook.definitions import definitions_of
-from deltagrade.notebook.reading import Cell
+from deltagrade.notebook.parsing import statements_of
+from deltagrade.notebook.reading import MAX_SOURCE_CHARACTERS, Cell
 from deltagrade.sandbox.fork_server import ForkServer
 from deltagrade.sandbox.holds import HoldEvidence
 from deltagrade.sandbox.home_layout import lay_out
@@ -39,6 +43,15 @@ class NeedsRealPlots(Exception):
 
 def _as_text(fault: Fault) -> Fault:
     return Fault(*map(text, vars(fault).values()))
+
+
+def _vetted(excerpt: Excerpt) -> Excerpt:
+    first, broken = (
+        min(max(line, 0), MAX_SOURCE_CHARACTERS) for line in (excerpt.first_line, excerpt.broken_line)
+    )
+    return Excerpt(
+        text(excerpt.name), text(excerpt.source), first, text(excerpt.text, MAX_CHARACTERS), broken
+    )
 
 
 class SandboxedNotebook:
@@ -95,16 +108,47 @@ class SandboxedNotebook:
             return None
         if (obstacle := self._loaded.obstacles.get(name)) and obstacle.kind == "module":
             raise MissingPackage(name, obstacle.detail)
+        number, cell = self._last_written(name)
+        if not number:
+            return f"The notebook has no function named `{name}`. Keep the name that the handout gives it."
+        if cell.kind != "code":
+            kind = "Markdown" if cell.kind == "markdown" else "raw"
+            return f"`{name}` is in cell {number}, which is a {kind} cell and so never runs. Make it a code cell."
+        if number in self._loaded.failed_cells:
+            return f"`{name}` is in cell {number}, which {self._loaded.failed_cells[number]}."
+        return (
+            f"`{name}` is written in cell {number}, but running it defines no such function. Is it indented?"
+        )
+
+    def code(self, name: str) -> Sequence[Excerpt]:
+        """The code that runs under this name, or else the cell that fails to define it."""
+        if name in self._loaded.uses:
+            code = [_vetted(excerpt) for excerpt in self._loaded.code.get(name, ())]
+            return [replace(code[0], remark=self._other_versions(name, code[0])), *code[1:]] if code else []
+        number, cell = self._last_written(name)
+        broken = self._loaded.failed_lines.get(number, 0)
+        return [_vetted(Excerpt(name, f"cell {number}", 1, cell.source.rstrip(), broken))] if number else []
+
+    def _other_versions(self, name: str, running: Excerpt) -> str:
         for number, cell in reversed(list(enumerate(self._cells, 1))):
-            if not definitions_of(name, cell.source.replace(">", " ")):  # Markdown may quote it.
+            if (
+                cell.kind != "code"
+                or running.source == f"cell {number}"
+                or not definitions_of(name, cell.source)
+            ):
                 continue
-            if cell.kind != "code":
-                kind = "Markdown" if cell.kind == "markdown" else "raw"
-                return f"`{name}` is in cell {number}, which is a {kind} cell and so never runs. Make it a code cell."
-            if number in self._loaded.failed_cells:
-                return f"`{name}` is in cell {number}, which {self._loaded.failed_cells[number]}."
-            return f"`{name}` is written in cell {number}, but running it defines no such function. Is it indented?"
-        return f"The notebook has no function named `{name}`. Keep the name that the handout gives it."
+            if reason := self._loaded.failed_cells.get(number):
+                return f"The `{name}` in {running.source} is marked, and not that in cell {number}, which {reason}."
+            if name in chain.from_iterable(map(bound_by, statements_of(cell.source))):
+                return f"`{name}` is defined in cell {number} too, but the last one counts: that in {running.source}."
+        return ""
+
+    def _last_written(self, name: str) -> tuple[int, Cell]:
+        """The last cell whose text has a definition of this name, and its number, which is 0 if none has."""
+        for number, cell in reversed(list(enumerate(self._cells, 1))):
+            if definitions_of(name, cell.source.replace(">", " ")):  # Markdown may quote it.
+                return number, cell
+        return 0, Cell("code", "")
 
     def run(self, invocations: Sequence[Invocation]) -> list[Reply]:
         """A reply to each call. Raises Halted if one hangs or ends the process."""
@@ -161,7 +205,8 @@ class SandboxedNotebook:
         except Stopped as stop:
             self._process = None
             self._fork_server.end()
-            fault = Fault("timeout", f"{stop.seconds:g}") if stop.seconds else Fault("stopped", stop.what)
+            slowness = "too-slow" if stop.overall else "timeout"
+            fault = Fault(slowness, f"{stop.seconds:g}") if stop.seconds else Fault("stopped", stop.what)
             raise Halted(stop.place.step, fault) from None
 
     def _load(self) -> Loaded:

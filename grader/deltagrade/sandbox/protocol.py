@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta
 
+from deltagrade.core.calling.excerpts import MAX_EXCERPTS, Excerpt
 from deltagrade.core.calling.fault import Fault
 
 MAX_REPLY_BYTES = 2 * 2**20
@@ -78,6 +79,8 @@ class Load:
     """The assignment's modules of which the student sent no copy."""
     demonstrations: frozenset[int] = frozenset()
     """The keys of given statements that are left out, unless something else rests on them."""
+    demonstration_names: tuple[str, ...] = ()
+    """As in the deck."""
     real_plots: bool = False
     extension: Extension | None = None
 
@@ -94,6 +97,10 @@ class Loaded:
     obstacles: dict[Words, Obstacle] = field(default_factory=dict)
     """What kept a graded name, or something that it reads, from being defined."""
     machine_trouble: Words = ""
+    code: dict[Words, Annotated[list[Excerpt], Meta(max_length=MAX_EXCERPTS)]] = field(default_factory=dict)
+    """The source of each graded name that is defined."""
+    failed_lines: dict[int, int] = field(default_factory=dict)
+    """The line at fault in each of `failed_cells`."""
 
 
 @dataclass

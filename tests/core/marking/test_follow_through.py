@@ -70,7 +70,8 @@ def test_nothing_that_a_function_says_beside_a_correct_helper_is_kept(leak):
     spy = f"def predict(w, X):\n    right = int(net_input(np.ones(2), np.zeros((1, 1)))[0])\n    {leak}"
     submission = mark(solution(), NO_BIAS, spy)
     assert "even with a correct `net_input`" in messages(submission)
-    assert "stolen" not in repr(submission) and "987654" not in repr(submission)
+    said = repr(replace(submission, code={}))  # Its own source has these words.
+    assert "stolen" not in said and "987654" not in said
 
 
 def test_an_assignment_can_turn_it_off():

@@ -75,7 +75,7 @@ def test_a_handout_is_a_valid_notebook_with_a_check_for_each_function(name):
     nbformat.validate(handout)
     checks = "".join(cell.source for cell in handout.cells if cell.source.startswith("self_check("))
     assert all(f'"{check.function}"' in checks for check in deck_of(name).checks)
-    assert handout.cells[-1].source == "self_check()"
+    assert handout.cells[-1].source.startswith("self_check()")
 
 
 def test_check_cells_cannot_affect_marks(tmp_path):

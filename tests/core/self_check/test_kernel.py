@@ -5,61 +5,38 @@ environment's own kernel is used, with those packages made unimportable.
 """
 
 import os
+import re
 import sys
-import time
+from dataclasses import replace
 
 import nbformat
 import pytest
-from jupyter_client.kernelspec import KernelSpec
-from jupyter_client.manager import KernelManager
 
+from deltagrade.assignment.decks import public_deck
 from deltagrade.assignment.handout import handout_text
-from deltagrade.assignment.loading import load_assignment
+from deltagrade.assignment.loading import load_assignment, shipped_names
+from deltagrade.assignment.self_check_cell import setup_cell
+from deltagrade.core.calling.demonstrations import is_demonstration
 from deltagrade.demo.sample_class import students
+from support.authoring import DOCS
+from support.kernel import Kernel
+from support.marking import mark
 
 PYTHONS = [path for path in os.environ.get("SELF_CHECK_PYTHONS", "").split(os.pathsep) if path] or [
     sys.executable
 ]
 ABSENT = ("deltagrade", "deltagrade_spec", "deltagrade_reference", "hypothesis", "sympy")
-CELLS = [
-    cell.source
-    for cell in nbformat.reads(handout_text(load_assignment("adaline")), 4).cells
-    if cell.cell_type == "code"
-]
+
+
+def code_cells(assignment):
+    cells = nbformat.reads(handout_text(load_assignment(assignment)), 4).cells
+    return [cell.source for cell in cells if cell.cell_type == "code"]
+
+
+CELLS = code_cells("adaline")
+SET_UP, IMPORTS, DATA, *_, LAST_CHECK = CELLS
+WATCHING = next(cell for cell in CELLS if "Weights after 15" in cell)
 RIGHT = next(students(1))
-
-
-class Kernel:
-    def __init__(self, python, folder):
-        self.manager = KernelManager()
-        self.manager._kernel_spec = KernelSpec(
-            argv=[python, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-        )
-        self.manager.start_kernel(cwd=folder)
-        self.client = self.manager.client()
-        self.client.start_channels()
-        self.client.wait_for_ready(120)
-
-    def run(self, code, interrupt_when=None):
-        """What the cell displayed, by type."""
-        request, shown = self.client.execute(code), []
-        while interrupt_when and not interrupt_when():
-            time.sleep(0.05)
-        if interrupt_when:
-            self.manager.interrupt_kernel()
-        while True:
-            message = self.client.get_iopub_msg(120)
-            content = message["content"]
-            if message["parent_header"].get("msg_id") != request:
-                continue
-            assert message["msg_type"] != "error", content["evalue"]
-            if content.get("execution_state") == "idle":
-                return shown
-            shown += (
-                [content.get("data") or {"stream": content["text"]}]
-                if {"data", "text"} & set(content)
-                else []
-            )
 
 
 @pytest.fixture(scope="module", params=PYTHONS)
@@ -77,6 +54,7 @@ def started(request, tmp_path_factory):
 
 @pytest.fixture
 def kernel(started):
+    started.run(f"{SET_UP}\n{IMPORTS}\n{DATA}")
     started.run("\n".join(RIGHT.solve(cell) for cell in CELLS if "YOUR CODE HERE" in cell))
     return started
 
@@ -127,3 +105,149 @@ def test_the_students_random_numbers_are_left_alone(kernel):
         "np.random.seed(5); a = np.random.rand(); np.random.seed(5); self_check(); assert np.random.rand() == a"
     )
     assert kernel.run("print(plt.__name__, type(plt).__name__)") == [{"stream": "matplotlib.pyplot module\n"}]
+
+
+NO_BIAS = "def net_input(w, X): return X @ w[1:]"
+
+
+def hanging(name, sign, uses=""):
+    return f"def {name}(*args):\n    {uses}\n    open({str(sign)!r}, 'w').close()\n    while True: pass"
+
+
+def test_the_total_says_how_many_marks_wait_on_a_helper(kernel):
+    kernel.run(NO_BIAS + "\ndef predict(w, X): return np.where(net_input(w, X) >= 0, 1, -1)")
+    (shown,) = kernel.run(LAST_CHECK)
+    waiting = re.search(
+        r"(\d+) of 100 marks so far.</b> (\d+) marks wait on <code>net_input", shown["text/html"]
+    )
+    assert int(waiting[1]) + int(waiting[2]) == 90
+
+
+def test_a_demonstration_names_the_wrong_function_whether_or_not_it_runs(kernel):
+    kernel.run("def train(w, X, t, eta, epochs): print(w)")
+    shown = kernel.run(WATCHING)
+    assert "waits for `train`" in shown[-1]["text/plain"]
+    assert not any("image/png" in each for each in shown)
+    kernel.run("def train(w, X, t, eta, epochs): return w + 1")
+    assert "uses `train`, which is not right yet" in kernel.said(WATCHING)
+
+
+def test_one_interrupt_gets_run_all_to_the_last_check(kernel, tmp_path):
+    sign = tmp_path / "hanging"
+    kernel.run(hanging("delta_step", sign) + "\ndef train(w, X, t, eta, epochs): return delta_step(w)")
+    said = kernel.said("self_check('train')", interrupt_when=sign.exists)
+    assert "delta_step(np.array(" in said and "when you interrupted it" in said
+    assert "SKIPPED train" in said and "FAILED  train" not in said
+    assert "waits for `delta_step`, which did not finish" in kernel.said(WATCHING)
+    last = kernel.said(LAST_CHECK)
+    assert "when you interrupted it" in last and "PASSED  batch_step" in last
+    assert "45/100 so far. 25 marks were not checked" in last
+
+
+def test_an_interrupt_shows_the_stuck_call_although_a_helper_is_wrong(kernel, tmp_path):
+    sign = tmp_path / "hanging"
+    kernel.run(f"{NO_BIAS}\n{hanging('error', sign, uses='net_input')}")
+    (shown,) = kernel.run(LAST_CHECK, interrupt_when=sign.exists)
+    assert re.search(r"FAILED  error.*error\(np.array.*interrupted it", shown["text/plain"], re.DOTALL)
+    assert "<code>train</code> was not checked" in shown["text/html"]
+
+
+def test_an_experiment_that_replaces_a_right_function_is_warned_about(kernel):
+    kernel.run(LAST_CHECK)
+    assert kernel.run(RIGHT.solve(next(cell for cell in CELLS if "def delta_step" in cell))) == []
+    said = kernel.said("def delta_step(w, x, t, eta): return w")
+    assert "changed `delta_step`, which had passed" in said and "`train`" not in said
+
+
+@pytest.mark.parametrize(("own", "used"), [("def bias(w): return w[0]", "bias(w)"), ("bias = 0", "w[bias]")])
+def test_a_students_own_name_survives_a_demonstration(kernel, own, used):
+    cells = [own, f"def net_input(w, X): return {used} + X @ w[1:]", WATCHING]
+    shown = [kernel.run(cell) for cell in cells][-1]
+    assert "image/png" in shown[-1]
+    assert "Total: 100/100" in kernel.said(LAST_CHECK)
+    assert mark(*map(RIGHT.solve, CELLS[1:-4]), *cells).score == 100
+
+
+def test_what_the_failing_call_printed_is_shown(kernel):
+    kernel.run("def error(w, X, t):\n    print('shapes', w.shape, X.shape)\n    return X @ w")
+    (shown,) = kernel.run("self_check('error')")
+    assert re.findall(r"shapes \(\d,\) \(\d, \d\)", shown["text/html"]) == ["shapes (2,) (1, 1)"]
+
+
+def test_a_check_says_which_cell_has_not_been_run(kernel):
+    blank = next(cell for cell in CELLS if "def net_input" in cell)
+    kernel.run(blank)
+    assert "run its cell" in kernel.run("self_check('net_input')")[0]["text/html"]
+    kernel.run("del net_input, np")
+    assert "Run the cell that defines it" in kernel.said("self_check('net_input')")
+    kernel.run("def net_input(w, X): return np.dot(X, w[1:]) + w[0]")
+    assert "`np` comes from the handout's cell of imports" in kernel.said("self_check('net_input')")
+    kernel.run("del self_check")
+    assert "run the set-up cell" in kernel.said(LAST_CHECK)
+
+
+@pytest.mark.parametrize(
+    "plotting",
+    [
+        "import matplotlib.pyplot as p; p.figure(); p.plot(w); p.show()",
+        "from matplotlib.pyplot import subplots; figure, axes = subplots(); display(figure)",
+        "len(w) == 2 and epochs == 1 and sys.modules['matplotlib.pyplot'].figure().add_subplot()",
+    ],
+)
+def test_no_figure_comes_before_the_verdict(kernel, plotting):
+    call = "(w, X, t, eta, epochs)"
+    kernel.run(f"import sys\nright = train\ndef train{call}:\n    {plotting}\n    return right{call}")
+    (shown,) = kernel.run("self_check('train')")
+    assert "PASSED  train" in shown["text/plain"]
+
+
+@pytest.mark.parametrize(
+    ("function", "body", "hint"),
+    [
+        ("delta_step", "return w + eta * (t - net_input(w, x)) * x", "one longer than a row"),
+        ("delta_step", "row = [1] + x; return w + eta * (t - w @ row) * row", "`[1] + x` does not join"),
+        (
+            "net_input",
+            "return [w[0] + sum(w[i] * x[i] for i in range(len(x))) for x in X]",
+            "`w[0]` is the bias",
+        ),
+        ("net_input", "return [sum(w[i] * x[i] for i in range(len(w))) for x in X]", "`w[0]` is the bias"),
+        ("error", "return sum((t - net_input(w, X)) ^ 2) / 2", "`^` is not a power"),
+        ("error", "return sum((t - net_input(X, w)) ** 2) / 2", "look at what `error` gives it"),
+        ("error", "raise ValueError('no')", "Your own code raises this"),
+        ("error", "assert X.shape[1] == 2", "Your own code raises this"),
+        ("predict", "return 1 if net_input(w, X) >= 0 else -1", "was given a whole array"),
+    ],
+)
+def test_a_hint_fits_the_slip(kernel, function, body, hint):
+    parameters = {"delta_step": "w, x, t, eta", "error": "w, X, t"}.get(function, "w, X")
+    kernel.run("def net_input(w, X): return w[0] + X @ w[1:]")
+    kernel.run(f"def {function}({parameters}):\n    {body}")
+    assert hint in " ".join(kernel.said(f"self_check('{function}')").split())
+
+
+def test_an_older_python_is_told_so(kernel):
+    kernel.run("import sys; real, sys.version_info = sys.version_info, (3, 9, 18)")
+    said = kernel.said(f"{SET_UP}\nsys.version_info = real")
+    assert "needs Python 3.10 or later, and this kernel has 3.9" in said
+    assert "needs Python 3.10" in kernel.said(LAST_CHECK)
+
+
+def test_a_right_answer_passes_where_names_are_forbidden(kernel):
+    kernel.run(setup_cell(replace(public_deck(load_assignment("adaline")), forbidden=["lstsq"])))
+    assert "Total: 100/100" in kernel.said(LAST_CHECK)
+    kernel.run("def error(w, X, t): return np.linalg.lstsq(X, t, rcond=None)[0]")
+    assert "used `lstsq`" in kernel.said("self_check('error')")
+
+
+EXAMPLES = [str(DOCS / "examples" / name) for name in ("logistic-regression", "oja")]
+
+
+@pytest.mark.parametrize("assignment", shipped_names() + EXAMPLES, ids=os.path.basename)
+def test_run_all_gets_to_the_end_of_an_untouched_handout(started, assignment):
+    started.run("%reset -f")
+    cells = code_cells(assignment)
+    said = {cell: started.said(cell) for cell in cells}
+    assert all("This cell waits for `" in said[cell] for cell in cells if is_demonstration(cell))
+    assert "FAILED" not in "".join(said.values())
+    assert "None of the exercises is started" in said[cells[-1]]

@@ -26,4 +26,4 @@ def test_a_page_shows_the_loop_or_function_that_was_judged(tmp_path):
     write_feedback(results)
     for student, first in (("a", "w = np.zeros(3)\nfor epoch"), ("b", "def learn(X, T):")):
         page = (results / f"feedback/{student}.html").read_text(encoding="utf-8")
-        assert re.sub("<.*?>", "", page.partition('<pre class="own">')[2]).startswith(first)
+        assert re.sub("<.*?>", "", page.partition('<pre class="own" tabindex="0">')[2]).startswith(first)

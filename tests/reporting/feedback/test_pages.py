@@ -10,14 +10,8 @@ from deltagrade.gradebook import Gradebook
 from deltagrade.gradebook.adjusting import reweight
 from deltagrade.gradebook.records import Scale
 from deltagrade.reporting.feedback.pages import write_feedback
-from support.browser import chromium, overflows, watched_page
+from support.browser import overflows, watched_page
 from support.sample_class import CLASS, MARKUP, amend, results_in
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +39,7 @@ def test_a_failure_stands_beside_the_code_with_its_diagnosis_and_a_picture(page,
     assert page.inner_text(".score") == "70 / 100"
     card = page.locator("section.card").first
     assert "perceptron's rule" in card.inner_text()
-    assert card.locator(".own").inner_text().endswith("return w + eta * miss * np.r_[1, x]")
+    assert card.locator(".own").text_content().endswith("return w + eta * miss * np.r_[1, x]")
     code, drawn = card.locator(".own").bounding_box(), card.get_by_role("img").bounding_box()
     assert drawn["x"] > code["x"] + code["width"]
     assert "Right, given a correct delta_step" in page.inner_text("#function-train")

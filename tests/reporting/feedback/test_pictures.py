@@ -1,3 +1,4 @@
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -6,9 +7,10 @@ from hypothesis import strategies as st
 
 from deltagrade.core.deck import Role
 from deltagrade.core.results import Example
-from deltagrade.reporting.feedback.excerpts import definition
+from deltagrade.reporting.feedback.excerpts import found_by_text
 from deltagrade.reporting.feedback.pictures import SIDE, Window, picture
 from deltagrade.reporting.feedback.rendering import environment
+from support.marking import notebook
 
 ROLE = Role("", ["train"], {"w": "weights", "X": "inputs"}, ["weights"])
 SQUARE = [[-1, -1], [-1, 1], [1, -1], [1, 1]]
@@ -73,4 +75,5 @@ def test_any_numbers_give_well_formed_svg_or_none(data, width):
     ],
 )
 def test_the_definition_that_counts_is_shown(sources, shown):
-    assert definition(sources, "f") == shown
+    work = SimpleNamespace(name="work.ipynb", notebook=notebook(*sources), files={})
+    assert "".join(excerpt.text for excerpt in found_by_text(work, "f")) == shown

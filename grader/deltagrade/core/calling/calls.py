@@ -79,5 +79,5 @@ class Caller:
         scope: dict[str, Any] = {"np": np}
         exec(compile(ast.fix_missing_locations(module), "<binding>", "exec"), self.namespace, scope)
         function: Callable[..., Any] = scope["binding"]
-        self._compiled[code, *parameters] = function
+        self._compiled[(code, *parameters)] = function
         return function

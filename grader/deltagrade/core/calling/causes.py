@@ -2,12 +2,16 @@
 
 import ast
 import linecache
+import re
 import traceback
 from collections.abc import Callable
 from functools import cache
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any
 
+import numpy as np
+
+from deltagrade.core.calling.excerpts import line_in, source_of
 from deltagrade.core.calling.fault import Fault, text
 from deltagrade.core.calling.names import is_own, names_in
 
@@ -19,16 +23,22 @@ def describe(error: BaseException, namespace: dict[str, Any]) -> Fault:
     except Exception:
         fault = Fault("Exception")
     places = [
-        (frame.f_code, line)
+        (frame, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
         if is_own(frame.f_globals, namespace) and frame.f_code.co_filename != "<binding>"
     ]
     if places:
-        code, line = places[-1]
-        fault.function = text(code.co_name)
+        frame, line = places[-1]
+        code = frame.f_code
+        # A comprehension has a frame, but no name that a student would know.
+        named = (each.f_code.co_name for each, _ in reversed(places) if each.f_code.co_name[0] != "<")
+        fault.function = text(next(named, code.co_name))
         fault.line = text(linecache.getline(code.co_filename, line).strip())
+        fault.place = line_in(source_of(code), line)
         if isinstance(error, NotImplementedError):
             fault.kind = _kind_of_stub(code, line)
+        elif isinstance(error, ValueError | IndexError):
+            fault.shapes = _shapes(fault.line, frame)
     return fault
 
 
@@ -38,6 +48,8 @@ def nothing_returned(binding: Callable[..., Any], namespace: dict[str, Any]) -> 
         code = getattr(namespace.get(name), "__code__", None)
         if isinstance(code, CodeType):
             body = _body(code)
+            if body and all(ast.unparse(step) in ("pass", "...") for step in body):
+                return Fault("not-written", function=name)
             returns = any(
                 isinstance(node, ast.Return) and node.value for step in body for node in ast.walk(step)
             )
@@ -45,6 +57,14 @@ def nothing_returned(binding: Callable[..., Any], namespace: dict[str, Any]) -> 
                 return Fault("returns-sometimes", function=name)
             return Fault("prints-instead" if "print" in names_in(code) else "no-return", function=name)
     return Fault("no-return")
+
+
+def _shapes(line: str, frame: FrameType) -> str:
+    values = {name: frame.f_locals.get(name) for name in re.findall(r"(?<![.\w])\w+", line)}
+    arrays = [
+        f"`{name}` has shape {value.shape}" for name, value in values.items() if type(value) is np.ndarray
+    ]
+    return text(", ".join(arrays[:4]))
 
 
 def _kind_of_stub(code: CodeType, line: int) -> str:

@@ -21,8 +21,9 @@ class Watch:
             if event == "call" and frame.f_globals is not function.__globals__:
                 code = frame.f_code
                 if code not in self._rule_broken_by:
+                    name = getattr(code, "co_qualname", code.co_name)  # Python 3.10 has only the second.
                     self._rule_broken_by[code] = self._rule_against(
-                        f"{frame.f_globals.get('__name__')}.{code.co_qualname}"
+                        f"{frame.f_globals.get('__name__')}.{name}"
                     )
                 if self._rule_broken_by[code]:
                     broken.append(self._rule_broken_by[code])

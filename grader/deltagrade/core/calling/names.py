@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from types import CodeType, FunctionType
 from typing import Any
@@ -23,9 +23,9 @@ def reachable(name: str, namespace: dict[str, Any]) -> set[str]:
     return set[str]().union(*mentions) - {name}
 
 
-def own_functions(name: str, namespace: dict[str, Any]) -> Iterator[FunctionType]:
-    """The student's functions that `name` is, or may call. One may come more than once."""
-    found: set[str] = set()
+def own_functions(name: str, namespace: dict[str, Any], apart: Iterable[str] = ()) -> Iterator[FunctionType]:
+    """The student's functions that `name` is, or may call, but not by way of `apart`. One may come twice."""
+    found = set(apart)
     waiting = [namespace.get(name)]
     while waiting:
         for function in _functions(waiting.pop()):
@@ -33,7 +33,7 @@ def own_functions(name: str, namespace: dict[str, Any]) -> Iterator[FunctionType
                 yield function
                 new = (names_in(function.__code__) | {function.__name__}) - found
                 found |= new
-                waiting += map(function.__globals__.get, new)
+                waiting += map(function.__globals__.get, sorted(new, reverse=True))
 
 
 def is_library_namesake(value: Any, name: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from deltagrade.core.calling.calls import Invocation, Reply
+from deltagrade.core.calling.excerpts import Excerpt
 from deltagrade.core.calling.fault import Fault
 
 
@@ -33,6 +34,9 @@ class Answers(Protocol):
 
     def uses(self, name: str) -> Sequence[str]:
         """The graded functions that this one calls."""
+
+    def code(self, name: str) -> Sequence[Excerpt]:
+        """The student's code behind this name."""
 
     def run(self, invocations: Sequence[Invocation]) -> list[Reply]:
         """One reply for each invocation, or Halted."""

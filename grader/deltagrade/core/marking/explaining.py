@@ -1,16 +1,19 @@
 """Faults and odd results, in a beginner's terms."""
 
+import re
+
 from deltagrade.core.calling.fault import Fault
 from deltagrade_spec.judging import Call, Miss
 
 NOT_WRITTEN = "not-written"
+INTERRUPTED = "was still running when you interrupted it"
 _ENDLESS = "Look for a loop whose condition never changes, or that waits for something that may never happen."
 
 # What happened, as the rest of a sentence about the call, and what to do about it.
 _FAULTS = {
     NOT_WRITTEN: (
-        "raised NotImplementedError: `{function}` is not written yet",
-        "Replace the line `raise NotImplementedError()` in `{function}` with your code.",
+        "gave no result: `{function}` is not written yet",
+        "Write your code in `{function}`, in place of the handout's placeholder.",
     ),
     "stub-above-code": (
         "raised NotImplementedError",
@@ -36,29 +39,61 @@ _FAULTS = {
     "too-large": ("returned far more numbers than any answer has", "Check the shapes of your arrays."),
     "forbidden": ("used `{detail}`", "This assignment asks you to do without `{detail}`."),
     "timeout": ("was still running after {detail} seconds", _ENDLESS),
-    "interrupted": ("was still running when you interrupted it", _ENDLESS),
+    "too-slow": (
+        "was running when this check's calls had taken {detail} seconds in all",
+        "No one call is stuck, but together they take too long. Look for work that is repeated needlessly.",
+    ),
+    "interrupted": (INTERRUPTED, _ENDLESS),
     "stopped": (
         "{detail}",
         "Look for a list or an array that grows without end, or a call that exits Python.",
     ),
 }
 
+_OWN_CHECK = (
+    "Your own code raises this. The arguments of this call are valid, so look at the condition that leads "
+    "to that line."
+)
+_BIAS_INPUT = (
+    "The weights are one longer than a row, because they include the bias. Give the row the bias's input, "
+    "1, as well, or treat the bias apart from the other weights."
+)
+
+# The first pattern that is found in "Class: message" gives the hint.
 _EXCEPTIONS = {
-    "NameError": "A name is used that does not exist when the notebook runs from the top. Is it misspelt, or "
+    "^NameError": "A name is used that does not exist when the notebook runs from the top. Is it misspelt, or "
     "was it defined in a cell that has since been changed or deleted?",
-    "UnboundLocalError": "A variable is used before it has a value. Is it set only inside a loop or an `if` "
-    "that did not run this time?",
-    "IndexError": "An index is past the end of an array. Indices start at 0, and the number of rows and of "
-    "inputs differs from call to call.",
-    "ValueError": "This usually means that two arrays do not fit together, or that an `if` was given a whole "
-    "array. Print the `.shape` of each array on that line.",
-    "TypeError": "A value is of a different kind from what that line expects, or a function was given the "
-    "wrong number of arguments. Keep the `def` line as the handout has it.",
-    "AttributeError": "That value has no such attribute. Check the spelling, and whether it is a list or a "
+    "^UnboundLocalError": "A variable is used before it has a value. Is it set only inside a loop or an `if` "
+    "that did not run this time? Or does it have the name of a function that the same line calls?",
+    "^IndexError.*(too many indices|scalar variable)": "That value has fewer dimensions than the line gives it "
+    "indices. One row is a flat array, and one of its elements is a plain number.",
+    "^IndexError.*(only integers|must be of integer)|^TypeError.*(as an integer|indices must be|scalar index)": "A "
+    "whole number is needed there, as an index or a count, and this is something else. `range(len(a))` counts "
+    "the places of `a`, while `for value in a` gives its values.",
+    "^IndexError": "An index is past the end. Indices start at 0, and the sizes of the arguments differ from "
+    "call to call.",
+    "^ValueError.*truth value": "An `if`, `and`, `or` or `max` was given a whole array, where it needs one value. "
+    "Go through the elements in a loop, or use numpy's functions, such as `np.where`.",
+    "^ValueError.*zero-dimensional": "`np.concatenate` joins lists and arrays, but not a bare number. Put the "
+    "number in square brackets.",
+    "^ValueError.*unpack": "The number of names on the left differs from the number of values on the right.",
+    "^ValueError.*(shape|dimension|sequence|size)": "Two arrays do not fit together. Print the `.shape` of each "
+    "array on that line.",
+    r"^TypeError.*(bitwise_xor|for \^)": "`^` is not a power. Python writes a power with `**`.",
+    "^TypeError.*not callable": "Round brackets call a function, and that value is not one. Is a `*` missing, "
+    "should the brackets be square, or has a variable taken a function's name?",
+    "^TypeError.*NoneType|^AttributeError.*NoneType": "A value there is `None`. That comes from a function "
+    "without a `return`, from a method such as `append`, or from a placeholder that is still to be filled in.",
+    "^TypeError.*(positional|keyword) argument": "A function was given other arguments than its `def` line "
+    "lists. Keep each `def` line as the handout has it, and pass every argument.",
+    "^TypeError": "A value is of a different kind from what that line expects, such as a list or a number in "
+    "place of an array. Print the `type` of each.",
+    "^AttributeError": "That value has no such attribute. Check the spelling, and whether it is a list or a "
     "number where you expected an array.",
-    "ZeroDivisionError": "Something is divided by zero with these arguments.",
-    "RecursionError": "A function keeps calling itself and never gets to a result.",
-    "EOFError": "The function waits for `input()`, but nobody is there to type. Use its arguments.",
+    "^ZeroDivisionError": "Something is divided by zero with these arguments.",
+    "^RecursionError": "A function keeps calling itself and never gets to a result.",
+    "^(EOFError|StdinNotImplementedError)": "The function waits for `input()`, but nobody is there to type. Use "
+    "its arguments.",
 }
 
 SYMPTOMS = {
@@ -80,6 +115,25 @@ class Raised(Miss):
             problem = f"raised {fault.kind}" + (f": {fault.detail.rstrip('. ')}" if fault.detail else "")
             if fault.line:
                 problem += f", at `{fault.line}` in `{fault.function}`"
-            self.hint = _EXCEPTIONS.get(fault.kind, "")
+            if fault.shapes:
+                problem += f". There, {fault.shapes}"
+            self.hint = _hint_on(fault)
         super().__init__(problem, call=call)
         self.fault = fault
+
+    def hint_given(self, weights: int | None) -> str:
+        """The hint, if the call's weights are this many, and its rows lack the bias's input."""
+        if weights and self.fault.kind == "ValueError" and self.hint != _OWN_CHECK:
+            sizes = re.findall(r"(\d+),?\)|(?:size|from) (\d+)", self.fault.detail)
+            if {int("".join(size)) for size in sizes} == {weights, weights - 1}:
+                return _BIAS_INPUT
+        return self.hint
+
+
+def _hint_on(fault: Fault) -> str:
+    if re.search(r"(^|:) *raise \w", fault.line) or (
+        fault.kind == "AssertionError" and "assert " in fault.line
+    ):
+        return _OWN_CHECK
+    said = f"{fault.kind}: {fault.detail}"
+    return next((hint for pattern, hint in _EXCEPTIONS.items() if re.search(pattern, said)), "")

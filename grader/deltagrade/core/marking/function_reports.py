@@ -3,8 +3,15 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
+from deltagrade.core.marking.explaining import INTERRUPTED
 from deltagrade.core.results import CheckResult, Submission
+
+State = Literal["failed", "waiting", "not-started", "unchecked", "carried", "passed"]
+"""`carried` is right, given correct helpers."""
+
+_ORDER = {"failed": 0, "waiting": 1, "not-started": 2, "unchecked": 3, "passed": 4, "carried": 5}
 
 
 @dataclass
@@ -18,7 +25,45 @@ class FunctionReport:
     def failures(self) -> list[CheckResult]:
         """The one with most to say comes first."""
         failed = [check for check in self.checks if check.status != "passed"]
-        return sorted(failed, key=lambda check: check.example is None)
+        return sorted(
+            failed, key=lambda check: (check.not_started, not check.example, check.status != "timeout")
+        )
+
+    @property
+    def explained(self) -> list[CheckResult]:
+        """The failures to go into: the first, and the first of each other method of a class."""
+        by_method: dict[str, CheckResult] = {}
+        for check in self.failures:
+            if not by_method or (check.example and not check.not_started):
+                by_method.setdefault(self.method_of(check), check)
+        return list(by_method.values())
+
+    @property
+    def state(self) -> State:
+        failures = self.failures
+        if not failures:
+            return "carried" if self.fix_first else "passed"
+        if all(check.unchecked for check in failures):
+            return "unchecked"
+        # A course's test fails too when the function is not started, and has no example.
+        if any(check.not_started for check in failures) and (
+            failures[0].not_started or not failures[0].example
+        ):
+            return "not-started"
+        return "waiting" if self.fix_first and not is_interrupted(failures[0]) else "failed"
+
+    @staticmethod
+    def method_of(check: CheckResult) -> str:
+        """The method that a failure is about. A shipped rule's law names none, so its role stands in."""
+        if not check.example:
+            return ""
+        return check.id.partition("-")[0].partition(".")[2] or check.example.role.partition("-")[0]
+
+    def also_uses(self, check: CheckResult) -> str:
+        """A warning, if this failure's call goes through another method that fails."""
+        others = {self.method_of(each) for each in self.failures} - {self.method_of(check), ""}
+        used = sorted(name for name in others if check.example and f".{name}(" in check.example.call)
+        return f"This call also uses {listed(used)}, so put that right first." if used else ""
 
     @property
     def fix_first(self) -> list[str]:
@@ -27,12 +72,18 @@ class FunctionReport:
 
     @property
     def marks(self) -> str:
-        return f"{sum(c.score for c in self.checks):g}/{sum(c.max_score for c in self.checks):g}"
+        return f"{round(sum(c.score for c in self.checks), 2):g}/{round(sum(c.max_score for c in self.checks), 2):g}"
 
     @property
     def advice(self) -> str:
         """What to say in place of the details, when the fault lies in another function."""
-        return advice_on(self.function, self.fix_first, passed=not self.failures)
+        helpers = self.fix_first if self.state in ("waiting", "carried") else []
+        return advice_on(self.function, helpers, passed=not self.failures)
+
+
+def is_interrupted(check: CheckResult) -> bool:
+    """Whether the student stopped the self-check during this check's example."""
+    return bool(check.example and check.example.problem == INTERRUPTED)
 
 
 def listed(names: Sequence[str]) -> str:
@@ -54,31 +105,82 @@ def function_reports(submission: Submission) -> list[FunctionReport]:
     by_function: dict[str, FunctionReport] = {}
     for check in submission.checks:
         by_function.setdefault(check.function, FunctionReport(check.function, [])).checks.append(check)
-    return sorted(by_function.values(), key=lambda report: (not report.failures, bool(report.fix_first)))
+    return sorted(by_function.values(), key=lambda report: _ORDER[report.state])
+
+
+def nothing_to_mark(submission: Submission) -> str:
+    """One line in place of all the details, if no exercise has been started. Otherwise it is empty."""
+    reports = function_reports(submission)
+    absent = [
+        report
+        for report in reports
+        if report.function not in submission.code
+        and report.state != "unchecked"
+        and all(check.status != "passed" and not check.example for check in report.checks)
+        and any(check.status == "missing" for check in report.checks)
+    ]
+    if not reports or any(report.state != "not-started" and report not in absent for report in reports):
+        return ""
+    if submission.code or not absent:
+        return "None of the exercises is started in this notebook."
+    names = listed([report.function for report in reports[:2]])
+    return f"This notebook has none of the assignment's answers, such as {names}."
+
+
+def marks_pending(submission: Submission) -> str:
+    """How many marks are neither earned nor lost yet, and why. It is empty if there are none."""
+    reports, sentences = function_reports(submission), []
+    roots = {report.function for report in reports if report.state != "waiting"}
+    helpers = [name for report in reports if report.state == "waiting" for name in report.fix_first]
+    causes = listed([name for name in dict.fromkeys(helpers) if name in roots] or sorted(set(helpers)))
+    for state, words in (
+        ("waiting", f"wait on {causes}, and will be checked once that is right"),
+        ("not-started", "are for exercises that you have not started"),
+        ("unchecked", "were not checked, because of the interrupt"),
+    ):
+        checks = (check for report in reports if report.state == state for check in report.failures)
+        if marks := round(sum(check.max_score for check in checks), 2):
+            sentences.append(f"{marks:g} marks {words}.")
+    return " ".join(sentences)
 
 
 def as_text(submission: Submission) -> str:
     """A submission's feedback and total as plain text."""
     if submission.status != "graded":
         return submission.message
-    blocks = [function_as_text(report) for report in function_reports(submission)]
-    blocks += [f"Note: {note}" for note in submission.notes]
-    return "\n".join([*blocks, f"Total: {submission.score:g}/{submission.max_score:g}"])
+    reports, pending = function_reports(submission), marks_pending(submission)
+    total = f"Total: {round(submission.score or 0, 2):g}/{submission.max_score:g}"
+    if len(reports) > 1 and (nothing := nothing_to_mark(submission)):
+        blocks = [nothing]
+    else:
+        blocks = [function_as_text(report) for report in reports]
+        total += f" so far. {pending}" if pending else ""
+    return "\n".join([*blocks, *(f"Note: {note}" for note in submission.notes), total])
 
 
 def function_as_text(report: FunctionReport) -> str:
-    """One function's marks as plain text, with an example and a hint for its first failure."""
-    if not report.failures and report.checks[0].form_only:
-        return f"FORM OK {report.checks[0].claim}"
-    if not report.failures:
-        return f"PASSED  {report.function}  {report.marks}  {report.advice}".rstrip()
-    first, *others = report.failures
-    parts = [report.advice or first.claim]
-    if not report.advice:
-        if first.example:
-            parts += [textwrap.indent(first.example.call, "    "), f"{first.example.problem}."]
-        if first.hint:
-            parts.append(textwrap.fill(first.hint, 96))
-        if others:
-            parts.append("\n".join(f"Also not earned: {check.claim}" for check in others))
-    return f"FAILED  {report.function}  {report.marks}\n" + textwrap.indent("\n\n".join(parts), "  ") + "\n"
+    """One function's marks as plain text, with an example and a hint for each failure that is explained."""
+    match report.state:
+        case "passed" if report.checks[0].form_only:
+            return f"FORM OK {report.checks[0].claim}"
+        case "passed" | "carried":
+            return f"PASSED  {report.function}  {report.marks}  {report.advice}".rstrip()
+        case "waiting":
+            return f"WAITING {report.function}  {report.advice}"
+        case "not-started":
+            first = report.failures[0]
+            return f"TO DO   {report.function}  {first.hint if first.status == 'missing' else 'Not started.'}"
+        case "unchecked":
+            return f"SKIPPED {report.function}  Not checked, because of the interrupt."
+    parts, explained = [], report.explained
+    for check in explained:
+        parts.append(check.claim)
+        if example := check.example:
+            parts += [textwrap.indent(example.call, "    "), f"{example.problem}."]
+            if example.printed:
+                parts.append(f"It printed:\n{textwrap.indent(example.printed, '    ')}")
+        parts.append(textwrap.fill(f"{report.also_uses(check)} {check.hint}".strip(), 96))
+    others = (check for check in report.failures if check not in explained and not check.unchecked)
+    parts.append("\n".join(f"Also not earned: {check.claim}" for check in others))
+    details = textwrap.indent("\n\n".join(filter(None, parts)), "  ")
+    return f"FAILED  {report.function}  {report.marks}\n{details}\n"

@@ -1,21 +1,24 @@
 """From a student's answers to marks and feedback. The grader and the self-check both come here."""
 
-import hashlib
-import math
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
 
 import numpy as np
 
 from deltagrade.core.deck import Check, Deck
 from deltagrade.core.marking.answers import Answers
+from deltagrade.core.marking.check_results import (
+    add_hints_from_code,
+    add_printed,
+    is_not_started,
+    keep_only_the_verdict,
+    message_of,
+    result_of,
+)
 from deltagrade.core.marking.check_runs import CaseCache, CheckRun, CheckRunner
 from deltagrade.core.marking.diagnosis import Diagnosis, diagnose
-from deltagrade.core.marking.explaining import SYMPTOMS, Raised
 from deltagrade.core.marking.forms import odd_form
-from deltagrade.core.marking.function_reports import advice_on, listed
-from deltagrade.core.results import CheckResult, Example, Submission
-from deltagrade_spec.judging import Call, Miss, show
+from deltagrade.core.marking.function_reports import listed
+from deltagrade.core.results import CheckResult, Submission
 
 CheckRuns = dict[str, CheckRun]
 
@@ -24,8 +27,6 @@ WithHelpers = Callable[[Collection[str]], Answers]
 
 Retry = Callable[[str, list[str]], tuple[dict[str, CheckResult], CheckRuns]]
 """Marks one role again, with correct versions of these functions."""
-
-_FAILURE_WORDS = {"failed": "is wrong", "error": "fails with an error", "timeout": "runs too long"}
 
 
 class Scorer:
@@ -52,15 +53,20 @@ class Scorer:
         conventions, check_runs = self._best_conventions(checks, CheckRunner(answers))
         results = self._results(checks, check_runs)
         failed = {result.function for result in results.values() if result.status != "passed"}
+        failures = [check for check in checks if results[check.id].status != "passed"]
+        code = {check.function: list(answers.code(check.function)) for check in failures}
+        for check in failures:
+            results[check.id].not_started = is_not_started(check, check_runs[check.id], code, self.deck)
         called = {
             check.role: [name for name in self.deck.roles[check.role].upstream if name in used]
             for check in checks
             if check.function in failed
+            and not results[check.id].not_started
             and (used := [*answers.uses(check.function), *self.deck.roles[check.role].also_calls])
         }
-        for check in checks:
-            if results[check.id].status != "passed":
-                results[check.id].fix_first = [name for name in called.get(check.role, []) if name in failed]
+        for check in failures:
+            results[check.id].fix_first = [name for name in called.get(check.role, []) if name in failed]
+            add_printed(results[check.id], code[check.function], answers)
         if with_helpers and self.deck.helpers:
 
             def retry(role: str, helpers: list[str]) -> tuple[dict[str, CheckResult], CheckRuns]:
@@ -68,17 +74,23 @@ class Scorer:
                 again = self._run(own, conventions, CheckRunner(with_helpers(helpers)))
                 return self._results(own, again), again
 
-            self._follow_through(checks, results, called, retry)
+            self._follow_through(checks, check_runs, results, called, retry)
         else:
             _point_to_odd_helpers(checks, check_runs, results, called, answers)
+        for check in failures:
+            add_hints_from_code(results[check.id], check_runs[check.id], code[check.function], self.deck)
         for result in results.values():
-            result.message = _message(result)
+            result.message = message_of(result)
         chosen = {
             name: choice for name, choice in conventions.items() if len(self.deck.conventions[name]) > 1
         }
         score = round(sum(result.score for result in results.values()), 6)
         total = round(sum(check.points for check in checks), 6)
-        return Submission(student, "graded", score, total, list(results.values()), conventions=chosen)
+        lost = {result.function for result in results.values() if result.status != "passed"}
+        code = {name: excerpts for name, excerpts in code.items() if name in lost and excerpts}
+        return Submission(
+            student, "graded", score, total, list(results.values()), conventions=chosen, code=code
+        )
 
     def _run(self, checks: Sequence[Check], conventions: dict[str, str], runner: CheckRunner) -> CheckRuns:
         return {each.id: runner.run_check(each, self._case_cache.load(each, conventions)) for each in checks}
@@ -94,12 +106,19 @@ class Scorer:
             score = sum(check.points for check in checks if check.id in earning)
             if score > best[0]:
                 best = score, conventions, check_runs
+            if any(run.halt and run.halt.fault.kind == "interrupted" for run in check_runs.values()):
+                return conventions, check_runs  # Nothing more is run, and only these hold the stuck call.
             if len(earning) == len(checks):
                 break
         return best[1], best[2]
 
     def _follow_through(
-        self, checks: list[Check], results: dict[str, CheckResult], called: dict[str, list[str]], retry: Retry
+        self,
+        checks: list[Check],
+        first_runs: CheckRuns,
+        results: dict[str, CheckResult],
+        called: dict[str, list[str]],
+        retry: Retry,
     ) -> None:
         """Gives back the marks that were lost through a helper. `called` has each failed role's helpers."""
         failed = {result.function for result in results.values() if result.status != "passed"}
@@ -113,7 +132,7 @@ class Scorer:
                     if result.status == "passed":
                         result.fix_first = named
                     elif result.example:
-                        _keep_only_the_verdict(result, check_runs[result.id], named)
+                        keep_only_the_verdict(result, first_runs[result.id], check_runs[result.id], named)
             # A hang is not tried again for a helper that passes, so that it costs one time limit.
             if any(results[each].status in ("failed", "error") for each in own):
                 suspects = [name for name in called[role] if name not in failed]
@@ -138,7 +157,7 @@ class Scorer:
                 judged = all(run.verdicts for run in own)
                 diagnoses[role] = diagnose(self.deck, self.deck.roles[role], runs) if judged else None
         return {
-            check.id: _result(check, check_runs[check.id], check.id in earning, diagnoses.get(check.role))
+            check.id: result_of(check, check_runs[check.id], check.id in earning, diagnoses.get(check.role))
             for check in checks
         }
 
@@ -208,80 +227,3 @@ def _earning(checks: Sequence[Check], check_runs: CheckRuns) -> set[str]:
     worked = {check.function for check in passed if check.alone}
     needs_work = {check.function for check in checks if check.alone}
     return {check.id for check in passed if check.function in worked or check.function not in needs_work}
-
-
-def _result(check: Check, run: CheckRun, earns: bool, diagnosis: Diagnosis | None) -> CheckResult:
-    result = CheckResult(check.id, check.function, check.claim, "failed", 0, check.points, len(run.verdicts))
-    result.form_only = check.form_only
-    result.cases_passed = sum(not verdict.miss for verdict in run.verdicts)
-    if earns:
-        result.status, result.score = "passed", check.points
-    elif run.absence:
-        result.status, result.hint = "missing", run.absence
-    elif run.halt:
-        result.status = "timeout" if run.halt.fault.kind in ("timeout", "interrupted") else "error"
-        assert run.halt.call
-        result.example = _example(run, [run.halt.call], run.halt)
-        result.hint = run.halt.hint
-    elif run.passed:
-        result.hint = (
-            f"This holds, but it earns its marks only once another check of `{check.function}` passes."
-        )
-    else:
-        verdict = next(verdict for verdict in run.verdicts if verdict.miss)
-        miss = verdict.miss
-        assert miss
-        result.example = _example(run, [miss.call] if miss.call else verdict.case.calls, miss)
-        if isinstance(miss, Raised):
-            result.status, result.hint = "error", miss.hint
-        else:
-            result.hint = SYMPTOMS.get(miss.symptom or "", "")
-            traces = [verdict.trace() for verdict in run.verdicts]
-            rounded = [f"{trace:.5g}" if isinstance(trace, float) else trace for trace in traces]
-            result.behaviour = hashlib.sha256(repr(rounded).encode()).hexdigest()[:16]
-        if diagnosis:
-            result.mistake, result.hint = diagnosis
-    return result
-
-
-def _keep_only_the_verdict(result: CheckResult, run: CheckRun, helpers: list[str]) -> None:
-    """Drops what the function returned or raised, since it ran beside the solution and could quote it."""
-    case = next((verdict.case for verdict in run.verdicts if verdict.miss), run.loaded.cases[0])
-    due, binding = case.data.get("due"), run.loaded.binding
-    problem = f"{_FAILURE_WORDS[result.status]} even with a correct {listed(helpers)}"
-    if due is not None:
-        problem += f"; it should give {show(binding.shown(case.calls[0], due))}"
-    result.example = _example(run, case.calls, Miss(problem, due=due))
-    if not result.mistake:
-        result.hint = f"Once {listed(helpers)} is right, the self-check will say more."
-
-
-def _example(run: CheckRun, calls: Sequence[Call], miss: Miss) -> Example:
-    binding, call = run.loaded.binding, calls[0]
-    problem = binding.problem(call, miss)
-    arguments = dict(zip(binding.roles[call.role].parameters, map(_plain, call.args), strict=True))
-    source = "\n".join(map(binding.source, calls))
-    return Example(source, problem, call.role, arguments, _plain(miss.got), _plain(miss.due))
-
-
-def _plain(value: Any) -> Any:
-    """Fit for strict JSON."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        return [_plain(part) for part in value]
-    if isinstance(value, dict):
-        return {key if isinstance(key, str) else show(key): _plain(part) for key, part in value.items()}
-    is_huge = isinstance(value, int) and value.bit_length() > 63
-    if is_huge or not isinstance(value, str | int | float | None):
-        return show(value)
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _message(result: CheckResult) -> str:
-    passed = result.status == "passed"
-    advice = advice_on(result.function, result.fix_first, passed=passed)
-    if passed:
-        return f"{advice} Fix {listed(result.fix_first)}." if advice else ""
-    example = [f"{result.example.call}\n{result.example.problem}."] if result.example else []
-    return "\n".join([advice, *example, result.hint]).strip()

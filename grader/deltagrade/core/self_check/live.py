@@ -1,42 +1,51 @@
 """`self_check()`, on the functions that are live in the student's kernel. No fork, thread or file."""
 
-import contextlib
-import io
-import random
+import ast
+import re
 import sys
-import warnings
-from collections.abc import Iterator, Sequence
-from types import FunctionType, ModuleType
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-import numpy as np
-
 from deltagrade.core.calling.calls import Caller, Invocation, Reply
+from deltagrade.core.calling.excerpts import Excerpt, excerpts_of
 from deltagrade.core.calling.fault import Fault
-from deltagrade.core.calling.names import is_installed, is_library_namesake, reachable
-from deltagrade.core.calling.randomness import seed_new_generators
-from deltagrade.core.calling.stand_ins import StandInModule
+from deltagrade.core.calling.names import (
+    bound_by,
+    is_installed,
+    is_library_namesake,
+    own_functions,
+    reachable,
+)
 from deltagrade.core.deck import Deck
 from deltagrade.core.marking.answers import Halted
+from deltagrade.core.marking.function_reports import FunctionReport, function_reports, is_interrupted
 from deltagrade.core.marking.scorer import Scorer
-from deltagrade.core.self_check.display import Report
-from deltagrade.core.self_check.portability import Deprecations, version_warnings
+from deltagrade.core.results import CheckResult, Submission
+from deltagrade.core.self_check.display import Notice, Report, show
+from deltagrade.core.self_check.portability import version_warnings
+from deltagrade.core.self_check.quiet import undisturbed
 
+_UNCHECKED = "Not checked, because of the interrupt."
 _ALWAYS_THERE = {"__main__", "IPython", "ipykernel", "google", "mpl_toolkits", "numba", "tqdm"}
 
 
 class LiveAnswers:
     """Functions in this very process. An interrupt stops the call that hangs, and all later ones."""
 
-    def __init__(self, namespace: dict[str, Any], forbidden: Sequence[str] = ()) -> None:
-        self._namespace = namespace
+    def __init__(
+        self, namespace: dict[str, Any], forbidden: Sequence[str] = (), stuck: Collection[str] = ()
+    ) -> None:
+        """Nothing is called that reaches a function which is known to be `stuck`."""
+        self._namespace, self._stuck = namespace, set(stuck)
         self._caller = Caller(namespace, forbidden)
         self._index = 0
         self.interrupted = False
 
     def absence(self, name: str) -> str | None:
-        if self.interrupted:
-            return "Not checked, because of the interrupt."
+        if self.interrupted or (self._stuck and self._stuck & {name, *self.uses(name)}):
+            return _UNCHECKED
         if callable(self._namespace.get(name)):
             return None
         if name in self._namespace:
@@ -46,6 +55,9 @@ class LiveAnswers:
     def uses(self, name: str) -> Sequence[str]:
         return sorted(reachable(name, self._namespace))
 
+    def code(self, name: str) -> Sequence[Excerpt]:
+        return excerpts_of(name, self._namespace)
+
     def run(self, invocations: Sequence[Invocation]) -> list[Reply]:
         try:
             return self._caller.run(invocations, lambda index: setattr(self, "_index", index))
@@ -54,43 +66,67 @@ class LiveAnswers:
             raise Halted(self._index, Fault("interrupted")) from None
 
 
+@dataclass
+class _Checked:
+    """A function's last result, with its code at that time: its own, and all that it reaches."""
+
+    report: FunctionReport
+    own_code: list[object]
+    all_code: list[object]
+
+
 class SelfCheck:
     """The `self_check` that students call. It marks their live functions on the public deck."""
 
     def __init__(self, deck: Deck, namespace: dict[str, Any]) -> None:
         self._scorer, self._namespace = Scorer(deck), namespace
         self._last_seen: dict[str, Any] = {}
+        self._checked: dict[str, _Checked] = {}
 
     def __call__(self, *functions: str) -> None:
         """Check the functions with these names, or all of them."""
-        report = self.report(*functions)
-        shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-        if shell is None:
-            print(repr(report))
-        else:
-            __import__("IPython.display").display.display(report)
+        names = self._scorer.deck.marked_names
+        if unknown := [each for each in functions if str(getattr(each, "__name__", each)) not in names]:
+            choices = ", ".join(f'`"{name}"`' for name in names)
+            show(Notice(f"`{str(unknown[0])[:60]}` is not marked.", f"The choices are {choices}."))
+            return
+        try:
+            show(self.report(*functions))
+        except KeyboardInterrupt:
+            show(Notice("The check was interrupted between two calls, so none was stuck. Run it again."))
 
     def report(self, *functions: str) -> Report:
+        """The result of checking these functions, or all of them."""
         deck = self._scorer.deck
         asked = [getattr(function, "__name__", function) for function in functions]
-        if unknown := [name for name in asked if name not in deck.marked_names]:
-            raise ValueError(
-                f"{unknown[0]!r} is not marked. The choices are: {', '.join(deck.marked_names)}."
-            )
         helpers = [name for role in deck.roles.values() if role.names[0] in asked for name in role.upstream]
-        with self._undisturbed() as deprecations:
-            answers = LiveAnswers(self._namespace, deck.forbidden)
+        # A function that hung is tried again only by name, so that Run All needs one interrupt.
+        stuck = self.stuck(name for name in (helpers if asked else deck.functions) if name not in asked)
+        with undisturbed(self._namespace, self._shadowed_functions()) as deprecations:
+            answers = LiveAnswers(self._namespace, deck.forbidden, stuck)
             submission = self._scorer.mark("you", answers, only=[*asked, *helpers] or None)
-        if asked:
-            submission.checks = [check for check in submission.checks if check.function in asked]
-            submission.score = sum(check.score for check in submission.checks)
-            submission.max_score = sum(check.max_score for check in submission.checks)
-        submission.notes = [
-            f"You use `{package}`, which this assignment does not declare, so it may be missing when your "
-            "work is marked. Keep it out of the marked functions."
-            for package in self._undeclared_packages()
+        earlier = {check.id: check for name in stuck for check in self._checked[name].report.checks}
+        submission.checks = [
+            earlier.get(check.id) or self._for_a_kernel(check) for check in submission.checks
         ]
-        submission.notes += version_warnings(asked or deck.functions, self._namespace, deprecations)
+        self._remember(submission)
+        if asked:
+            shown = {*asked, *(check.function for check in submission.checks if is_interrupted(check))}
+            submission.checks = [check for check in submission.checks if check.function in shown]
+        submission.score = round(sum(check.score for check in submission.checks), 6)
+        submission.max_score = round(sum(check.max_score for check in submission.checks), 6)
+        submission.notes = [
+            *(
+                f'`{name}` has not changed, so it was not tried again. `self_check("{name}")` tries it.'
+                for name in stuck
+            ),
+            *(
+                f"You use `{package}`, which this assignment does not declare, so it may be missing when your "
+                "work is marked. Keep it out of the marked functions."
+                for package in self._undeclared_packages()
+            ),
+            *version_warnings(asked or deck.functions, self._namespace, deprecations),
+        ]
         if not asked and (others := sum(check.points for check in deck.checks if not check.case_sets)):
             submission.notes.append(
                 f"A further {others:g} marks are for tests and answers that are not checked here."
@@ -98,41 +134,75 @@ class SelfCheck:
         if not asked:
             submission.notes.append(
                 "Before you hand in, restart the kernel and run all cells. Your notebook is marked from the "
-                "top, so it cannot rely on cells that you have since changed or deleted."
+                "top, so it cannot rely on cells that you have since changed or deleted. The last definition of "
+                "each function counts, even one below this cell."
             )
-        return Report(submission)
+        return Report(submission, is_whole=not asked)
 
-    @contextlib.contextmanager
-    def _undisturbed(self) -> Iterator[Deprecations]:
-        """Hundreds of calls must leave no output, no figures and no mark on the student's random numbers."""
-        namespace = self._namespace
+    def stuck(self, names: Iterable[str]) -> list[str]:
+        """Those of these functions whose check was interrupted, and that have not changed since."""
+        reports = filter(None, map(self._current, dict.fromkeys(names)))
+        return [report.function for report in reports if any(map(is_interrupted, report.checks))]
+
+    def unready(self, names: Collection[str]) -> list[str]:
+        """Those of these answers that fail in themselves, or are not started."""
+        checked = dict.fromkeys(check.function for check in self._scorer.deck.checks if check.case_sets)
+        wanted = [name for name in checked if name in names]
+        if unknown := [name for name in wanted if not self._current(name)]:
+            self.report(*unknown)
+        reports = (self._checked[name].report for name in wanted if name in self._checked)
+        return [report.function for report in reports if report.state in ("failed", "not-started")]
+
+    def changed_since_passing(self) -> list[str]:
+        """The functions that passed, and now have other code. Each change is reported once."""
+        changed = [
+            name
+            for name, checked in self._checked.items()
+            if checked.report.state == "passed" and self._code(name, own=True) not in (checked.own_code, [])
+        ]
+        for name in changed:
+            del self._checked[name]
+        return changed
+
+    def _current(self, name: str) -> FunctionReport | None:
+        checked = self._checked.get(name)
+        return (
+            checked.report if checked and checked.all_code and checked.all_code == self._code(name) else None
+        )
+
+    def _remember(self, submission: Submission) -> None:
+        for report in function_reports(submission):
+            name = report.function
+            self._checked[name] = _Checked(report, self._code(name, own=True), self._code(name))
+            if report.state == "unchecked":
+                del self._checked[name]
+
+    def _code(self, name: str, *, own: bool = False) -> list[object]:
+        apart = set(self._scorer.deck.functions) - {name} if own else ()
+        codes = (function.__code__ for function in own_functions(name, self._namespace, apart))
+        return [_contents(code) for code in codes]
+
+    def _for_a_kernel(self, check: CheckResult) -> CheckResult:
+        """In a kernel, what is missing is most often a cell that has not been run."""
+        if check.hint == _UNCHECKED:
+            check.unchecked, check.fix_first = True, []
+        elif check.status == "missing" and check.function not in self._namespace:
+            check.not_started = True
+        elif check.example and (found := re.match(r"raised NameError: name '(\w+)'", check.example.problem)):
+            imported = {name for step in ast.parse(self._scorer.deck.prelude).body for name in bound_by(step)}
+            check.hint = (
+                f"`{found[1]}` comes from the handout's cell of imports, near the top. Run that cell, and check again."
+                if found[1] in imported
+                else f"`{found[1]}` has no value. If a cell sets it, run that cell. If none does, check its spelling."
+            )
+        return check
+
+    def _shadowed_functions(self) -> dict[str, Any]:
+        """As in grading, a function still counts after `error = 0.3` has taken its name."""
         for name in self._scorer.deck.functions:
-            if callable(value := namespace.get(name)) and not is_library_namesake(value, name):
+            if callable(value := self._namespace.get(name)) and not is_library_namesake(value, name):
                 self._last_seen[name] = value
-        # As in grading, a function still counts after `error = 0.3` has taken its name.
-        swaps = {name: function for name, function in self._last_seen.items() if name in namespace}
-        for name, value in namespace.items():
-            if isinstance(value, ModuleType) and value.__name__ == "matplotlib.pyplot":
-                swaps[name] = StandInModule(value.__name__)
-        originals = {name: namespace[name] for name in swaps}
-        states = random.getstate(), np.random.get_state()
-        namespace.update(swaps)
-        unseed = seed_new_generators()
-        try:
-            with (
-                contextlib.redirect_stdout(_Nowhere()),
-                contextlib.redirect_stderr(_Nowhere()),
-                warnings.catch_warnings(),
-            ):
-                warnings.simplefilter("ignore")
-                warnings.simplefilter("default", DeprecationWarning)
-                warnings.showwarning = deprecations = Deprecations()  # type: ignore[assignment]
-                yield deprecations
-        finally:
-            namespace.update(originals)
-            unseed()
-            random.setstate(states[0])
-            np.random.set_state(states[1])
+        return {name: function for name, function in self._last_seen.items() if name in self._namespace}
 
     def _undeclared_packages(self) -> list[str]:
         used = {
@@ -144,12 +214,7 @@ class SelfCheck:
         return sorted(filter(is_installed, undeclared))
 
 
-class _Nowhere(io.TextIOBase):
-    def write(self, text: str) -> int:
-        return len(text)
-
-
-def install(deck: str, namespace: dict[str, Any]) -> None:
-    """Defines `self_check` in a notebook, from a deck's JSON."""
-    namespace["self_check"] = SelfCheck(Deck.from_json(deck), namespace)
-    print("The self-check is ready.")
+def _contents(code: CodeType) -> object:
+    """Equal for the same code, wherever it stands."""
+    constants = [_contents(each) if isinstance(each, CodeType) else each for each in code.co_consts]
+    return code.co_code, code.co_names, constants

@@ -48,6 +48,8 @@ class Overview:
     totals: list[float] = field(default_factory=list)
     out_of: float = 0
     passes: Counter[str] = field(default_factory=Counter)
+    waiting: Counter[str] = field(default_factory=Counter)
+    """By check, the failures that may be a helper's."""
     flagged: list[_Link] = field(default_factory=list)
     held: list[Mark] = field(default_factory=list)
     stale: list[_Link] = field(default_factory=list)
@@ -79,11 +81,15 @@ class Overview:
         if submission.status == "graded":
             self.graded += 1
             self.passes.update(check.id for check in submission.checks if check.status == "passed")
+            self.waiting.update(
+                check.id for check in submission.checks if check.status != "passed" and check.fix_first
+            )
             self._add_failures(link, submission, own=student.submitter == student.id)
 
     def _add_failures(self, link: _Link, submission: Submission, *, own: bool) -> None:
         for report in function_reports(submission):
-            failures = report.failures
+            # What fails only for a helper, or is not started, shows no misunderstanding of its own.
+            failures = report.failures if report.state == "failed" else []
             for check in failures:
                 if check.mistake:
                     named = self._named.setdefault(check.mistake, _Misconception(check.mistake))

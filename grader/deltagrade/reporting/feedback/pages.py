@@ -5,12 +5,13 @@ from pathlib import Path
 from jinja2 import Environment
 
 from deltagrade.core.deck import Deck
-from deltagrade.core.marking.function_reports import FunctionReport, function_reports
+from deltagrade.core.marking.function_reports import FunctionReport, function_reports, nothing_to_mark
 from deltagrade.core.results import Submission
 from deltagrade.gradebook import Gradebook, Mark, final_marks
 from deltagrade.gradebook.consistency import marking_by_question
 from deltagrade.gradebook.file_names import page_of
 from deltagrade.gradebook.marks import number
+from deltagrade.gradebook.stale_pages import stamp
 from deltagrade.reporting.feedback.overview import FailingAlike, Overview
 from deltagrade.reporting.feedback.rendering import environment, save_page
 from deltagrade.reporting.feedback.student import answers, cards
@@ -22,7 +23,8 @@ def write_feedback(results: Path | str) -> Path:
     with Gradebook.open(results) as book:
         worth, deck, folder = book.worth(), book.deck(), book.folder / "feedback"
         folder.mkdir(mode=0o700, exist_ok=True)
-        for mark in final_marks(book):
+        marks = list(final_marks(book))
+        for mark in marks:
             submission = book.submission(mark.student.id)
             page = student_page(jinja, book, deck, mark, submission)
             save_page(page_of(book.folder, mark.student.file), page)
@@ -32,7 +34,12 @@ def write_feedback(results: Path | str) -> Path:
             page_of(book.folder, file).unlink(missing_ok=True)
         groups = [(group, _sample(book, group)) for group in overview.groups]
         page = jinja.get_template("class.html").render(
-            deck=deck, overview=overview, groups=groups, worth=worth, markings=marking_by_question(book)
+            deck=deck,
+            overview=overview,
+            groups=groups,
+            worth=worth,
+            markings=marking_by_question(book),
+            stamp=stamp(marks),
         )
         save_page(book.folder / "class.html", page)
         if not (book.folder / "similar.html").exists():  # The class's page links to it.
@@ -43,14 +50,17 @@ def write_feedback(results: Path | str) -> Path:
 def student_page(jinja: Environment, book: Gradebook, deck: Deck, mark: Mark, submission: Submission) -> str:
     """The template is given only what the student may see: no flags, and no proposal that is unconfirmed."""
     ready = submission.status == "graded" and not mark.unconfirmed
+    nothing = nothing_to_mark(submission) if ready and not mark.changed_checks else ""
     return jinja.get_template("student.html").render(
+        stamp=stamp([mark]),
+        nothing=nothing,
         title=deck.title,
         answers=answers(book, deck, mark),
         mark=mark,
         ready=ready,
-        cards=cards(book, deck, mark, submission) if ready else [],
+        cards=cards(book, deck, mark, submission) if ready and not nothing else [],
         notes=submission.notes if ready else [],
-        conventions=submission.conventions if ready else {},
+        conventions=submission.conventions if ready and not nothing else {},
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache, partial
+from itertools import accumulate, pairwise
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,12 +12,12 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from deltagrade.gradebook.marks import number
+from deltagrade.gradebook.marks import Line, Mark, number, rounded
 from deltagrade.overwriting import replacing
 from deltagrade.terminal import printable
 
 _LONGEST_COLOURED = 6000
-_LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
+_LEXER, _FORMATTER = PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)
 
 
 def environment(*packages: str) -> Environment:
@@ -31,7 +32,13 @@ def environment(*packages: str) -> Environment:
         auto_reload=False,
     )
     segment = partial(quote, safe="")
-    jinja.filters |= {"number": number, "prose": prose, "python": python, "segment": segment}
+    jinja.filters |= {
+        "ledger": ledger,
+        "number": number,
+        "prose": prose,
+        "python": python,
+        "segment": segment,
+    }
     return jinja
 
 
@@ -44,6 +51,16 @@ def save_page(path: Path, page: str) -> None:
     """Writes a page whole or not at all. It can be made again, so this does not wait for the disk."""
     with replacing(path, durable=False) as stream:
         stream.write(encoded(page))
+
+
+def ledger(mark: Mark) -> list[Line]:
+    """The lines of a mark, rounded so that what is printed adds up to the total that is printed."""
+    lines = [line for line in mark.lines if line.kind != "scale"]
+    sums = map(rounded, accumulate((line.points for line in lines), initial=0.0))
+    return [
+        line._replace(points=after - before)
+        for line, (before, after) in zip(lines, pairwise(sums), strict=True)
+    ]
 
 
 def prose(text: str) -> Markup:

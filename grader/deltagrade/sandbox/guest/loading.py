@@ -8,7 +8,7 @@ import inspect
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib.util import decode_source
@@ -17,12 +17,14 @@ from types import ModuleType
 from typing import Any
 
 from deltagrade.core.calling.causes import describe
+from deltagrade.core.calling.demonstrations import StudentsNames, is_demonstration
+from deltagrade.core.calling.excerpts import Excerpt, excerpts_of
 from deltagrade.core.calling.fault import text
 from deltagrade.core.calling.names import OWN, bound_by, reachable
 from deltagrade.core.calling.randomness import seed_randomness
 from deltagrade.core.calling.stand_ins import StandIn
 from deltagrade.notebook.parsing import PARSE_ERRORS, NewerSyntax, statements, whole_definitions
-from deltagrade.notebook.scopes import Definition, Import
+from deltagrade.notebook.scopes import Definition, Import, globals_read, names_set, run_at_once
 from deltagrade.sandbox.guest import awaiting, own_modules
 from deltagrade.sandbox.guest.blocks import HOOKS, as_step, with_steps
 from deltagrade.sandbox.guest.demonstrations import unneeded
@@ -32,7 +34,7 @@ from deltagrade.sandbox.guest.obstacles import Obstacles
 from deltagrade.sandbox.guest.paths import Folder
 from deltagrade.sandbox.guest.progress import Progress
 from deltagrade.sandbox.guest.shadowing import Shadowing
-from deltagrade.sandbox.protocol import MAX_NOTES, Load, Loaded, Place
+from deltagrade.sandbox.protocol import MAX_NOTES, MAX_REPLY_BYTES, Load, Loaded, Place
 
 _LOOPS = ast.For | ast.While
 
@@ -58,10 +60,13 @@ class Notebook:
         self.stand_in_failed = False
         self.obstacles = Obstacles(self.namespace, request.graded, request.handed_out)
         self._shadowing = Shadowing(self.namespace, request.graded, self._all_statements)
+        self._students_names = StudentsNames(self.namespace, request.demonstration_names)
+        self._unfinished: set[str] = set()
         self._folder = Folder()
         self._troubled_cells: set[int] = set()
         self._notes: dict[str, None] = {}
         self._failed_cells: dict[int, str] = {}
+        self._failed_lines: dict[int, int] = {}
         self._premature: list[tuple[ast.stmt, int, str]] = []
         self._inner_steps: list[_Step] = []
         self._place: Place | None = None
@@ -94,7 +99,18 @@ class Notebook:
             flags=[],
             obstacles=self.obstacles.of_graded(),
             machine_trouble=self.obstacles.machine_trouble,
+            code=self._code(defined),
+            failed_lines=self._failed_lines,
         )
+
+    def _code(self, names: list[str]) -> dict[str, list[Excerpt]]:
+        """The source of these names, as far as it fits in a reply."""
+        code, room = {}, MAX_REPLY_BYTES // 8
+        for name in names:
+            excerpts = excerpts_of(name, self.namespace, self.request.graded)
+            if (room := room - sum(len(excerpt.text) for excerpt in excerpts)) >= 0:
+                code[name] = excerpts
+        return code
 
     def run_script(self, path: Path, namespace: dict[str, Any]) -> None:
         """Run one of the student's files, a statement at a time."""
@@ -143,19 +159,24 @@ class Notebook:
             return
         self._move(Place(number, 0))
         register = partial(self._register, self._filename, self.namespace)
-        for step, statement in enumerate(self._read(source, self._filename), 1):
-            place = Place(number, step, 0, statement.lineno, isinstance(statement, Import))
-            if place[:2] not in self._unneeded and not self._leaves_out(statement, place, self._filename):
-                self._move(place)
-                as_written = self.request.extension  # It may rewrite blocks in its own way.
-                self._run(statement if as_written else with_steps(statement, register, tolerant=True))
+        body, is_given = self._read(source, self._filename), is_demonstration(source)
+        if is_given:  # Its failures follow from an answer's, and the student did not write it.
+            self._troubled_cells.add(number)
+        with self._students_names.kept_from(body) if is_given else nullcontext():
+            for step, statement in enumerate(body, 1):
+                place = Place(number, step, 0, statement.lineno, isinstance(statement, Import))
+                if place[:2] not in self._unneeded and not self._leaves_out(statement, place, self._filename):
+                    self._move(place)
+                    as_written = self.request.extension  # It may rewrite blocks in its own way.
+                    self._run(statement if as_written else with_steps(statement, register, tolerant=True))
 
     def _read(self, source: str, filename: str) -> list[ast.stmt]:
         """A cell's statements. If it has a syntax error there are none, and its definitions are kept."""
         try:
             return self._statements(source, filename)
         except PARSE_ERRORS as error:
-            where = f" on line {error.lineno}" if isinstance(error, SyntaxError) else ""
+            line = getattr(error, "lineno", None) or 0
+            where = f" on line {line}" if line else ""
             reason = text(f"has a syntax error{where} ({getattr(error, 'msg', error)})")
             for statement in error.statements if isinstance(error, NewerSyntax) else ():
                 self._blame(statement, error)
@@ -164,7 +185,7 @@ class Notebook:
         self._premature += [(statement, self._cell, filename) for statement in sound]
         subject = "it" if filename == self._filename else filename.strip("<>")
         if filename == self._filename:
-            self._failed_cells[self._cell] = reason
+            self._failed_cells[self._cell], self._failed_lines[self._cell] = reason, line
         outcome = "only its whole definitions were used" if sound else "it was not run"
         self._note(f"{subject} {reason}, so {outcome}")
         return []
@@ -285,10 +306,13 @@ class Notebook:
         line = self._place.line if self._place and self._place.inner else statement.lineno
         reason = f"failed on line {line} with {type(error).__name__}: {detail}".rstrip(": ")
         if isinstance(statement, Definition):
-            self._failed_cells[self._cell] = text(reason)
+            self._failed_cells[self._cell], self._failed_lines[self._cell] = text(reason), line
         if by_stand_in and isinstance(error, TypeError | ValueError | AttributeError):
             self.stand_in_failed = True
-        elif not isinstance(error, NotImplementedError) and self._cell not in {0, *self._troubled_cells}:
+        elif isinstance(error, NotImplementedError) or self._unfinished & globals_read(statement):
+            self._unfinished |= names_set(run_at_once(statement))  # It only waits for an answer.
+            self._troubled_cells.add(self._cell)
+        elif self._cell not in {0, *self._troubled_cells}:
             self._troubled_cells.add(self._cell)  # Its later failures mostly follow from this one.
             self._note(f"it {reason}")
 
