@@ -112,7 +112,8 @@ def add_hints_from_code(result: CheckResult, run: CheckRun, code: Sequence[Excer
     if result.mistake not in deck.mistakes and result.status != "timeout":
         binding, (calls, miss) = run.loaded.binding, _clearest(run, is_diagnosed=False)
         role, arguments = binding.roles[calls[0].role], binding.arguments(calls[0])
-        if hint := stray_return(code) or slip_in(code, role, arguments, binding.bias):
+        is_explained = isinstance(miss, Raised) and not miss.has_general_hint
+        if hint := stray_return(code) or (not is_explained and slip_in(code, role, arguments, binding.bias)):
             result.hint, result.line, result.mistake = *hint, None
         elif (
             isinstance(miss, Raised)

@@ -11,6 +11,8 @@ import numpy as np
 from deltagrade.core.calling.excerpts import Excerpt, line_in
 from deltagrade.core.deck import Role
 
+_Slip = tuple[ast.expr | ast.stmt, str]
+
 _STRAY_RETURN = (
     "This `return` is not indented, so it is outside `{name}`. Indent it, and every other line of the "
     "function, by four spaces."
@@ -23,6 +25,10 @@ _LIST_PLUS_ARRAY = (
 _SAME_INDEX = (
     "`{code}` pairs each input with the weight in the same place. But `{weights}[0]` is the bias, so each "
     "input goes with the weight one place further on."
+)
+_UNUSED = (
+    "`{name}` never uses its argument `{argument}`. It is tried on other data than the notebook's, so it has to "
+    "work from its arguments."
 )
 
 
@@ -62,6 +68,8 @@ def slip_in(code: Sequence[Excerpt], role: Role, arguments: dict[str, Any], bias
                 slips += _same_indices(
                     function, {own: role.parameters.get(name) for own, name in given.items()}
                 )
+            if function.name == role.names[0]:
+                slips += _unused(function, arrays)
             for node, words in slips:
                 return CodeHint(words, line_in(excerpt.source, excerpt.first_line + node.lineno - 1))
     return None
@@ -77,14 +85,19 @@ def _parameters(function: ast.FunctionDef, role: Role) -> dict[str, str]:
     return {name: name for name in own}
 
 
-def _carets(function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
+def _unused(function: ast.FunctionDef, arrays: set[str]) -> Iterator[_Slip]:
+    for argument in sorted(arrays - _names(function)):
+        yield function, _UNUSED.format(name=function.name, argument=argument)
+
+
+def _carets(function: ast.FunctionDef) -> Iterator[_Slip]:
     for node in ast.walk(function):
         match node:
             case ast.BinOp(op=ast.BitXor(), right=ast.Constant(power)) if power not in (0, 1):
                 yield node, _CARET.format(code=_short(node))
 
 
-def _lists_plus_arrays(function: ast.FunctionDef, given: set[str]) -> Iterator[tuple[ast.expr, str]]:
+def _lists_plus_arrays(function: ast.FunctionDef, given: set[str]) -> Iterator[_Slip]:
     arrays = _with_their_parts(function, given)
     for node in ast.walk(function):
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
@@ -93,7 +106,7 @@ def _lists_plus_arrays(function: ast.FunctionDef, given: set[str]) -> Iterator[t
                     yield node, _LIST_PLUS_ARRAY.format(code=_short(node), array=_short(other))
 
 
-def _same_indices(function: ast.FunctionDef, kinds: dict[str, Any]) -> Iterator[tuple[ast.expr, str]]:
+def _same_indices(function: ast.FunctionDef, kinds: dict[str, Any]) -> Iterator[_Slip]:
     weights = {name for name, kind in kinds.items() if kind == "weights"}
     rows = _with_their_parts(function, {name for name, kind in kinds.items() if kind == "inputs"})
     for node in ast.walk(function):

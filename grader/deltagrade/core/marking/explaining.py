@@ -1,6 +1,7 @@
 """Faults and odd results, in a beginner's terms."""
 
 import re
+import sys
 
 from deltagrade.core.calling.fault import Fault
 from deltagrade_spec.judging import Call, Miss
@@ -80,6 +81,12 @@ _EXCEPTIONS = {
     "^ValueError.*(shape|dimension|sequence|size)": "Two arrays do not fit together. Print the `.shape` of each "
     "array on that line.",
     r"^TypeError.*(bitwise_xor|for \^)": "`^` is not a power. Python writes a power with `**`.",
+    "^(TypeError|AttributeError).*'(function|method|builtin_function_or_method)'": "A function is used there as if it "
+    "were its result. Call it, with its arguments in round brackets.",
+    "^AttributeError.*ndarray.*'(append|insert|extend|pop|remove|index)'": "That is a method of lists, and this is a "
+    "numpy array. `np.append`, `np.insert` and `np.concatenate` return a longer copy of one.",
+    "^TypeError.*'int' object is not iterable": "A loop cannot go through a number. To repeat something `n` times, "
+    "loop over `range(n)`.",
     "^TypeError.*not callable": "Round brackets call a function, and that value is not one. Is a `*` missing, "
     "should the brackets be square, or has a variable taken a function's name?",
     "^TypeError.*NoneType|^AttributeError.*NoneType": "A value there is `None`. That comes from a function "
@@ -121,13 +128,24 @@ class Raised(Miss):
         super().__init__(problem, call=call)
         self.fault = fault
 
+    @property
+    def has_general_hint(self) -> bool:
+        """Whether the hint only guesses at the cause, so that a slip in the code would say more."""
+        return self.fault.kind in ("ValueError", "TypeError", "IndexError") and self.hint != _OWN_CHECK
+
     def hint_given(self, weights: int | None) -> str:
         """The hint, if the call's weights are this many, and its rows lack the bias's input."""
         if weights and self.fault.kind == "ValueError" and self.hint != _OWN_CHECK:
-            sizes = re.findall(r"(\d+),?\)|(?:size|from) (\d+)", self.fault.detail)
+            sizes = re.findall(r"(?<!dim )\b(\d+),?\)|(?:size|from) (\d+)", self.fault.detail)
             if {int("".join(size)) for size in sizes} == {weights, weights - 1}:
                 return _BIAS_INPUT
         return self.hint
+
+
+def undefined_name(problem: str) -> str:
+    """The name that a NameError in this text is about, if there is one."""
+    found = re.search(r"NameError: name '(\w+)'", problem)
+    return found[1] if found else ""
 
 
 def _hint_on(fault: Fault) -> str:
@@ -136,4 +154,10 @@ def _hint_on(fault: Fault) -> str:
     ):
         return _OWN_CHECK
     said = f"{fault.kind}: {fault.detail}"
+    if not fault.line and (
+        lacking := re.match(r"AttributeError: '(?!NoneType)\w+' object has no attribute '(\w+)'", said)
+    ):
+        return f"The check needs your object's `{lacking[1]}`. To keep a value, a method assigns it to `self.{lacking[1]}`."
+    if (unknown := undefined_name(said)) in sys.stdlib_module_names:
+        return f"If you mean the module `{unknown}`, it needs the line `import {unknown}` first."
     return next((hint for pattern, hint in _EXCEPTIONS.items() if re.search(pattern, said)), "")

@@ -1,5 +1,6 @@
 """A submission's checks gathered by function, root failures first, for anything that shows them."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -54,10 +55,9 @@ class FunctionReport:
 
     @staticmethod
     def method_of(check: CheckResult) -> str:
-        """The method that a failure is about. A shipped rule's law names none, so its role stands in."""
-        if not check.example:
-            return ""
-        return check.id.partition("-")[0].partition(".")[2] or check.example.role.partition("-")[0]
+        """The last method that a failure's call uses. It is empty for a plain function."""
+        calls = re.findall(r"(\w*)\.(\w+)\(", check.example.call if check.example else "")
+        return next((name for owner, name in reversed(calls) if owner != "np" and name != "copy"), "")
 
     def also_uses(self, check: CheckResult) -> str:
         """A warning, if this failure's call goes through another method that fails."""
@@ -87,8 +87,9 @@ def is_interrupted(check: CheckResult) -> bool:
 
 
 def listed(names: Sequence[str]) -> str:
-    """Names as code, joined by "and"."""
-    return " and ".join(f"`{name}`" for name in names)
+    """Names as code, with "and" before the last."""
+    quoted = [f"`{name}`" for name in names]
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
 
 
 def advice_on(function: str, helpers: Sequence[str], *, passed: bool) -> str:

@@ -1,7 +1,6 @@
 """`self_check()`, on the functions that are live in the student's kernel. No fork, thread or file."""
 
 import ast
-import re
 import sys
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from deltagrade.core.calling.names import (
 )
 from deltagrade.core.deck import Deck
 from deltagrade.core.marking.answers import Halted
+from deltagrade.core.marking.explaining import undefined_name
 from deltagrade.core.marking.function_reports import FunctionReport, function_reports, is_interrupted
 from deltagrade.core.marking.scorer import Scorer
 from deltagrade.core.results import CheckResult, Submission
@@ -188,13 +188,16 @@ class SelfCheck:
             check.unchecked, check.fix_first = True, []
         elif check.status == "missing" and check.function not in self._namespace:
             check.not_started = True
-        elif check.example and (found := re.match(r"raised NameError: name '(\w+)'", check.example.problem)):
-            imported = {name for step in ast.parse(self._scorer.deck.prelude).body for name in bound_by(step)}
-            check.hint = (
-                f"`{found[1]}` comes from the handout's cell of imports, near the top. Run that cell, and check again."
-                if found[1] in imported
-                else f"`{found[1]}` has no value. If a cell sets it, run that cell. If none does, check its spelling."
-            )
+        elif check.example and (name := undefined_name(check.example.problem)):
+            imported = {each for step in ast.parse(self._scorer.deck.prelude).body for each in bound_by(step)}
+            if name in imported:
+                check.hint = (
+                    f"`{name}` comes from the handout's cell of imports. Run that cell, and check again."
+                )
+            elif name not in sys.stdlib_module_names:
+                check.hint = (
+                    f"`{name}` has no value. If a cell sets it, run that cell. If not, check its spelling."
+                )
         return check
 
     def _shadowed_functions(self) -> dict[str, Any]:
