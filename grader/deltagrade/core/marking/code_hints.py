@@ -1,6 +1,7 @@
 """Hints from the text of a function that has failed, for slips that no known mistake describes."""
 
 import ast
+import builtins
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -8,10 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from deltagrade.core.calling.demonstrations import names_bound
 from deltagrade.core.calling.excerpts import Excerpt, line_in
 from deltagrade.core.deck import Role
 
-_Slip = tuple[ast.expr | ast.stmt, str]
+_Slip = tuple[ast.expr, str]
 
 _STRAY_RETURN = (
     "This `return` is not indented, so it is outside `{name}`. Indent it, and every other line of the "
@@ -27,8 +29,8 @@ _SAME_INDEX = (
     "input goes with the weight one place further on."
 )
 _UNUSED = (
-    "`{name}` never uses its argument `{argument}`. It is tried on other data than the notebook's, so it has to "
-    "work from its arguments."
+    "`{name}` reads the notebook's `{data}`, and never uses its argument `{argument}`. It is tried on other data, "
+    "so it has to work from its arguments."
 )
 
 
@@ -69,7 +71,7 @@ def slip_in(code: Sequence[Excerpt], role: Role, arguments: dict[str, Any], bias
                     function, {own: role.parameters.get(name) for own, name in given.items()}
                 )
             if function.name == role.names[0]:
-                slips += _unused(function, arrays)
+                slips += _unused(function, arrays, role.upstream)
             for node, words in slips:
                 return CodeHint(words, line_in(excerpt.source, excerpt.first_line + node.lineno - 1))
     return None
@@ -85,9 +87,16 @@ def _parameters(function: ast.FunctionDef, role: Role) -> dict[str, str]:
     return {name: name for name in own}
 
 
-def _unused(function: ast.FunctionDef, arrays: set[str]) -> Iterator[_Slip]:
+def _unused(function: ast.FunctionDef, arrays: set[str], helpers: Sequence[str]) -> Iterator[_Slip]:
+    """An array is passed in and ignored, while the notebook's own data is read."""
+    nodes = [node for statement in function.body for node in ast.walk(statement)]
+    known = {*helpers, *vars(builtins), *names_bound([function]), *(each.arg for each in function.args.args)}
+    known |= {_root(node.func) for node in nodes if isinstance(node, ast.Call)}
+    known |= {_root(node.value) for node in nodes if isinstance(node, ast.Attribute) and node.attr != "T"}
     for argument in sorted(arrays - _names(function)):
-        yield function, _UNUSED.format(name=function.name, argument=argument)
+        for node in nodes:
+            if isinstance(node, ast.Name) and node.id not in known:
+                yield node, _UNUSED.format(name=function.name, data=node.id, argument=argument)
 
 
 def _carets(function: ast.FunctionDef) -> Iterator[_Slip]:

@@ -157,7 +157,9 @@ def _hint_on(fault: Fault) -> str:
     if not fault.line and (
         lacking := re.match(r"AttributeError: '(?!NoneType)\w+' object has no attribute '(\w+)'", said)
     ):
-        return f"The check needs your object's `{lacking[1]}`. To keep a value, a method assigns it to `self.{lacking[1]}`."
+        return (
+            f"Your object has no `{lacking[1]}`. To keep a value, a method assigns it to `self.{lacking[1]}`."
+        )
     if (unknown := undefined_name(said)) in sys.stdlib_module_names:
         return f"If you mean the module `{unknown}`, it needs the line `import {unknown}` first."
     return next((hint for pattern, hint in _EXCEPTIONS.items() if re.search(pattern, said)), "")
