@@ -30,20 +30,29 @@ def add_test_results(
         problem, test = problems[check.id], deck.tests[check.id]
         if problem.startswith("ModuleNotFoundError") and "'" in problem:
             raise MissingPackage(check.function, problem.split("'")[1][:40])
-        helpers = [name for name in test.upstream if name in failed] if problem else []
+        not_started = bool(problem) and _is_not_started(check, problem, laws, failed & set(test.upstream))
+        helpers = [name for name in test.upstream if name in failed] if problem and not not_started else []
         if helpers and deck.helpers and problem != UNFINISHED:
             key = tuple(helpers)
             retries[key] = retries.get(key) or with_helpers(helpers)
             # Beside a correct helper, only the verdict is kept.
             problem = problem if retries[key][check.id] else ""
+            helpers = [] if problem else helpers  # It fails whatever they are, so it does not wait for them.
         result = _result(check, problem, test.is_hidden, laws)
-        result.fix_first, result.not_started = helpers, result.not_started and not helpers
+        result.fix_first, result.not_started = helpers, not_started
         result.message = "\n".join(
             [advice_on(check.function, helpers, passed=not problem), result.hint]
         ).strip()
         submission.checks.append(result)
     submission.score = round(sum(result.score for result in submission.checks), 6)
     submission.max_score = deck.max_score
+
+
+def _is_not_started(check: Check, problem: str, laws: Mapping[str, CheckResult], helpers: set[str]) -> bool:
+    if own := [law for law in laws.values() if law.function == check.function]:
+        return all(law.not_started for law in own)
+    is_stub = problem.startswith("NotImplementedError") and not helpers
+    return is_stub or problem.startswith(f"NameError: name '{check.function}'")
 
 
 def _result(check: Check, problem: str, is_hidden: bool, laws: Mapping[str, CheckResult]) -> CheckResult:
@@ -53,7 +62,6 @@ def _result(check: Check, problem: str, is_hidden: bool, laws: Mapping[str, Chec
     if problem:
         result.status = "timeout" if problem == UNFINISHED else "failed"
         result.hint = "It fails this hidden test." if is_hidden else f"The test gave {problem.rstrip('.')}."
-        result.not_started = not own and problem.startswith("NotImplementedError")
         if result.status == "timeout":
             result.hint = "The test did not finish."
     elif own and all(law.cases_passed < HARD_CODED_SHARE * law.cases for law in own):

@@ -18,7 +18,7 @@ from deltagrade.assignment.loading import load_assignment, shipped_names
 from deltagrade.assignment.self_check_cell import setup_cell
 from deltagrade.core.calling.demonstrations import is_demonstration
 from deltagrade.demo.sample_class import students
-from support.authoring import DOCS
+from support.authoring import DOCS, assignment
 from support.kernel import Kernel
 from support.marking import mark
 
@@ -28,8 +28,8 @@ PYTHONS = [path for path in os.environ.get("SELF_CHECK_PYTHONS", "").split(os.pa
 ABSENT = ("deltagrade", "deltagrade_spec", "deltagrade_reference", "hypothesis", "sympy")
 
 
-def code_cells(assignment):
-    cells = nbformat.reads(handout_text(load_assignment(assignment)), 4).cells
+def code_cells(lab):
+    cells = nbformat.reads(handout_text(load_assignment(lab)), 4).cells
     return [cell.source for cell in cells if cell.cell_type == "code"]
 
 
@@ -247,11 +247,36 @@ def test_a_right_answer_passes_where_names_are_forbidden(kernel):
 EXAMPLES = [str(DOCS / "examples" / name) for name in ("logistic-regression", "oja")]
 
 
-@pytest.mark.parametrize("assignment", shipped_names() + EXAMPLES, ids=os.path.basename)
-def test_run_all_gets_to_the_end_of_an_untouched_handout(started, assignment):
+@pytest.mark.parametrize("lab", shipped_names() + EXAMPLES, ids=os.path.basename)
+def test_run_all_gets_to_the_end_of_an_untouched_handout(started, lab):
     started.run("%reset -f")
-    cells = code_cells(assignment)
+    cells = code_cells(lab)
     said = {cell: started.said(cell) for cell in cells}
     assert all("This cell waits for `" in said[cell] for cell in cells if is_demonstration(cell))
     assert "FAILED" not in "".join(said.values())
     assert "None of the exercises is started" in said[cells[-1]]
+
+
+def test_run_all_gets_past_the_gaps_and_tests_of_an_instructors_own_handout(started, tmp_path):
+    lab = assignment(
+        tmp_path / "lab",
+        'seed = 1\n[exercises.centre]\npoints = 1\ncall = "centre(x)"\ninputs.x = "real[n]"\ncases = 5',
+        "def centre(x):\n    out = x - x.mean()  # SOLUTION\n    return out",
+        "assert centre(np.ones(2)).sum() == 0",
+        "z = centre(np.arange(3.0))  # SOLUTION\nprint(z.max())",
+        "### BEGIN SOLUTION\ntotal = 3\n### END SOLUTION",
+        "print(total)",
+        "%%time\ncentre(np.ones(2)) + 1",
+    )
+    started.run("%reset -f")
+    said = [started.said(cell) for cell in code_cells(lab)]
+    assert [
+        re.findall(r"waits for `\w+`|not started\.|Not started", text)[:1] for text in said[2:-1] if text
+    ] == [
+        ["Not started"],
+        ["waits for `centre`"],
+        ["not started."],
+        ["not started."],
+        ["waits for `total`"],
+        ["waits for `centre`"],
+    ]

@@ -97,6 +97,8 @@ _EXCEPTIONS = {
     "place of an array. Print the `type` of each.",
     "^AttributeError": "That value has no such attribute. Check the spelling, and whether it is a list or a "
     "number where you expected an array.",
+    "^(SyntaxError|TokenError)": "This text cannot be read as a formula. Check its brackets, and that each sign has "
+    "something after it.",
     "^ZeroDivisionError": "Something is divided by zero with these arguments.",
     "^RecursionError": "A function keeps calling itself and never gets to a result.",
     "^(EOFError|StdinNotImplementedError)": "The function waits for `input()`, but nobody is there to type. Use "
@@ -105,7 +107,7 @@ _EXCEPTIONS = {
 
 SYMPTOMS = {
     "shape": "The result has the wrong size. Return all that the exercise asks for, and nothing beside it. A "
-    "missing bias, a forgotten sum, or a column combined with a row will show in its `.shape`.",
+    "missing element, a forgotten sum, or a column combined with a row will show in its `.shape`.",
     "not-numbers": "The result should be a number or an array of numbers.",
     "not-finite": "`nan` and `inf` come from dividing by zero, from the root or logarithm of a negative "
     "number, or from values that grow without limit.",

@@ -72,6 +72,9 @@ class FunctionReport:
 
     @property
     def marks(self) -> str:
+        """Earned and possible. It is empty if only the answer's form was checked."""
+        if self.checks[0].form_only:
+            return ""
         return f"{round(sum(c.score for c in self.checks), 2):g}/{round(sum(c.max_score for c in self.checks), 2):g}"
 
     @property
@@ -116,7 +119,7 @@ def nothing_to_mark(submission: Submission) -> str:
         report
         for report in reports
         if report.function not in submission.code
-        and report.state != "unchecked"
+        and report.state in ("failed", "waiting")
         and all(check.status != "passed" and not check.example for check in report.checks)
         and any(check.status == "missing" for check in report.checks)
     ]
@@ -150,13 +153,15 @@ def as_text(submission: Submission) -> str:
     if submission.status != "graded":
         return submission.message
     reports, pending = function_reports(submission), marks_pending(submission)
-    total = f"Total: {round(submission.score or 0, 2):g}/{submission.max_score:g}"
+    total = (
+        f"Total: {round(submission.score or 0, 2):g}/{submission.max_score:g}" if submission.max_score else ""
+    )
     if len(reports) > 1 and (nothing := nothing_to_mark(submission)):
         blocks = [nothing]
     else:
         blocks = [function_as_text(report) for report in reports]
         total += f" so far. {pending}" if pending else ""
-    return "\n".join([*blocks, *(f"Note: {note}" for note in submission.notes), total])
+    return "\n".join([*blocks, *(f"Note: {note}" for note in submission.notes), total]).rstrip()
 
 
 def function_as_text(report: FunctionReport) -> str:

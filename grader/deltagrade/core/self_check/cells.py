@@ -1,6 +1,7 @@
 """What the self-check does around a notebook's other cells, so that unfinished work never stops Run All."""
 
 import ast
+import re
 from contextlib import ExitStack
 from types import TracebackType
 from typing import Any
@@ -9,6 +10,7 @@ from deltagrade.core.calling.causes import describe
 from deltagrade.core.calling.demonstrations import StudentsNames, is_demonstration, names_bound
 from deltagrade.core.calling.names import reachable
 from deltagrade.core.deck import Deck
+from deltagrade.core.marking.explaining import undefined_name
 from deltagrade.core.marking.function_reports import listed
 from deltagrade.core.self_check.display import Notice, show
 from deltagrade.core.self_check.live import SelfCheck
@@ -28,7 +30,7 @@ class CellGuard:
         self._source: str | None = None
         self._cleanup = ExitStack()
         self._used: set[str] = set()
-        self._explains_all = False
+        self._explains_all = self._has_blank = False
         self._figures: set[int] = set()
         self.value: Any = None
 
@@ -66,7 +68,8 @@ class CellGuard:
         runs_a_stub = "raise NotImplementedError" in source and not all(map(_only_defines, tree.body))
         if not (is_given or has_blank or runs_a_stub):
             return tree
-        self._used, self._explains_all = self._answers_used(tree), is_given or has_blank
+        self._used, self._explains_all = self._answers_used(tree, source), is_given or has_blank
+        self._has_blank = has_blank and not is_given
         self._used_to_set |= dict.fromkeys(names_bound(tree.body), self._used)
         if not is_given:
             self._used -= names_bound(tree.body)
@@ -85,7 +88,7 @@ class CellGuard:
         is_stub = isinstance(error, NotImplementedError)
         if not self._explains_all and not is_stub:
             return False
-        if error is None and (wrong := self._self_check.unready(self._used)):
+        if error is None and (wrong := list(self._self_check.unready(self._used))):
             show(
                 Notice(f"This cell uses {listed(wrong)}, which is not right yet, so its results may mislead.")
             )
@@ -95,29 +98,35 @@ class CellGuard:
         show(self._explanation(error))
         return True
 
-    def _answers_used(self, tree: ast.Module) -> set[str]:
+    def _answers_used(self, tree: ast.Module, source: str) -> set[str]:
         read = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        if source.startswith("%%"):  # Its code is only a string in the tree.
+            read.update(re.findall(r"\w+", re.sub("#.*", "", source)))
         read |= set().union(*(reachable(name, self._namespace) for name in read))
         inherited = (self._used_to_set.get(name, set()) for name in read - names_bound(tree.body))
         return read.union(*inherited).intersection(self._deck.marked_names)
 
     def _explanation(self, error: Exception) -> Notice:
-        fault, unready = describe(error, self._namespace), self._self_check.unready(self._used)
-        is_stub, then = isinstance(error, NotImplementedError), "Run it again once the self-check passes."
-        if is_stub and fault.function == "<module>":
+        if self._has_blank:
             return Notice(
                 "This exercise is not started.", "Write your answer in place of the placeholder.", True
             )
-        if is_stub:
-            return Notice(f"This cell waits for {listed(unready or [fault.function])}.", then, True)
-        stop = f"{type(error).__name__}: {fault.detail}".rstrip(":. ") + (
-            f", at `{fault.line}`" if fault.line else ""
-        )
+        fault, unready = describe(error, self._namespace), self._self_check.unready(self._used)
+        stop = f"{type(error).__name__}: {fault.detail}".rstrip(":. ")
+        stop += f", at `{fault.line}`" if fault.line else ""
+        unset, then = undefined_name(stop), "Run it again once that is written."
+        if isinstance(error, NotImplementedError) or set(unready.values()) == {"not-started"}:
+            return Notice(f"This cell waits for {listed(list(unready) or [fault.function])}.", then, True)
         if unready:
-            return Notice(f"This cell waits for {listed(unready)}.", f"{then} For now it stops with {stop}.")
-        if isinstance(error, NameError):
-            stop += ". Finish and run the cell above that sets that name"
-        return Notice("This cell did not finish.", f"It stopped with {stop}.")
+            return Notice(f"This cell waits for {listed(list(unready))}.", f"For now it stops with {stop}.")
+        if unset:
+            return Notice(
+                f"This cell waits for `{unset}`.", "Finish and run the cell above that sets it.", True
+            )
+        is_test = isinstance(error, AssertionError)
+        return Notice(
+            "This test fails." if is_test else "This cell did not finish.", f"It stopped with {stop}."
+        )
 
 
 def _is_blank(statement: ast.stmt) -> bool:

@@ -85,7 +85,7 @@ def _function_box(report: FunctionReport, is_brief: bool) -> str:
             )
             return _box(_GREY, f"<b>○ {name} is not started.</b>{advice}")
     explained = report.explained
-    parts = [f"<b>✗ {name} is not right yet</b> · {report.marks} marks"]
+    parts = [f"<b>✗ {name} is not right yet</b>" + (report.marks and f" · {report.marks} marks")]
     parts += [_failure(check, report.also_uses(check)) for check in explained]
     if others := [check for check in report.failures if check not in explained and not check.unchecked]:
         claims = "".join(f"<li>{escape(check.claim)}</li>" for check in others)

@@ -20,7 +20,7 @@ from deltagrade.core.calling.names import (
 from deltagrade.core.deck import Deck
 from deltagrade.core.marking.answers import Halted
 from deltagrade.core.marking.explaining import undefined_name
-from deltagrade.core.marking.function_reports import FunctionReport, function_reports, is_interrupted
+from deltagrade.core.marking.function_reports import FunctionReport, State, function_reports, is_interrupted
 from deltagrade.core.marking.scorer import Scorer
 from deltagrade.core.results import CheckResult, Submission
 from deltagrade.core.self_check.display import Notice, Report, show
@@ -144,14 +144,14 @@ class SelfCheck:
         reports = filter(None, map(self._current, dict.fromkeys(names)))
         return [report.function for report in reports if any(map(is_interrupted, report.checks))]
 
-    def unready(self, names: Collection[str]) -> list[str]:
-        """Those of these answers that fail in themselves, or are not started."""
+    def unready(self, names: Collection[str]) -> dict[str, State]:
+        """Those of these answers that fail in themselves, or are not started, with the state of each."""
         checked = dict.fromkeys(check.function for check in self._scorer.deck.checks if check.case_sets)
         wanted = [name for name in checked if name in names]
         if unknown := [name for name in wanted if not self._current(name)]:
             self.report(*unknown)
         reports = (self._checked[name].report for name in wanted if name in self._checked)
-        return [report.function for report in reports if report.state in ("failed", "not-started")]
+        return {each.function: each.state for each in reports if each.state in ("failed", "not-started")}
 
     def changed_since_passing(self) -> list[str]:
         """The functions that passed, and now have other code. Each change is reported once."""
