@@ -67,3 +67,12 @@ def test_a_question_that_is_marked_after_a_sure_total_was_set_holds_it(book):
     assert [hold.kind for hold in final_mark(book, "s0").holds] == ["after-override"]
     run("accept", RESULTS, "s0")
     assert finals(RESULTS)["s0"] == 95
+
+
+def test_a_report_that_comes_after_the_mark_holds_it(book, lab):
+    for student in ("s0", "s1"):
+        book.mark_question(student, "why", 2)
+    run("grade", lab(question=True), put(Path("in"), {"s0.pdf": b"%PDF-1.4"}), "--out", RESULTS)
+    assert (finals(RESULTS)["s0"], finals(RESULTS)["s1"]) == ("changed-answer", 92)
+    book.mark_question("s0", "why", 8)
+    assert final_mark(book, "s0").total == 98

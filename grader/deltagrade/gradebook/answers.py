@@ -1,14 +1,14 @@
 """Whether two pieces of work answer a question alike."""
 
 import mimetypes
+from collections.abc import Mapping
 from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
-from deltagrade.gradebook.book import Gradebook
-from deltagrade.gradebook.documents import documents_of
+from deltagrade.gradebook.book import Gradebook, as_grounds
 from deltagrade.gradebook.locating import answer_cells, asking_cell
-from deltagrade.gradebook.records import Outline, Student
+from deltagrade.gradebook.records import Entry, Outline, Student
 from deltagrade.notebook.reading import Unreadable, read_cells
 
 _LONGEST_TITLE = 8
@@ -44,11 +44,23 @@ class Answers:
         answers, rest = self._digests(student.work)
         if question not in answers:
             return ""
-        return " ".join([answers[question], rest, *sorted(documents_of(self.book, student).values())])
+        return " ".join(
+            [answers[question], rest, as_grounds(self._documents[student.submitter, student.work])]
+        )
 
     @cached_property
     def _handout(self) -> list[str]:
         return self.book.deck().handout
+
+    def has_other_documents(self, student: Student, mark: Entry) -> bool:
+        """Whether a PDF has come, gone or changed since a manual mark was given. Format 1 kept none."""
+        return mark.base is not None and mark.grounds != as_grounds(
+            self._documents[student.submitter, student.work]
+        )
+
+    @cached_property
+    def _documents(self) -> Mapping[tuple[str, str], dict[str, str]]:
+        return self.book.documents()
 
     def _digests(self, work: str) -> _Digests:
         if (key := (self.outline.fingerprint, work)) not in _DIGESTS:

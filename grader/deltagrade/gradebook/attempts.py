@@ -8,8 +8,7 @@ import msgspec
 
 from deltagrade.core.results import Hold
 from deltagrade.gradebook.book import Gradebook
-from deltagrade.gradebook.documents import keep_documents
-from deltagrade.gradebook.receiving import keep_work
+from deltagrade.gradebook.receiving import keep_documents, keep_work
 from deltagrade.lms.choosing import Choice
 from deltagrade.lms.definitions import signature
 from deltagrade.lms.recognising import KINDS

@@ -176,6 +176,25 @@ class Gradebook:
         files = {path: self.content(each) for path, each in digests.items()}
         return Work(name, self.content(notebook), files, digest)
 
+    def documents(self, submitter: str | None = None) -> defaultdict[tuple[str, str], dict[str, str]]:
+        """By submitter and work, the digest of each PDF that came with it, by name. Any partner may have sent it."""
+        query = (
+            "SELECT coalesce(submitter, id), work, name, content FROM people JOIN documents ON student = id"
+        )
+        rows = (
+            self._sql(query)
+            if submitter is None
+            else self._sql(f"{query} WHERE id = ?1 OR submitter = ?1", submitter)
+        )
+        found: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+        for owner, work, name, digest in sorted(rows):
+            found[owner, work][name] = digest
+        return found
+
+    def documents_of(self, student: Student) -> dict[str, str]:
+        """Those of the work that counts for a student."""
+        return self.documents(student.submitter)[student.submitter, student.work]
+
     def flagged(self) -> dict[str, list[str]]:
         """The students whose code reached for what is off limits, and what it did."""
         rows = self._sql(f"{_DETAILS} AND m.flagged ORDER BY p.id", fingerprint=self.outline().fingerprint)
@@ -270,7 +289,10 @@ class Gradebook:
         if not {item.item for item in items.of(question)}.issuperset(ticked):
             raise InputError(f"The rubric of {question} has no such item. It may have been removed.")
         draft = self._draft(student, "manual", question, points, out_of, comment, author)
-        return self._record(items.current(replace(draft, rubric=ticked, base=points, extra=extra_credit)))
+        read = as_grounds(self.documents_of(self.student(student)))
+        return self._record(
+            items.current(replace(draft, grounds=read, rubric=ticked, base=points, extra=extra_credit))
+        )
 
     def override(
         self,
@@ -420,6 +442,11 @@ def with_partner(student: Student, of_submitter: Standing, own: Standing) -> Sta
         and own[key].work != (student.latest_work if entry.kind == "time" else student.work)
     }
     return of_submitter | own | current
+
+
+def as_grounds(documents: dict[str, str]) -> str:
+    """The same for the same PDFs, whatever their names."""
+    return " ".join(sorted({digest[:16] for digest in documents.values()}))
 
 
 def as_text(text: str) -> str:

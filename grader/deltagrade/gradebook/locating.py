@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from deltagrade.gradebook.records import Question
@@ -32,15 +33,15 @@ def answer_cells(
 
 def asking_cell(cells: Sequence[Cell], question: Question) -> int | None:
     """The place of the cell that is most like the question, if any is like it."""
-    scores = [_likeness(cell, question) for cell in cells]
+    scores = [_likeness(cell.source[:_LONGEST_QUESTION], cell.kind, question) for cell in cells]
     return scores.index(max(scores)) if scores and max(scores) >= _LIKELY else None
 
 
-def _likeness(cell: Cell, question: Question) -> float:
+@lru_cache(maxsize=2**12)  # Every notebook repeats the handout's cells.
+def _likeness(text: str, kind: str, question: Question) -> float:
     """How much of the prompt the cell holds, with a bonus for the question's id in a heading or in bold."""
-    text = cell.source[:_LONGEST_QUESTION]
-    if cell.kind == "code":
-        text = "\n".join(re.findall("#.*", text))
+    if kind == "code" and not (text := "\n".join(re.findall("#.*", text))):
+        return 0
     prompt, words = _words(question.prompt), _words(text)
     shared = _share(set(prompt), set(words)) + _share(set(pairwise(prompt)), set(pairwise(words)))
     name = " ".join(_words(question.id))

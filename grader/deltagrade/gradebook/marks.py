@@ -168,7 +168,7 @@ class MarkCalculator:
             if entry.kind in ("manual", "override", "comment") and entry.work != student.work:
                 mark.stale.append(entry)
         if student.score is not None or override or code:
-            self.add_holds(mark, override, code)
+            self.add_holds(mark, override, code, manual)
         elif student.status == "missing":
             _hold(mark, holds.SENT_NOTHING, "")
         else:
@@ -186,7 +186,7 @@ class MarkCalculator:
             mark.lines.append(Line("scale", label, exported, self.scale.column))
         return mark
 
-    def add_holds(self, mark: Mark, override: Entry | None, code: Entry | None) -> None:
+    def add_holds(self, mark: Mark, override: Entry | None, code: Entry | None, manual: list[Entry]) -> None:
         """An override of the total stands in for all but lateness, and one of the code for the automatic marks."""
         student = mark.student
         disputed = {*self.disputed.get(student.submitter, ()), *self.disputed.get(student.id, ())}
@@ -202,7 +202,7 @@ class MarkCalculator:
                 _hold(mark, hold, "\n".join(causes))
             if mark.unconfirmed:
                 _hold(mark, holds.UNCONFIRMED, student.proposal)
-            self.hold_for_questions(mark, [entry for entry in counted if entry.kind == "manual"])
+            self.hold_for_questions(mark, [entry for entry in manual if self.worth[entry.item]])
         if overrides:
             settings = [
                 f"{each.item or 'the total'} set to {number(each.points)}/{number(each.out_of)}"
@@ -214,12 +214,17 @@ class MarkCalculator:
         if mark.late is Lateness.TIME_UNKNOWN and self.policy and self.policy.deducts:
             _hold(mark, holds.UNTIMED, "")
 
-    def hold_for_questions(self, mark: Mark, on_earlier_work: list[Entry]) -> None:
+    def hold_for_questions(self, mark: Mark, manual: list[Entry]) -> None:
         marked = {line.item for line in mark.lines if line.kind == "manual"}
         if unmarked := [q.id for q in self.outline.questions if self.worth[q.id] and q.id not in marked]:
             mark.holds.append(holds.unmarked(unmarked))
-        work = mark.student.work
-        if changed := [e for e in on_earlier_work if e.item not in self.answers.unchanged(e.work, work)]:
+        student, answers = mark.student, self.answers
+        if changed := [
+            entry
+            for entry in manual
+            if (entry.work != student.work and entry.item not in answers.unchanged(entry.work, student.work))
+            or answers.has_other_documents(student, entry)
+        ]:
             _hold(mark, holds.changed_answer([entry.item for entry in changed]), _identity(changed))
 
     def add_automatic(self, mark: Mark, score: float, entries: Standing) -> None:

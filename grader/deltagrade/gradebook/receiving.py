@@ -1,6 +1,6 @@
 """What a grading run writes: the deck, the work that arrived, and its automatic marks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -16,7 +16,6 @@ from deltagrade.gradebook import arrivals
 from deltagrade.gradebook.arrivals import Arrival, Received, add_arrival, arrivals_of, place_of, same_work
 from deltagrade.gradebook.book import Gradebook, as_text
 from deltagrade.gradebook.candidates import prefer
-from deltagrade.gradebook.documents import keep_documents
 from deltagrade.gradebook.file_names import file_name
 from deltagrade.gradebook.records import Check, Outline, Question
 from deltagrade.gradebook.superseding import is_present, misfit_of, outputs_matter, reason_to_keep
@@ -206,6 +205,12 @@ def keep_work(book: Gradebook, choice: Choice, beside: dict[str, bytes]) -> str:
     work = sha256(f"{notebook} {script} {choice.problem} ".encode() + files).hexdigest()
     book._sql("INSERT OR IGNORE INTO works VALUES (?, ?, ?, ?)", work, choice.name, notebook, files)
     return work
+
+
+def keep_documents(book: Gradebook, student: str, work: str, documents: Mapping[str, bytes]) -> None:
+    """Stores PDFs with the work, though no notebook runs beside them. Each replaces an earlier one of its name."""
+    for name, data in documents.items():
+        book._sql("REPLACE INTO documents VALUES (?, ?, ?, ?)", student, work, name, book._keep(data))
 
 
 def _repair(book: Gradebook, student: str, choice: Choice, before: Received, holds: Sequence[Hold]) -> str:

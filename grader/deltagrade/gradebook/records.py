@@ -158,7 +158,7 @@ class Entry(Struct, frozen=True):
     withdrawn: bool
     grounds: str = ""
     """For an acceptance, what identifies the cause: see `Mark.grounds`. For an item of a rubric, its question.
-    For a choice of attempt, that work's digest."""
+    For a choice of attempt, that work's digest. For a manual mark, the PDFs that were there to read."""
     extra: bool = False
     """Extra credit: the points may pass the maximum or, for a weight, do not add to it."""
     rubric: tuple[str, ...] = ()

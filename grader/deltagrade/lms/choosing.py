@@ -58,7 +58,7 @@ class Choice:
     files: dict[str, bytes] = field(default_factory=dict)
     """By path from the notebook's folder, which may begin with `../`."""
     documents: dict[str, bytes] = field(default_factory=dict)
-    """The PDFs that were sent, by name."""
+    """What was sent for people to read, such as PDFs, by name."""
     problem: str = ""
     """Why there is no notebook to run, if there is none."""
     path: str = ""
@@ -94,9 +94,14 @@ def choose(sender: Sender, functions: Sequence[str], handout: Handout | None = N
     choice = _Chooser(sender, functions, handout).latest_real_work(sent)
     choice.outcomes[:0] = outcomes
     choice.sent = [file for _, files in sent for file in files.values()]
-    _add_documents(choice, sent)
+    choice.outcomes += [
+        FileOutcome(file.path, "ignored", "too large to show") for file in sender.documents.values()
+    ]
+    _add_documents(choice, _pdfs(sent) | sender.documents)
     for earlier in choice.earlier:
-        _add_documents(earlier, [each for each in sent if (each[0].order or 0) <= (earlier.order or 0)])
+        _add_documents(
+            earlier, _pdfs([each for each in sent if (each[0].order or 0) <= (earlier.order or 0)])
+        )
     if refusals and not choice.path:
         choice.problem = refusals[0]
     return choice
@@ -241,16 +246,21 @@ class _Chooser:
         return choice
 
 
-def _add_documents(choice: Choice, sent: list[_Sent]) -> None:
-    """The latest PDF of each name. A report is often uploaded apart from its notebook."""
+def _pdfs(sent: list[_Sent]) -> dict[str, File]:
+    """The latest of each name. A report is often uploaded apart from its notebook."""
+    return {
+        name: file for _, files in sent[::-1] for name, file in files.items() if name.lower().endswith(".pdf")
+    }
+
+
+def _add_documents(choice: Choice, documents: dict[str, File]) -> None:
     room, kept = MAX_COMPANION_BYTES, set()
-    for _, files in sent:
-        for name, file in files.items():
-            if name.lower().endswith(".pdf") and name not in choice.documents and file.size <= room:
-                with suppress(Refused):
-                    choice.documents[name] = file.read()
-                    room -= file.size
-                    kept.add(file.path)
+    for name, file in documents.items():
+        if file.size <= room:
+            with suppress(Refused):
+                choice.documents[name] = file.read()
+                room -= file.size
+                kept.add(file.path)
     choice.outcomes = [
         FileOutcome(each.path, "given", "shown beside the notebook in review") if each.path in kept else each
         for each in choice.outcomes

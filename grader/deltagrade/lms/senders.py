@@ -54,6 +54,8 @@ class Sender:
     attempts: dict[str, Attempt] = field(default_factory=dict)
     shared: dict[str, File] = field(default_factory=dict)
     """Helper modules that lie loose beside several students' notebooks."""
+    documents: dict[str, File] = field(default_factory=dict)
+    """Loose PDFs and pictures that are named as the student's notebook is."""
     holds: list[Hold] = field(default_factory=list)
     """Why it is not known that this is one student."""
     filed_as: str = ""
@@ -66,7 +68,7 @@ class Sender:
     def stamp(self) -> str:
         """Changes whenever anything sent does. Empty if that cannot be told without reading."""
         facts: list[object] = [self.name, self.lms]
-        for attempt in (*self.attempts.values(), Attempt(self.shared)):
+        for attempt in (*self.attempts.values(), Attempt(self.shared | self.documents)):
             facts += attempt.time, attempt.late, attempt.uploads
             for name, file in attempt.files.items():
                 if not file.stamp:

@@ -5,6 +5,7 @@ import json
 import re
 import tokenize
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -58,12 +59,17 @@ def read_cells(data: bytes, name: str) -> list[Cell]:
         cells = [Cell("code", source) for source in _EXPORTED_CELL.split(_script(data, name))]
     else:
         cells = [cell_of(raw) for raw in raw_cells(data, name)]
-    cells = [Cell(cell.kind, SELF_CHECK.sub("pass", cell.source)) for cell in cells]
+    cells = [Cell(cell.kind, _without_payload(cell.source)) for cell in cells]
     if sum(len(cell.source) for cell in cells if cell.kind == "code") > MAX_SOURCE_CHARACTERS:
         raise Unreadable(f"{name} holds more code than the limit of {MAX_SOURCE_CHARACTERS:,} characters.")
     if len(cells) > MAX_CELLS:
         raise Unreadable(f"{name} has more cells than the limit of {MAX_CELLS:,}.")
     return cells
+
+
+@lru_cache(maxsize=128)  # The payload is long, and a whole class has the same one.
+def _without_payload(source: str) -> str:
+    return SELF_CHECK.sub("pass", source)
 
 
 def raw_cells(data: bytes, name: str) -> list[dict[str, Any]]:

@@ -100,7 +100,7 @@ def add_files(intake: Intake, loose: dict[str, File], origin: str) -> None:
         return
     by_stem = {owner.student: owner for owner in owners}
     for name in [name for name in others if _READ_BY_PEOPLE.search(name) and stem_of(name) in by_stem]:
-        by_stem[stem_of(name)].attempts[""].add(name, others.pop(name))
+        by_stem[stem_of(name)].documents[name] = others.pop(name)
     # Other loose files are lent to nobody: one may be the class list.
     intake.ignore(dict(others), NOT_WORK)
     for owner in owners:

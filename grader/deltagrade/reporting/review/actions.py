@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from deltagrade.errors import InputError
 from deltagrade.gradebook import Entry, Student, accepting, final_marks
+from deltagrade.gradebook.book import as_grounds
 from deltagrade.gradebook.conflicts import open_conflicts, renewed, settle
 from deltagrade.gradebook.holds import held_for
 from deltagrade.gradebook.records import MARKING_KINDS, Kind
@@ -136,7 +137,8 @@ def revisit(handle: str, verb: str) -> dict[str, str]:
         if verb == "withdraw":
             book.withdraw(student.id, kind, item, author=session.author)
         elif old and kind not in ("confirmation", "acceptance"):
-            book.add_entries([replace(renewed(old, session.author), work=student.work)])
+            read = as_grounds(book.documents_of(student)) if kind == "manual" else ""
+            book.add_entries([replace(renewed(old, session.author), work=student.work, grounds=read)])
     return RELOAD
 
 

@@ -19,7 +19,6 @@ from deltagrade.gradebook.answers import is_picture
 from deltagrade.gradebook.book import in_force
 from deltagrade.gradebook.conflicts import open_conflicts, subject_of
 from deltagrade.gradebook.consistency import marking_by_question
-from deltagrade.gradebook.documents import documents_of
 from deltagrade.gradebook.holds import NAMING_NOBODY, PROPOSAL, by_kind, common_remedy, held_for
 from deltagrade.gradebook.locating import answer_cells
 from deltagrade.gradebook.records import CODE, MARKING_KINDS
@@ -283,7 +282,7 @@ def _files(student: Student, work: Work | None = None) -> list[tuple[str, Callab
         if is_picture(name)
     }
     return [
-        *((name, partial(book.content, digest)) for name, digest in documents_of(book, student).items()),
+        *((name, partial(book.content, digest)) for name, digest in book.documents_of(student).items()),
         *((name, partial(bytes, data)) for data, name in pictures.items()),
     ]
 

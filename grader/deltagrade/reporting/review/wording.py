@@ -14,6 +14,8 @@ def topic(entry: Entry) -> str:
         return f"rubric of {entry.grounds}"
     if entry.kind == "acceptance":
         return f"{entry.item} hold"
+    if entry.kind == "extension" and entry.item:
+        return entry.item
     return f"{entry.kind} on {entry.item}" if entry.item else entry.kind
 
 
@@ -25,5 +27,7 @@ def decision(entry: Entry) -> str:
         return "confirmed"
     if entry.kind == "acceptance":
         return "accepted"
+    if entry.kind == "extension" and entry.points:
+        return f"{number(entry.points)}, until {entry.text}"
     points = "" if entry.points is None else f"{number(entry.points)}/{number(entry.out_of)}"
     return " ".join(filter(None, (points, entry.text and f"“{entry.text}”")))

@@ -48,11 +48,12 @@ let pointsTyped = false;
 let picked = ""; // The reusable comment that was put in last.
 
 // The mark is `base` plus the ticked items, and the box of points shows it.
-function tick(item) {
+function tick() {
   const { base, extra } = marking.elements;
   const worth = Number(marking.dataset.worth);
-  // The first item starts from nothing or, if it takes points off, from full marks.
-  if (!base.value) base.value = pointsTyped ? typed() || 0 : item.dataset.points < 0 ? worth : 0;
+  // A rubric that only takes points off starts from full marks.
+  const adds = all("[name=item]").some((item) => item.dataset.points > 0);
+  if (!base.value) base.value = pointsTyped ? typed() || 0 : adds ? 0 : worth;
   const total = Math.max(0, Number(base.value) + sum(ticked()));
   box.value = Number((extra.checked ? total : Math.min(total, worth)).toFixed(2));
   if (!ticked().length && !pointsTyped) base.value = "";
@@ -74,7 +75,7 @@ document.addEventListener("input", ({ target }) => {
   if (target === box) {
     pointsTyped = box.value !== "";
     marking.elements.base.value = ticked().length ? (typed() - sum(ticked())).toFixed(6) : "";
-  } else if (target.name === "item" || (target.name === "extra" && ticked().length)) tick(target);
+  } else if (target.name === "item" || (target.name === "extra" && ticked().length)) tick();
 });
 
 addEventListener("beforeunload", (event) => {
