@@ -72,6 +72,13 @@ def test_the_last_on_time_waits_for_a_deadline_and_may_be_a_partners(lab):
     assert finals(RESULTS) == {"ann": 40, "bob": 100, "cy": 100}
 
 
+def test_an_attempt_that_earns_nothing_does_not_quietly_count(lab):
+    sent = {blackboard("ann", "05-1000"): work(False, False), blackboard("ann", "06-1000"): work()}
+    grade(lab(), sent, "--attempt", "on-time")
+    deadline()
+    assert finals(RESULTS) == {"ann": "attempt"}
+
+
 def test_a_time_that_was_given_for_an_attempt_stays_with_it(lab):
     for name, notebook, time in (
         ("ann_7_91_hw", work(net=False), "05 10:00"),

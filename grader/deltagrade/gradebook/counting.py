@@ -182,6 +182,8 @@ class _Chooser:
             tied = [each for each in timely if last and each.attempt.order == last] or timely[:1]
             chosen = max(tied, key=lambda each: each.mark.so_far)
             doubts = self.could_be_on_time(chosen, rated)
+            if chosen.mark.student.score == 0 and any(each.mark.student.score for each in rated):
+                doubts.append(f"Attempt {chosen.number} earns nothing, and may have been the wrong file.")
         else:
             return latest, "the latest, since none was on time", []
         is_dated = chosen.mark.submitted or adapter_for(chosen.mark.student.lms).flags_late
