@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+_SPARE_PROCESSES = ("fission.autostart", "dom.ipc.processPrelaunch.enabled", "browser.newtab.preload")
+
 
 def _program(*names):
     program = next(filter(None, map(shutil.which, names)), None)
@@ -126,6 +128,9 @@ def firefox_tab():
 
     program = _program("firefox-esr", "firefox")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, Path(home, "log").open("w+") as log:
+        Path(home, "user.js").write_text(
+            "".join(f"user_pref({name!r}, false);\n" for name in _SPARE_PROCESSES)
+        )
         command = [program, "--headless", "--profile", home, "--remote-debugging-port", "0"]
         with subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | {"HOME": home}) as process:
             try:

@@ -33,18 +33,20 @@ def answer_cells(
 
 def asking_cell(cells: Sequence[Cell], question: Question) -> int | None:
     """The place of the cell that is most like the question, if any is like it."""
-    scores = [_likeness(cell.source[:_LONGEST_QUESTION], cell.kind, question) for cell in cells]
+    scores = [
+        _likeness(cell.source[:_LONGEST_QUESTION], cell.kind, question.id, question.prompt) for cell in cells
+    ]
     return scores.index(max(scores)) if scores and max(scores) >= _LIKELY else None
 
 
 @lru_cache(maxsize=2**12)  # Every notebook repeats the handout's cells.
-def _likeness(text: str, kind: str, question: Question) -> float:
+def _likeness(text: str, kind: str, id: str, asked: str) -> float:
     """How much of the prompt the cell holds, with a bonus for the question's id in a heading or in bold."""
     if kind == "code" and not (text := "\n".join(re.findall("#.*", text))):
         return 0
-    prompt, words = _words(question.prompt), _words(text)
+    prompt, words = _words(asked), _words(text)
     shared = _share(set(prompt), set(words)) + _share(set(pairwise(prompt)), set(pairwise(words)))
-    name = " ".join(_words(question.id))
+    name = " ".join(_words(id))
     headings = re.findall(r"^ {0,3}(?:#.*|\*\*[^*\n]+)", text, re.MULTILINE)
     named = any(f" {name} " in f" {' '.join(_words(heading))} " for heading in headings)
     return shared / 2 + _LIKELY * named
