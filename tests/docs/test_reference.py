@@ -23,7 +23,7 @@ PUBLIC_MODULES = (
 
 
 def commands():
-    root = click.Context(app, info_name="deltagrade", terminal_width=110)
+    root = click.Context(app, info_name="deltagrade", terminal_width=110, **app.context_settings)
     parts = ["# Commands", NOTE, f"```text\n{app.get_help(root)}\n```"]
     for name in app.list_commands(root):
         command = app.get_command(root, name)
