@@ -17,29 +17,37 @@ _WARNING = (
 _STAMP_WITHIN = 300
 
 
-def stamp(marks: Sequence[Mark]) -> str:
-    """Identifies what a page shows of these marks. An export, which only rescales them, leaves it the same."""
-    unscaled = (
-        replace(mark, exported=None, lines=[line for line in mark.lines if line.kind != "scale"])
-        for mark in marks
-    )
-    return sha256(ascii(list(unscaled)).encode()).hexdigest()[:20]
+def stamp(mark: Mark) -> str:
+    """Identifies what a page shows of a mark. An export, which only rescales it, leaves this the same."""
+    lines = [line for line in mark.lines if line.kind != "scale"]
+    return _digest(ascii(replace(mark, exported=None, lines=lines)))
+
+
+def class_stamp(stamps: Sequence[str]) -> str:
+    """The same for the class's page, from every student's."""
+    return _digest("".join(stamps))
 
 
 def warn_on_stale_pages(results: Path, marks: Sequence[Mark]) -> None:
     """Puts a warning at the top of each written page whose marks are no longer these."""
     if (results / "feedback").is_dir():
-        for mark in marks:
-            _warn(page_of(results, mark.student.file), [mark])
-        _warn(results / "class.html", marks)
+        stamps = list(map(stamp, marks))
+        for mark, current in zip(marks, stamps, strict=True):
+            _warn(page_of(results, mark.student.file), current)
+        _warn(results / "class.html", class_stamp(stamps))
 
 
-def _warn(path: Path, marks: Sequence[Mark]) -> None:
-    if path.is_file():
-        page = path.read_bytes()
-        fresh = page.replace(_WARNING, b"")
-        is_current = stamp(marks).encode() in page[:_STAMP_WITHIN]
-        wanted = fresh if is_current else fresh.replace(_MAIN, _MAIN + _WARNING, 1)
-        if wanted != page:
-            with replacing(path, durable=False) as stream:
-                stream.write(wanted)
+def _warn(path: Path, current: str) -> None:
+    if not path.is_file():
+        return
+    with path.open("rb") as file:
+        if current.encode() in (head := file.read(_STAMP_WITHIN)):
+            return
+        page = head + file.read()
+    if _WARNING not in page:
+        with replacing(path, durable=False) as stream:
+            stream.write(page.replace(_MAIN, _MAIN + _WARNING, 1))
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:20]

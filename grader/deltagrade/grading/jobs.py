@@ -96,5 +96,7 @@ def _mark_cells(
         )
     copies = [f"The copy of `{name}` that was handed in ran, in place of the handout's." for name in edited]
     submission.notes, submission.flags = [*notebook.notes, *copies], list(notebook.flags)
+    lost = dict.fromkeys(check.function for check in submission.checks if check.status != "passed")
+    submission.code = {name: code for name in lost if (code := list(notebook.code(name)))}
     submission.holds += notebook.hold_evidence.holds(submission)
     return submission

@@ -265,3 +265,12 @@ def test_the_printed_lines_add_up_to_the_printed_total(opened, results, tmp_path
     write_feedback(results)
     *parts, total = opened("alias", results).locator(".ledger .figure").all_inner_texts()
     assert (total, sum(map(float, parts))) == ("71", pytest.approx(71))
+
+
+def test_a_class_that_is_begun_names_the_method_that_is_not(opened, tmp_path):
+    lab = str(DOCS / "examples" / "logistic-regression")
+    begun = re.sub(r"return \(sigmoid.*astype.*", "raise NotImplementedError()", deck_of(lab).solution)
+    card = opened("s01", with_result(tmp_path, mark(begun, assignment=lab))).locator(
+        "#function-LogisticRegression"
+    )
+    assert "Still to write: LogisticRegression.predict" in card.inner_text()

@@ -53,6 +53,13 @@ class FunctionReport:
             return "not-started"
         return "waiting" if self.fix_first and not is_interrupted(failures[0]) else "failed"
 
+    @property
+    def unwritten(self) -> str:
+        """What is not started, as code: the whole answer, or some methods of a class that is begun."""
+        methods = dict.fromkeys(self.method_of(check) for check in self.failures if check.not_started)
+        is_begun = len(self.failures) < len(self.checks) and "" not in methods
+        return listed([f"{self.function}.{name}" for name in methods] if is_begun else [self.function])
+
     @staticmethod
     def method_of(check: CheckResult) -> str:
         """The last method that a failure's call uses. It is empty for a plain function."""
@@ -123,6 +130,8 @@ def nothing_to_mark(submission: Submission) -> str:
         and all(check.status != "passed" and not check.example for check in report.checks)
         and any(check.status == "missing" for check in report.checks)
     ]
+    if any(check.status == "passed" for check in submission.checks):
+        return ""
     if not reports or any(report.state != "not-started" and report not in absent for report in reports):
         return ""
     if submission.code or not absent:
@@ -175,7 +184,8 @@ def function_as_text(report: FunctionReport) -> str:
             return f"WAITING {report.function}  {report.advice}"
         case "not-started":
             first = report.failures[0]
-            return f"TO DO   {report.function}  {first.hint if first.status == 'missing' else 'Not started.'}"
+            advice = first.hint if first.status == "missing" else f"Not started: {report.unwritten}."
+            return f"TO DO   {report.function}  {advice}"
         case "unchecked":
             return f"SKIPPED {report.function}  Not checked, because of the interrupt."
     parts, explained = [], report.explained

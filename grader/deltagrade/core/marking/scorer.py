@@ -52,21 +52,19 @@ class Scorer:
         ]
         conventions, check_runs = self._best_conventions(checks, CheckRunner(answers))
         results = self._results(checks, check_runs)
-        failed = {result.function for result in results.values() if result.status != "passed"}
         failures = [check for check in checks if results[check.id].status != "passed"]
-        code = {check.function: list(answers.code(check.function)) for check in failures}
+        code = {check.function: answers.code(check.function) for check in failures}
         for check in failures:
             results[check.id].not_started = is_not_started(check, check_runs[check.id], code, self.deck)
-        called = {
-            check.role: [name for name in self.deck.roles[check.role].upstream if name in used]
-            for check in checks
-            if check.function in failed
-            and not results[check.id].not_started
-            and (used := [*answers.uses(check.function), *self.deck.roles[check.role].also_calls])
-        }
+        called = self._helpers_called(
+            [check for check in checks if check.function in code and not results[check.id].not_started],
+            answers,
+        )
         for check in failures:
-            results[check.id].fix_first = [name for name in called.get(check.role, []) if name in failed]
-            add_printed(results[check.id], code[check.function], answers)
+            result = results[check.id]
+            result.fix_first = [name for name in called.get(check.role, []) if name in code]
+            if not result.fix_first:
+                add_printed(result, code[check.function], answers)
         if with_helpers and self.deck.helpers:
 
             def retry(role: str, helpers: list[str]) -> tuple[dict[str, CheckResult], CheckRuns]:
@@ -86,11 +84,16 @@ class Scorer:
         }
         score = round(sum(result.score for result in results.values()), 6)
         total = round(sum(check.points for check in checks), 6)
-        lost = {result.function for result in results.values() if result.status != "passed"}
-        code = {name: excerpts for name, excerpts in code.items() if name in lost and excerpts}
-        return Submission(
-            student, "graded", score, total, list(results.values()), conventions=chosen, code=code
-        )
+        return Submission(student, "graded", score, total, list(results.values()), conventions=chosen)
+
+    def _helpers_called(self, checks: Sequence[Check], answers: Answers) -> dict[str, list[str]]:
+        """For the role of each check, the marked functions that the student's code does build on."""
+        roles = self.deck.roles
+        return {
+            check.role: [name for name in roles[check.role].upstream if name in used]
+            for check in checks
+            if (used := [*answers.uses(check.function), *roles[check.role].also_calls])
+        }
 
     def _run(self, checks: Sequence[Check], conventions: dict[str, str], runner: CheckRunner) -> CheckRuns:
         return {each.id: runner.run_check(each, self._case_cache.load(each, conventions)) for each in checks}

@@ -76,6 +76,9 @@ class CellGuard:
         elif stuck := self._self_check.stuck(self._used):
             show(Notice(f"This cell waits for {listed(stuck)}, which did not finish in its check."))
             return ast.Module([], [])
+        elif source.startswith("%%") and (unready := list(self._self_check.unready(self._used))):
+            show(Notice(f"This cell waits for {listed(unready)}."))  # A magic may show an error by itself.
+            return ast.Module([], [])
         else:
             self._cleanup.enter_context(self._students_names.kept_from(tree.body))
         self._namespace[_GUARD], self.value = self, None

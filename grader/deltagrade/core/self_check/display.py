@@ -83,7 +83,7 @@ def _function_box(report: FunctionReport, is_brief: bool) -> str:
             advice = (
                 "" if is_brief else " If you have written it, run its cell (Shift+Enter), and then this one."
             )
-            return _box(_GREY, f"<b>○ {name} is not started.</b>{advice}")
+            return _box(_GREY, f"<b>○ Not started: {_prose(report.unwritten)}.</b>{advice}")
     explained = report.explained
     parts = [f"<b>✗ {name} is not right yet</b>" + (report.marks and f" · {report.marks} marks")]
     parts += [_failure(check, report.also_uses(check)) for check in explained]

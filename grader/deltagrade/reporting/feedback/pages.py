@@ -11,7 +11,7 @@ from deltagrade.gradebook import Gradebook, Mark, final_marks
 from deltagrade.gradebook.consistency import marking_by_question
 from deltagrade.gradebook.file_names import page_of
 from deltagrade.gradebook.marks import number
-from deltagrade.gradebook.stale_pages import stamp
+from deltagrade.gradebook.stale_pages import class_stamp, stamp
 from deltagrade.reporting.feedback.overview import FailingAlike, Overview
 from deltagrade.reporting.feedback.rendering import environment, save_page
 from deltagrade.reporting.feedback.student import answers, cards
@@ -23,8 +23,9 @@ def write_feedback(results: Path | str) -> Path:
     with Gradebook.open(results) as book:
         worth, deck, folder = book.worth(), book.deck(), book.folder / "feedback"
         folder.mkdir(mode=0o700, exist_ok=True)
-        marks = list(final_marks(book))
-        for mark in marks:
+        stamps = []
+        for mark in final_marks(book):
+            stamps.append(stamp(mark))
             submission = book.submission(mark.student.id)
             page = student_page(jinja, book, deck, mark, submission)
             save_page(page_of(book.folder, mark.student.file), page)
@@ -39,7 +40,7 @@ def write_feedback(results: Path | str) -> Path:
             groups=groups,
             worth=worth,
             markings=marking_by_question(book),
-            stamp=stamp(marks),
+            stamp=class_stamp(stamps),
         )
         save_page(book.folder / "class.html", page)
         if not (book.folder / "similar.html").exists():  # The class's page links to it.
@@ -52,7 +53,7 @@ def student_page(jinja: Environment, book: Gradebook, deck: Deck, mark: Mark, su
     ready = submission.status == "graded" and not mark.unconfirmed
     nothing = nothing_to_mark(submission) if ready and not mark.changed_checks else ""
     return jinja.get_template("student.html").render(
-        stamp=stamp([mark]),
+        stamp=stamp(mark),
         nothing=nothing,
         title=deck.title,
         answers=answers(book, deck, mark),
