@@ -58,7 +58,8 @@ def test_the_other_settings_on_the_pages_are_valid(tmp_path):
         assert {law for role in settings.roles.values() for law in role.laws} <= rule.laws.keys()
 
 
-def test_the_pytest_page_passes_and_then_fails_as_shown(tmp_path):
+def test_the_pytest_page_passes_and_then_fails_as_shown(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)
     library, test, _ = blocks("authors/pytest.md", "python")
     (tmp_path / "mylib.py").write_text(library)
     (tmp_path / "broken.py").write_text(library.replace("b + rate * gap", "b"))

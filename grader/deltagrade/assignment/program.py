@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from deltagrade.assignment.files import cells_of
@@ -153,6 +154,11 @@ class Program:
         )
         assert isinstance(node, ast.FunctionDef | ast.Lambda)
         return part, node
+
+    def helpers_open_to(self, name: str) -> list[str]:
+        """The earlier functions that a student's `name` may call, even where the master's does not."""
+        earlier = takewhile(name.__ne__, self.callables) if name in self.callables else ()
+        return [each for each in earlier if self.callables[name] not in self.parts_for([each])]
 
     def replaced_in(self, name: str) -> int | None:
         """The cell in which given code defines an exercise's name anew, if any does."""

@@ -249,3 +249,24 @@ def test_a_model_is_tried_on_new_data_and_arguments_stay_as_the_handout_says(tmp
         "X - self._mean": "self._out",
     }
     assert lost(lab.mark(edits=remembers)) == {"Centre"}
+
+
+def test_a_broken_helper_that_only_the_student_calls_costs_its_own_marks_and_self_is_returned(tmp_path):
+    cells = [
+        prose("Write `spread`. Then write `fit`, which sets `self.mean` and returns self."),
+        code("def spread(v):\n    <<<\n    return max(v) - min(v)\n    >>>"),
+        prose("`fit` sets `self.mean`, and returns self."),
+        code("""
+            class Mean:
+                def fit(self, v):
+                    <<<
+                    self.mean = sum(v) / len(v)
+                    return self
+                    >>>
+        """),
+        code("spread([1.5, 2, 4]), Mean().fit([1.5, -2, 4])"),
+    ]
+    lab = Lab(tmp_path, cells)
+    logs = {"max(v) -": "largest(v) -", "return self\n": "print(spread(v)); return self\n"}
+    assert lost(lab.mark(edits=logs)) == {"spread"}
+    assert lost(lab.mark(edits={"return self\n": "pass\n"})) == {"Mean"}

@@ -128,11 +128,12 @@ def _mutants(exercise: Exercise) -> Iterator[tuple[Part, Mutant]]:
             yield from ((part, mutant) for mutant in sorted(some, key=lambda mutant: mutant.rank))
 
 
-def add_to_deck(deck: Deck, drawn: Drawn, marked: Sequence[str], *, public: bool) -> None:
-    """Adds an exercise's role and check. `marked` are all the functions and classes that students write."""
+def add_to_deck(deck: Deck, drawn: Drawn, program: Program, *, public: bool) -> None:
+    """Adds an exercise's role and check."""
     exercise, settings = drawn.exercise, drawn.exercise.settings
     own, is_value = marked_name(exercise.id), settings.answer != "function"
-    rests_on = [name for part in exercise.parts for name in part.names if name in marked and name != own]
+    named = (name for part in exercise.parts for name in part.names)
+    rests_on = [name for name in named if name in program.callables and name != own]
     others = [name for name in rests_on if name in names_in_call(exercise.code)]
     kept = [name for name in names_in_call(exercise.code) if read_alias(name)[1]]
     deck.kept += [] if public else kept
@@ -141,7 +142,7 @@ def add_to_deck(deck: Deck, drawn: Drawn, marked: Sequence[str], *, public: bool
         [own],
         dict.fromkeys(settings.inputs, ""),
         [""],
-        upstream=[] if is_value else list(dict.fromkeys(rests_on)),
+        upstream=[] if is_value else list(dict.fromkeys([*rests_on, *program.helpers_open_to(own)])),
         also_calls=list(dict.fromkeys(others)),
         is_value=is_value,
         shown=(settings.call or own) if settings.raises or is_value else "",

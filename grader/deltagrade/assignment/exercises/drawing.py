@@ -40,7 +40,7 @@ def add_laws_from_the_master(
     with own_fork_server() as fork_server:
         drawn = draw_exercises(settings.exercises, program, files, fork_server, deck.limits, seed)
         for each in drawn:
-            add_to_deck(deck, each, list(program.callables), public=public)
+            add_to_deck(deck, each, program, public=public)
         add_tests(deck, settings.tests, program, files, fork_server, public=public)
     reached = [name for user in (*deck.roles.values(), *deck.tests.values()) for name in user.upstream]  # type: ignore[attr-defined]
     named = {*reached, *(check.function for check in deck.checks)}
@@ -158,7 +158,8 @@ def add_tests(
     for each, problem in tried_on_the_master(
         list(_as_needed(list(found.values()), settings)), program, files, fork_server, deck.limits
     ):
-        helpers = [name for name in program.callables if name in each.reaches - set(each.about[:1])]
+        used = each.reaches.union(*map(program.helpers_open_to, each.about[:1])) - set(each.about[:1])
+        helpers = [name for name in program.callables if name in used]
         deck.tests[each.id] = replace(each.program, upstream=helpers)
         deck.kept += [name for name in each.program.fetch.values() if read_alias(name)[1]]
         if each.id in settings:

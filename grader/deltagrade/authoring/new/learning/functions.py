@@ -34,6 +34,7 @@ _NOT_IN_PLACE = re.compile(
     re.IGNORECASE,
 )
 _SAYS_SHAPE = re.compile(r"returns?\b.{0,300}\bshape\b", re.IGNORECASE | re.DOTALL)
+_RETURNS_SELF = re.compile(r"returns?\W+(\w+\W+){0,3}(it)?self\b(?!\.\w)", re.IGNORECASE)
 _SIGN_IS_FREE = {"eig", "eigh", "svd", "qr", "eigsh", "null_space"}
 
 
@@ -79,10 +80,13 @@ class FunctionLearner:
         if "attributes" in event:
             owner = form.receiver if event["returns"] == "nothing" and form.receiver else "result"
             asked = [name for name in event["attributes"] if self._is_asked_for(name)]
-            if not asked:
+            shown = [f"{name!r}: {owner}.{name}" for name in asked]
+            if chains := event["returns_owner"] and _RETURNS_SELF.search(self._handout):
+                shown.append(f"'returns self': result is {owner}")
+            if not shown:
                 raise NotDue("it returns nothing, and the handout names no attribute that it sets")
-            shown = ", ".join(f"{name!r}: {owner}.{name}" for name in asked)
-            return [form.call if owner != "result" else f"result = {form.call}", f"{{{shown}}}"]
+            call = f"result = {form.call}" if chains or owner == "result" else form.call
+            return [call, f"{{{', '.join(shown)}}}"]
         if event["returns"] == "nothing":
             if not changed:
                 raise NotDue("it returns nothing, so its work is what it prints or plots")
