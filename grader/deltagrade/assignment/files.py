@@ -25,7 +25,7 @@ _ANSWER_NAME = re.compile(
     r"\b(SOL(NS?|UTIONS?|VED)?|ANSWERS?|MARK ?SCHEME|RUBRIC|HIDDEN TESTS?|SECRETS?|GRADES)\b"
 )
 _DOWNLOADS = (".csv", ".tsv", ".txt", ".npy", ".npz", ".json", ".zip", ".pdf", ".png", ".jpg", ".py")
-_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf", ".mp4")
+PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf", ".mp4")
 
 
 @dataclass
@@ -150,7 +150,7 @@ class _Search:
             self._read_files(waiting, given=False)
         files, room = Files(missing=self._missing()), MAX_UNLISTED_BYTES
         for name, path in wanted.items():
-            is_picture = name.lower().endswith(_PICTURES) and name not in self.in_code
+            is_picture = name.lower().endswith(PICTURES) and name not in self.in_code
             if name not in self.by_name and _ANSWER_NAME.search(words(re.sub(r"\d", " ", name))):
                 files.suspect[name] = path
             elif name in self.listed:

@@ -178,6 +178,7 @@ class _Text:
             if self._says(number, styles.INVITATION, styles.TASK) and _indent(self.lines[number]) == level
         ]
         headings = [number for number in before if re.fullmatch(r"\s*##+ *SOLUTION\s*", self.lines[number])]
+        headings += [n for n in before if (marker_in(self.lines[n], code=True) or (None, False))[1]]
         if self.code and headings and end.style.part == "solution":
             self._close(headings[0], end)
             return

@@ -36,7 +36,10 @@ def described(value: Any) -> str:
 
 def either(*kinds: Any) -> Kind:
     """A value of any of these kinds."""
-    return Kind(", or ".join(map(described, kinds)), lambda case: drawn(case.chance.choice(kinds), case))
+    return Kind(
+        ", or ".join(dict.fromkeys(map(described, kinds))),
+        lambda case: drawn(case.chance.choice(kinds), case),
+    )
 
 
 def list_of(item: Any, length: int, longest: int | None = None) -> Kind:
@@ -110,7 +113,7 @@ def like(*examples: str) -> Kind:
             example = " ".join(case.chance.choices(words, k=case.chance.randint(2, len(words) + 2)))
         return example.translate(_cipher(case))
 
-    return Kind("text like the examples", draw)
+    return Kind("text of the same pattern as the examples", draw)
 
 
 def examples(*values: Any) -> Kind:

@@ -16,6 +16,7 @@ from deltagrade.notebook.scopes import globals_read, names_set, run_at_once
 from deltagrade.sandbox.tools import TOOL
 
 _AUTOTEST = re.compile(r"^[ \t]*#+ *(?:HASHED )?AUTOTEST +(.+)$", re.MULTILINE)
+_CAN_FAIL = re.compile(rf"assert|raise|test|check|ok_|eq_|{TOOL}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ def find_tests(program: Program) -> list[FoundTest]:
         if not (places or (cell.is_test and _AUTOTEST.search(cell.solved.source))) or cell.by_hand:
             continue
         test, about, reaches = planner.plan(number, places)
-        if about or cell.question.points:
+        # Hidden code that only shows a result can hardly fail, so it is no test.
+        if cell.question.points or (about and (cell.question.id or _CAN_FAIL.search("\n".join(test.body)))):
             name = re.sub(r"[^\w-]+", "-", cell.question.id or f"test-{(about or ['cell'])[0]}")
             ids[name] += 1
             name += f"-{ids[name]}" if ids[name] > 1 else ""

@@ -13,6 +13,10 @@ class Alarm:
     evidence: str
     """The text that raised it. Accepting an alarm does not outlast a change in that text."""
     message: str
+    excuse: str = ""
+    """Why it is most likely false, if it is. `new` accepts such an alarm, but `release` never does."""
+    is_in_the_master: bool = False
+    """Whether what raised it stands in one of the master's own cells."""
 
     @property
     def id(self) -> str:

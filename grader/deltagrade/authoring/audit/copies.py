@@ -30,6 +30,7 @@ class Given:
     text: str
     kind: str
     """`code`, `markdown`, `raw` or `data`."""
+    is_in_the_master: bool = False
 
     @cached_property
     def squeezed(self) -> str:
@@ -59,15 +60,18 @@ class Solution:
         formulas = (formula for step in steps if step.lineno in region for formula in _formulas(step))
         self._formulas = {formula: size for formula in formulas if (size := _size(formula))}
 
+    @property
+    def is_one_line(self) -> bool:
+        return len(self._lines) == 1
+
     def is_in(self, given: Given) -> bool:
         found = sum(len(line) for line in self._lines if line in given.squeezed)
         if found >= max(TELLING_CHARACTERS, TELLING_SHARE * sum(map(len, self._lines))):
             return True
         needed = max(TELLING_OPERATIONS, TELLING_SHARE * sum(self._formulas.values()))
-        return bool(self._formulas) and any(
-            sum(size for formula, size in self._formulas.items() if scope.holds(formula)) >= needed
-            for scope in given.scopes
-        )
+        held = ([self._formulas[each] for each in scope.held(self._formulas)] for scope in given.scopes)
+        # Under other names, one product or sum is like any other.
+        return any(sum(sizes) >= needed and max(sizes) > 1 for sizes in held)
 
 
 def solutions_in(cell: MasterCell) -> list[Solution]:
@@ -104,8 +108,13 @@ class _Scope:
         )
         self._operations = [*(node for node in nodes if isinstance(node, _OPERATIONS)), *updates]
 
-    def holds(self, formula: ast.expr) -> bool:
-        return any(self._matches(formula, node, {}) for node in self._operations)
+    def held(self, formulas: Collection[ast.expr]) -> Iterator[ast.expr]:
+        """Those that it holds. One product of matrices here does not stand for three of the solution's."""
+        unused = list(self._operations)
+        for formula in formulas:
+            if match := next((node for node in unused if self._matches(formula, node, {})), None):
+                unused.remove(match)
+                yield formula
 
     def _matches(self, ours: object, theirs: object, names: dict[str, str]) -> bool:
         """A variable of ours matches any one expression of theirs, the same one each time."""

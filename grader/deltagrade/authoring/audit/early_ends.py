@@ -4,6 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from deltagrade.assignment.master_cells import MasterCell
+from deltagrade.notebook.markers import marker_in
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 # Calls that pass a result on, or report it, without working anything out.
 _PASSING_ON = frozenset(
@@ -13,19 +16,35 @@ _PASSING_ON = frozenset(
 _WORK = (ast.Return, ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr)
 
 
-def work_left_out(cell: MasterCell) -> Iterator[tuple[str, ast.stmt]]:
+def work_left_out(cell: MasterCell) -> Iterator[tuple[Function, ast.stmt]]:
     """Each function whose solution goes on outside its markers, with the first such statement."""
     hidden = {line for region in cell.regions for line in region}
     unseen = hidden.union(*cell.hidden_tests)
     for function in (node for step in cell.statements for node in ast.walk(step)):
-        if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
+        if not isinstance(function, Function):
             continue
         lines = range(function.lineno, (function.end_lineno or 0) + 2)
         own = [
             region for region in cell.regions if region.start - 1 in lines[:-1] or region.start in lines[:-1]
         ]
         if own and function.lineno not in hidden and (left := _left_out(function, own[-1], hidden, unseen)):
-            yield function.name, left
+            yield function, left
+
+
+def is_a_frame(function: Function, cell: MasterCell) -> bool:
+    """Whether its given code looks meant. A misplaced end marker closes one region, which opens the body."""
+    own = [
+        region for region in cell.regions if function.lineno < region.start <= (function.end_lineno or 0) + 1
+    ]
+    steps = [node for node in ast.walk(function) if isinstance(node, ast.stmt) and node is not function]
+    given = [step for step in steps if all(step.lineno not in region for region in own)]
+    hidden_work, given_work = (
+        sum(_is_work(node) for step in some if isinstance(step, _WORK) for node in ast.walk(step))
+        for some in ([step for step in steps if step not in given], given)
+    )
+    leads_in = any(step.lineno < own[0].start and not isinstance(step, ast.Expr) for step in given)
+    invites = any(marker_in(line, code=True) for line in cell.blank.split("\n"))
+    return hidden_work > 0 and (len(own) > 1 or leads_in or invites or hidden_work >= 3 * given_work)
 
 
 def _left_out(function: ast.AST, last: range, hidden: set[int], unseen: set[int]) -> ast.stmt | None:

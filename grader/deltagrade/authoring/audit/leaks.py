@@ -2,32 +2,38 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 
-from deltagrade.assignment.files import cells_of, student_copy
+from deltagrade.assignment.files import PICTURES, cells_of, student_copy
 from deltagrade.assignment.handout import attachments_named
 from deltagrade.assignment.loading import Assignment
 from deltagrade.assignment.master import Master
 from deltagrade.assignment.master_cells import MasterCell
 from deltagrade.authoring.audit.alarms import Alarm
 from deltagrade.authoring.audit.copies import Given, solutions_in
-from deltagrade.authoring.audit.early_ends import work_left_out
+from deltagrade.authoring.audit.early_ends import is_a_frame, work_left_out
 from deltagrade.authoring.audit.lookalikes import lookalikes
-from deltagrade.core.deck import Deck
 from deltagrade.notebook.parsing import statements_of
 from deltagrade.notebook.reading import Cell
 
+_ONLY_A_PICTURE = "your own notebook lacks the picture too"
 _MARKER_IN_A_FILE = re.compile(r"BEGIN[ _-]?(SOLUTION|ANSWER|HIDDEN TESTS|MARK SCHEME)", re.IGNORECASE)
 
 
-def leaks(assignment: Assignment, master: Master, public: Deck) -> Iterator[Alarm]:
-    """Whatever looks like an answer in the handout, its files or its self-check."""
+def leaks(assignment: Assignment, master: Master, judges: Mapping[str, str]) -> Iterator[Alarm]:
+    """Whatever looks like an answer in the handout, its files or the self-check's `judges`."""
     notebooks = {master.path.name: master.cells}
-    given = [Given(f"the question {each.id}", each.prompt, "markdown") for each in public.questions]
+    shown = "\n".join(cell.blank for cell in master.cells)
+    given = [
+        Given(f"the question {each.id}", each.prompt, "markdown")
+        for each in assignment.settings.questions
+        if each.prompt not in shown
+    ]
     given += [
         Given(f"the judge {name}, which the self-check carries", code, "code")
-        for name, code in public.judges.items()
+        for name, code in judges.items()
     ]
     for name, path in assignment.files.handed_out.items():
         if cells := cells_of(name, path.read_bytes()):
@@ -47,15 +53,14 @@ def leaks(assignment: Assignment, master: Master, public: Deck) -> Iterator[Alar
         for number, cell in enumerate(cells, 1)
     ]
     given += [
-        Given(f"the handout's copy of {place}", cell.blank, cell.solved.kind) for place, cell, _ in places
+        Given(f"the handout's copy of {place}", cell.blank, cell.solved.kind, cell in master.cells)
+        for place, cell, _ in places
     ]
     for place, cell, following in places:
         unchanged = next((after.solved for after in following if after.blank == after.solved.source), None)
-        yield from _unclear_markers(place, cell, unchanged)
+        for alarm in (*_unclear_markers(place, cell, unchanged), *_outside_markers(place, cell)):
+            yield replace(alarm, is_in_the_master=cell in master.cells)
         yield from _copies(place, cell, given)
-        for function, step in work_left_out(cell):
-            message = f"In {place}, `{function}` has work outside its markers: `{ast.unparse(step)}`. Move the marker."
-            yield Alarm("outside", f"{function} {ast.unparse(step)}", message)
 
 
 def gaps(assignment: Assignment, master: Master) -> Iterator[Alarm]:
@@ -68,7 +73,8 @@ def gaps(assignment: Assignment, master: Master) -> Iterator[Alarm]:
             there = {path.relative_to(folder).as_posix() for path in (*folder.glob("*"), *folder.glob("*/*"))}
             nearest = get_close_matches(name, there - {name}, n=1, cutoff=0.8)
             cause = f"is not in {folder}." + (f" Did you mean {nearest[0]!r}?" if nearest else "")
-        yield Alarm("missing", name, f"The handout needs {name}, which {cause}")
+        excuse = _ONLY_A_PICTURE if name.lower().endswith(PICTURES) else ""
+        yield Alarm("missing", name, f"The handout needs {name}, which {cause}", excuse)
     undefined = _undefined_names(master.cells)
     for number, cell in enumerate(master.cells, 1):
         for name in sorted(undefined.intersection(cell.defines)):
@@ -77,7 +83,7 @@ def gaps(assignment: Assignment, master: Master) -> Iterator[Alarm]:
         for name, content in attachments_named(cell).items():
             if content is None:
                 message = f"Cell {number} of {master.path.name} shows the attachment {name}, which it does not hold."
-                yield Alarm("missing", name, f"{message} Paste the picture in again.")
+                yield Alarm("missing", name, f"{message} Paste the picture in again.", _ONLY_A_PICTURE)
 
 
 def _undefined_names(cells: list[MasterCell]) -> set[str]:
@@ -97,8 +103,19 @@ def _unclear_markers(place: str, cell: MasterCell, next_cell: Cell | None) -> It
         yield Alarm("marker", suspect + cell.blank, f"In {place}, {suspect} may mark an answer. {advice}")
 
 
+def _outside_markers(place: str, cell: MasterCell) -> Iterator[Alarm]:
+    for function, step in work_left_out(cell):
+        shown = ast.unparse(step)
+        message = f"In {place}, `{function.name}` has work outside its markers: `{shown}`."
+        excuse = "the function is a frame with gaps to fill" if is_a_frame(function, cell) else ""
+        yield Alarm(
+            "outside", f"{function.name} {shown}", f"{message} If it is an answer, move the marker.", excuse
+        )
+
+
 def _copies(place: str, cell: MasterCell, given: list[Given]) -> Iterator[Alarm]:
     for solution in solutions_in(cell):
         for text in filter(solution.is_in, given):
             message = f"The solution in {place} can be read in {text.place}."
-            yield Alarm("copy", solution.text + text.text, message)
+            excuse = "it is a single line" if solution.is_one_line and text.is_in_the_master else ""
+            yield Alarm("copy", solution.text + text.text, message, excuse, text.is_in_the_master)

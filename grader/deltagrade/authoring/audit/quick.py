@@ -42,7 +42,7 @@ def quick_audit(assignment: Assignment, fork_server: ForkServer) -> Audit:
     blank = mark_job(Scorer(hidden), fork_server, Job("blank", "handout.ipynb", handout, given))
     hidden = with_files(hidden, assignment.files.for_the_master)
     solved, self_checked = (mark_job(Scorer(deck), fork_server, solution) for deck in (hidden, public))
-    alarms = [*leaks(assignment, master, public), *judges_that_solve(public, fork_server)]
+    alarms = [*leaks(assignment, master, public.judges), *judges_that_solve(public, fork_server)]
     accepted = assignment.settings.false_alarms
     assurances = [
         Assurance("The solution gets full marks.", _failures(solved) or _failures(self_checked)),

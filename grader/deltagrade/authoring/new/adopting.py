@@ -14,7 +14,7 @@ from deltagrade.assignment.files import find_files
 from deltagrade.assignment.loading import Assignment
 from deltagrade.assignment.master import Master
 from deltagrade.assignment.program import Program
-from deltagrade.authoring.new import marking_up
+from deltagrade.authoring.new import marking_up, tidying
 from deltagrade.authoring.new.draft import Draft
 from deltagrade.authoring.new.learning.plan import Plan, Question
 from deltagrade.authoring.new.learning.planner import Planner
@@ -32,15 +32,13 @@ MOST_LISTED = 20
 def adopt(paths: Sequence[Path], handouts: Sequence[Path], like: Assignment | None, seed: int) -> Draft:
     """A master that has markers is copied byte for byte. `like` names a shipped rule whose laws to try."""
     found = [find_files(path, {}, []) for path in paths]
-    files = {name: path for each in found for name, path in each.for_the_master.items()}
-    draft = Draft(
-        tomlkit.document(),
-        marking_up.joined(paths),
-        files | {n: p for f in found for n, p in f.shown.items()},
-    )
-    draft.remarks += [
-        f"{paths[0].name} needs {name}, which is not beside it." for f in found for name in f.missing
-    ]
+    draft = Draft(tomlkit.document(), marking_up.joined(paths))
+    if handouts:
+        blank = marking_up.joined(handouts)
+        draft.notebook = marking_up.marked_from_handout(draft.notebook, paths[0].name, blank)
+    tidying.bring_in_outside_files(draft, [path.parent for path in paths])
+    files = draft.files | {name: path for each in found for name, path in each.for_the_master.items()}
+    draft.files = files | {name: path for each in found for name, path in each.shown.items()}
     program = _marked_program(draft, paths[0], handouts, files)
     with own_fork_server() as fork_server, temporary_hypothesis_home():
         nearest = like or nearest_shipped(program)
@@ -65,18 +63,18 @@ def adopt(paths: Sequence[Path], handouts: Sequence[Path], like: Assignment | No
 
 
 def _marked_program(draft: Draft, path: Path, handouts: Sequence[Path], files: dict[str, Path]) -> Program:
-    if handouts:
-        draft.notebook = marking_up.marked_from_handout(
-            draft.notebook, path.name, marking_up.joined(handouts)
-        )
+    if not handouts:
+        tidying.close_open_answers(draft)
     program = Program(Master(path, draft.notebook), files)
     if not handouts and not marking_up.has_markers(draft.notebook) and not program.module_parts:
         draft.notebook = marking_up.marked_throughout(draft.notebook, path.name)
-        program = Program(Master(path, draft.notebook), files)
         draft.remarks.append(
             f"{path.name} has no solution markers, so the body of each function is taken as a solution, and "
             "all else goes to students. Move the markers in the copy, or give a blank copy with --handout."
         )
+    if not handouts:
+        tidying.hide_folded_answers(draft)
+    program = Program(Master(path, draft.notebook), files)
     if not program.module_parts and not any(cell.regions for cell in program.cells):
         raise InputError(
             f"{path.name} has no function and no solution markers, so there is nothing for students to write. "

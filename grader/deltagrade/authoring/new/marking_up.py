@@ -4,13 +4,14 @@ import ast
 import json
 import re
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 from pathlib import Path
 from typing import Any
 
 from deltagrade.assignment.files import cells_of
 from deltagrade.errors import InputError
 from deltagrade.notebook import marker_styles as styles
+from deltagrade.notebook.markers import marker_in
 from deltagrade.notebook.parsing import statements_of
 from deltagrade.notebook.reading import Cell, cell_of, raw_cells, read_file
 
@@ -30,6 +31,11 @@ def joined(paths: Sequence[Path]) -> bytes:
     return _notebook([raw for path in paths for raw in raw_cells(read_file(path), path.name)])
 
 
+def with_sources(content: bytes, sources: Sequence[str]) -> bytes:
+    """The notebook with this text in its cells."""
+    return _notebook(list(map(_with_source, raw_cells(content, "the master"), sources)))
+
+
 def has_markers(content: bytes) -> bool:
     """Whether any cell has a solution in a style that is understood."""
     return any(cell.regions for cell in cells_of("master.ipynb", content))
@@ -41,9 +47,11 @@ def marked_from_handout(content: bytes, name: str, blank: bytes) -> bytes:
     partners = _partners([cell_of(raw) for raw in raws], blanks)
     if 2 * len(partners) < min(len(raws), len(blanks)):
         raise InputError(f"The handout has too little in common with {name} to be its blank copy.")
-    marked = []
+    marked, unpaired = [], sorted(set(range(len(blanks))) - set(partners.values()))
     for place, raw in enumerate(raws):
         cell, partner = cell_of(raw), blanks[partners[place]] if place in partners else None
+        while unpaired and unpaired[0] < partners.get(place, -1):
+            marked += _instructions(blanks[unpaired.pop(0)])
         is_marked = any(
             each.regions or each.hidden_tests for each in cells_of("cell.ipynb", _notebook([raw]))
         )
@@ -54,7 +62,12 @@ def marked_from_handout(content: bytes, name: str, blank: bytes) -> bytes:
             marked.append(_with_source(raw, f"### BEGIN {kind}\n{cell.source}\n### END {kind}"))
         else:
             marked.append(_with_source(raw, _marked_cell(cell, partner.source)))
-    return _notebook(marked)
+    return _notebook([*marked, *(raw for place in unpaired for raw in _instructions(blanks[place]))])
+
+
+def _instructions(cell: Cell) -> list[Raw]:
+    """A cell that only the blank copy has. Its code could undo a solution, so only prose is kept."""
+    return [{"cell_type": cell.kind, "source": cell.source}] if cell.kind == "markdown" else []
 
 
 def _partners(solved: list[Cell], blank: list[Cell]) -> dict[int, int]:
@@ -86,15 +99,45 @@ def _written_lines(source: str) -> set[str]:
 
 
 def _marked_cell(cell: Cell, blank: str) -> str:
-    lines, given = cell.source.split("\n"), [line.rstrip() for line in blank.split("\n")]
-    matcher = SequenceMatcher(None, [line.rstrip() for line in lines], given, autojunk=False)
-    same = {start + n for start, _, size in matcher.get_matching_blocks() for n in range(size)}
-    hidden = {number for number, line in enumerate(lines, 1) if number - 1 not in same and line.strip()}
+    """The blank copy's own instructions stay, and what only the solved one says is hidden or left out."""
+    ours, theirs = ([line.rstrip() for line in source.split("\n")] for source in (cell.source, blank))
+    merge = _merged_code if cell.kind == "code" else _merged_prose
+    merged: list[tuple[str, bool]] = []
+    for kind, start, stop, first, last in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
+        own = ours[start:stop]
+        merged += [(line, False) for line in own] if kind == "equal" else merge(own, theirs[first:last])
+    lines = [line for line, _ in merged]
+    hidden = {number for number, (line, is_hidden) in enumerate(merged, 1) if is_hidden and line.strip()}
+    if not hidden:
+        return blank
     if cell.kind != "code":
         return _with_markers(lines, hidden)
-    if not any(styles.code_of(lines[number - 1]) for number in hidden):
-        return blank  # Only comments differ.
-    return _with_markers(lines, set(_whole_statements(statements_of(cell.source), hidden)) or hidden)
+    steps, given = statements_of("\n".join(lines)), statements_of(blank)
+    if given and all(isinstance(step, ast.Expr) for step in (*steps, *given)) and not _asks_for_code(theirs):
+        return blank  # Each copy only shows something, in its own way.
+    return _with_markers(lines, hidden.union(_whole_statements(steps, hidden)))
+
+
+def _asks_for_code(lines: list[str]) -> bool:
+    remarks = (styles.words(styles.remark_of(line, code=True)) for line in lines)
+    return any(styles.is_placeholder(line, code=True) for line in lines) or any(
+        styles.INVITATION.fullmatch(said) or styles.TASK.fullmatch(said) for said in remarks
+    )
+
+
+def _merged_code(ours: list[str], theirs: list[str]) -> list[tuple[str, bool]]:
+    """Lines that differ between the copies, each with whether it is hidden."""
+    comments = [line for line in theirs if line.lstrip().startswith("#") and not marker_in(line, code=True)]
+    hints = [line for line in comments if not styles.INVITATION.fullmatch(styles.words(line))]
+    solution = ours if any(map(styles.code_of, ours)) else []
+    return [*((line, False) for line in hints), *((line, True) for line in solution)]
+
+
+def _merged_prose(ours: list[str], theirs: list[str]) -> list[tuple[str, bool]]:
+    """A line that the blank copy puts in other words, such as a title, is no answer."""
+    given = [line for line in theirs if not styles.is_placeholder(line, code=False)]
+    answer = [line for line in ours if not get_close_matches(line, given, n=1, cutoff=0.75)]
+    return [*((line, False) for line in given), *((line, True) for line in answer)]
 
 
 def _whole_statements(body: list[ast.stmt], hidden: set[int]) -> Iterator[int]:

@@ -47,7 +47,8 @@ def new(
             f"{folder} exists and is not an empty folder. Choose another; nothing is overwritten."
         )
     sources, handouts = _paths(source), _paths(handout)
-    if len(sources) > 1 or sources[0].suffix.lower() == ".ipynb":
+    is_master = len(sources) > 1 or sources[0].suffix.lower() == ".ipynb"
+    if is_master:
         from deltagrade.authoring.new.adopting import adopt
 
         if vary:
@@ -71,6 +72,10 @@ def new(
     # Named outright, so that the folder can be renamed, and can hold other notebooks.
     draft.settings.update(name=name, notebook=f"{name}.ipynb", seed=seed)
     draft.write(folder, name)
+    if is_master:
+        from deltagrade.authoring.new.alarms import settle_alarms
+
+        settle_alarms(draft, load_assignment(folder), has_blank_copy=bool(handouts))
     return Started(load_assignment(folder), draft.remarks)
 
 

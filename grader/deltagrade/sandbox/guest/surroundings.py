@@ -15,10 +15,13 @@ import numpy as np
 from deltagrade.core.calling import stand_ins
 from deltagrade.core.calling.randomness import seed_new_generators
 from deltagrade.core.calling.stand_ins import StandInModule
+from deltagrade.sandbox.guest.nose_tools import NoseTools
 from deltagrade.sandbox.guest.uncompiled import NumbaModule
 
 PLOTTING = ("matplotlib", "mpl_toolkits", "seaborn")
 DECORATION = ("ipywidgets", "plotly", "tqdm", "IPython.display", "nest_asyncio")
+_WORKING: dict[str, type[ModuleType]] = {"numba": NumbaModule, "nose": NoseTools}
+"""Stand-ins that do their package's work."""
 OFF_LIMITS = ("deltagrade_reference", "deltagrade_spec", "deltagrade_assignments")
 # Libraries look in these of their own accord.
 _SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr", "/lib", "/var/lib", "/System", "/Library")
@@ -33,7 +36,7 @@ class Importer:
     """Hands out stand-ins, and turns away the packages that hold the answers."""
 
     def __init__(self) -> None:
-        self.replaced = {*PLOTTING, *DECORATION, "numba"}
+        self.replaced = {*PLOTTING, *DECORATION, *_WORKING}
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
         top = name.partition(".")[0]
@@ -45,7 +48,7 @@ class Importer:
         return None
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return (NumbaModule if spec.name.partition(".")[0] == "numba" else StandInModule)(spec.name)
+        return _WORKING.get(spec.name.partition(".")[0], StandInModule)(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
         pass

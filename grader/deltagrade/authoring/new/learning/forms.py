@@ -2,7 +2,7 @@
 
 import keyword
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
@@ -18,6 +18,11 @@ MOST_FORMS = 3
 
 _TRAINING_METHODS = {".fit", ".train"}
 """What follows one gets inputs of its own, so that remembering the training data earns nothing."""
+
+SHIFT = 0.25
+"""What the input `shift` is taken to have been. It moves a function along its first argument."""
+# A function and its derivative, moved alike, still belong together.
+_MOVED = "moved = lambda f: lambda x, *rest, **named: f(np.subtract(x, shift), *rest, **named)"
 
 _GENERATORS = {
     "Generator": "np.random.default_rng({})",
@@ -68,13 +73,18 @@ class Form:
     """The input that stands for each parameter of the call."""
 
 
-def forms_of(records: Sequence[Record], taken: set[str]) -> list[Form]:
-    """The most telling forms, and at most one for each exception. Raises Unrepeatable if there is none."""
+def forms_of(
+    records: Sequence[Record], taken: set[str], exercises: Collection[str], *, moves: bool
+) -> list[Form]:
+    """The most telling forms, and at most one for each exception. Raises Unrepeatable if there is none.
+
+    `moves` makes each argument that is a function differ from case to case, so that no answer can assume it.
+    """
     forms: dict[Any, Form] = {}
     reason = None
     for record in records:
         try:
-            form, inputs = _Writer(taken, hidden=record["hidden"]).form(record)
+            form, inputs = _Writer(taken, exercises, hidden=record["hidden"], moves=moves).form(record)
         except Unrepeatable as unrepeatable:
             reason = unrepeatable
             continue
@@ -149,7 +159,8 @@ def is_record(value: Any) -> bool:
 class _Writer:
     """Writes one recorded call as code."""
 
-    def __init__(self, taken: set[str], *, hidden: bool) -> None:
+    def __init__(self, taken: set[str], exercises: Collection[str], *, hidden: bool, moves: bool) -> None:
+        self._exercises, self._moves_functions = exercises, moves and not taken & {"shift", "moved"}
         self._taken, self._hidden = taken | VOCABULARY.keys() | {"np", "pd", "result"}, hidden
         self._steps: list[str] = []
         self._inputs: dict[str, Any] = {}
@@ -260,7 +271,12 @@ class _Writer:
         self._taken |= set(
             re.findall(r"^(?:def|from \S+ import) (\w+)", "\n".join(tree["setup"]), re.MULTILINE)
         )
-        return str(tree["text"])
+        if not self._moves_functions or tree["text"] in self._exercises:
+            return str(tree["text"])
+        if "shift" not in self._inputs:
+            self._inputs["shift"] = SHIFT
+            self._set_up(_MOVED)
+        return f"moved({tree['text']})"
 
     def _set_up(self, line: str) -> None:
         if line not in self._steps:

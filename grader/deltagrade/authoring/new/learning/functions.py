@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -35,6 +36,11 @@ _NOT_IN_PLACE = re.compile(
 )
 _SAYS_SHAPE = re.compile(r"returns?\b.{0,300}\bshape\b", re.IGNORECASE | re.DOTALL)
 _RETURNS_SELF = re.compile(r"returns?\W+(\w+\W+){0,3}(it)?self\b(?!\.\w)", re.IGNORECASE)
+_ORDER_IS_FREE = re.compile(
+    r"(list|tuple|array)\((set\(|\{)| in set\(|in any order|order (does not|doesn't) matter"
+)
+_ASKS_FOR_A_SET = re.compile(r"unique|distinct|duplicate|in common|intersection|union", re.IGNORECASE)
+_SPEAKS_OF_ORDER = re.compile(r"order|sort|first (occurrence|appear|seen)", re.IGNORECASE)
 _SIGN_IS_FREE = {"eig", "eigh", "svd", "qr", "eigsh", "null_space"}
 
 
@@ -47,8 +53,15 @@ class FunctionLearner:
         self._handout = program.handout_about(marked_name(name))
         self._own = program.definition_of(name)
 
-    def settings(self, form: Form) -> ExerciseSettings:
-        """Raises NotDue, with the reason, if the form cannot be marked fairly."""
+    def best_settings(self, moved: Form, plain: Form) -> ExerciseSettings:
+        """Raises NotDue, with the reason, if neither version of a form can be marked fairly."""
+        if moved.call != plain.call or moved.steps != plain.steps:
+            with suppress(NotDue):  # Not every function takes a number.
+                if not (settings := self._settings(moved)).is_secret:
+                    return settings
+        return self._settings(plain)
+
+    def _settings(self, form: Form) -> ExerciseSettings:
         raises = form.event.get("raised", "")
         own_source = self._hidden_source(self._own[0])
         if raises and not (raises in self._handout and f"raise {raises}" in own_source):
@@ -170,7 +183,8 @@ class FunctionLearner:
             return "chance"
         called = {called_name(node) for node in self._hidden_nodes()}
         source = self._hidden_source(self._own[0])
-        if re.search(r"(list|tuple|array)\((set\(|\{)| in set\(|in any order", source + self._handout):
+        asks_for_a_set = _ASKS_FOR_A_SET.search(self._handout) and not _SPEAKS_OF_ORDER.search(self._handout)
+        if _ORDER_IS_FREE.search(source + self._handout) or (asks_for_a_set and " not in " in source):
             return "order" if isinstance(due, list | np.ndarray) and not called & {"sorted", "sort"} else None
         gives_vectors = any(np.ndim(leaf) for leaf in leaves(due) if is_real(leaf))
         picks_vectors = re.search(

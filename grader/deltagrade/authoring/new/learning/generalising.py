@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from deltagrade.authoring.new.learning import value_ranges as ranges
-from deltagrade.authoring.new.learning.forms import Form, Frame, Sample, is_record, outline
+from deltagrade.authoring.new.learning.forms import SHIFT, Form, Frame, Sample, is_record, outline
 from deltagrade.authoring.new.learning.value_ranges import Hints, one_of
 from deltagrade_spec.judging import Array
 
@@ -72,6 +72,7 @@ class _Generaliser:
         for name in sorted(observed[0], key=lambda name: bool(self._containers_of(name))):
             self._input = name
             line = self._kind([(call, each[name]) for call, each in enumerate(observed)], name, is_alone=True)
+            line = f"real({-SHIFT}, {SHIFT})" if observed[0][name] is SHIFT else line
             for container, always in self._containers_of(name)[:1]:
                 line = f"element_of({container})" if always else f"either(element_of({container}), {line})"
             self._draft.lines[name] = line
@@ -82,6 +83,8 @@ class _Generaliser:
         observed, found = self._form.observed, []
         looks_up = _COMPARES.search(self._hints.solution) or f"[{name}]" in self._hints.solution
         if ranges.SIZE.fullmatch(name) or ranges.COUNT.fullmatch(name) or not looks_up:
+            return []
+        if ranges.PLACE.fullmatch(name) and isinstance(observed[0][name], int):
             return []
         for other, first in observed[0].items():
             is_flat = isinstance(first, list | dict | set) or (
@@ -140,9 +143,7 @@ class _Generaliser:
         if ranges.SIZE.fullmatch(name) and any(size.seen == dict(seen) for size in self._known if size.axes):
             return self._size(Size(self._input, dict(seen), axes=0))
         kinds = ranges.whole_kinds(np.array(values, object), name, self._hints, is_scalar=True)
-        is_count = ranges.SIZE.fullmatch(name) or re.fullmatch(
-            r"[ij]|.*(idx|index|feature|col|row|pos).*", name
-        )
+        is_count = ranges.SIZE.fullmatch(name) or ranges.PLACE.fullmatch(name)
         if (
             is_count
             and min(values) >= 0
@@ -274,6 +275,10 @@ class _Generaliser:
         if isinstance(first, set):
             return f"set_of({item}, {length.split(', ')[-1]})"
         line = f"list_of({item}, {length})"
+        if ranges.PLACE.fullmatch(name) and members and all(type(member) is int for _, member in members):
+            lists = [_items(value) for _, value in seen]
+            line = f"distinct({line})" if all(len(set(each)) == len(each) for each in lists) else line
+            return f"increasing({line})" if all(each == sorted(each) for each in lists) else line
         if members and all(isinstance(member, int | float) for _, member in members):
             for form in _forms(
                 [np.array(_items(value), float) for _, value in seen if _items(value)], self._hints

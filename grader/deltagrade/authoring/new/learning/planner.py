@@ -87,19 +87,19 @@ class Planner:
         if not watched.calls.get(name):
             self._plan.without_laws[name] = _needs_an_example(name, program)
             return
+        taken = {each for part in program.parts if part.is_definition for each in part.names}
         try:
-            forms = forms_of(
-                watched.calls[name],
-                {each for part in program.parts if part.is_definition for each in part.names}
-                | {*program.callables},
+            moved, plain = (
+                forms_of(watched.calls[name], taken | {*program.callables}, program.callables, moves=moves)
+                for moves in (True, False)
             )
         except Unrepeatable as reason:
             self._plan.without_laws[name] = str(reason)
             return
         learner, added = FunctionLearner(name, program, solution), list[ExerciseSettings]()
-        for form in forms:
+        for forms in zip(moved, plain, strict=True):
             try:
-                settings = learner.settings(form)
+                settings = learner.best_settings(*forms)
                 if settings.is_secret and (added or any(name in test.about[:1] for test in self._plan.tests)):
                     raise NotDue("its test says which answers are right")
                 if settings not in added:

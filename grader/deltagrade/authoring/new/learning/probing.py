@@ -172,7 +172,8 @@ class Prober:
     def _with_splits(self, candidate: Candidate) -> Candidate:
         """Parts sizes that were equal by accident: a square matrix, two lists of one length, or a count."""
         enough = 0.9 * self._probe(candidate).returned
-        for group in candidate.groups:
+        waiting = list(candidate.groups)
+        for group in waiting:
             seen = set(self._draft.sizes[group.members[0]].seen.values())
             if len(seen) > 1 or group.bounds[0] == group.bounds[1] or group.one_more_than is not None:
                 continue
@@ -186,6 +187,7 @@ class Prober:
                 unequal = split((3, 3), (4, 4)), split((4, 4), (3, 3))
                 if all(self._probe(each, conditions=False).returned >= enough > 0 for each in unequal):
                     candidate = split(group.bounds, group.bounds)
+                    waiting += candidate.groups[-2:]
                     break
         return candidate
 
@@ -199,6 +201,10 @@ class Prober:
         if square is not None and not self._needs_tall:
             _, second, *_ = (place for place, size in sizes.items() if size.array == square)
             free = [place for place, size in sizes.items() if size.array != square]
+            # Arrays of one shape, such as weights and their gradient, are most likely to go together.
+            yield tuple(
+                p for p, size in sizes.items() if size.array == p - 1 and arrays.count(size.array) > 1
+            )
             yield from ((second, *some) for n in range(len(free) + 1) for some in combinations(free, n))
         elif len(sizes) == 2 and all(size.is_list for size in sizes.values()):
             yield group.members[1:]

@@ -22,12 +22,12 @@ def table(plan: Plan, points: Points, shipped: list[Row]) -> list[str]:
     names, ways = (max(len(str(row[n])) for row in [*rows, ("Exercise", 0, "Marked by")]) for n in (0, 2))
     lines = [f"{'Exercise':{names}}  Points  {'Marked by':{ways}}  Mutants caught"]
     for name, worth, way, caught, details in rows:
-        lines.append(f"{name:{names}}  {worth:6g}  {way:{ways}}  {caught}".rstrip())
+        lines.append(f"{name:{names}}  {round(worth, 2):6g}  {way:{ways}}  {caught}".rstrip())
         for detail in details:
             lines += textwrap.wrap(
                 detail, WIDTH, initial_indent="    ", subsequent_indent="      ", max_lines=4
             )
-    lines.append(f"{'Total':{names}}  {sum(row[1] for row in rows):6g}")
+    lines.append(f"{'Total':{names}}  {round(sum(row[1] for row in rows), 2):6g}")
     return [*lines, *_remarks(plan, points)]
 
 
@@ -59,13 +59,14 @@ def _rows(plan: Plan, points: Points) -> Iterator[Row]:
 
 
 def _way(drawn: Drawn) -> str:
-    settings, cases = drawn.exercise.settings, f"{len(drawn.cases)} generated cases"
+    plural = "s" * (len(drawn.cases) > 1)
+    settings, cases = drawn.exercise.settings, f"{len(drawn.cases)} generated case{plural}"
     if settings.answer == "formula":
         return "your formula, in any form"
     if not settings.inputs:
         return "your value"
     if settings.secret:
-        return f"your own {len(drawn.cases)} calls"
+        return f"your own {len(drawn.cases)} call{plural}"
     if settings.raises:
         return f"{cases} that raise {settings.raises}"
     if drawn.derivatives:
@@ -86,6 +87,6 @@ def _remarks(plan: Plan, points: Points) -> Iterator[str]:
     if points.added:
         yield f"Note: no test has points for {', '.join(points.added)}, so points were added."
     yield from (
-        f"Note: in the master, {failure[:1].lower()}{failure[1:]}"
+        f"Note: in the master, {failure[:1].lower()}{failure[1:].splitlines()[0]}"
         for failure in plan.failures[:MOST_FAILURES]
     )

@@ -30,6 +30,8 @@ COUNT = _names(
 LABELS = _names(
     r"[ytd](_?(train|test|true|pred\w*|hat))?|\w*(label|target|class|assign|idx|indices|index|ids?)\w*"
 )
+PLACE = _names(r"[ij]|.*(idx|index|indices|feature|col|row|pos).*")
+"""Where something is in an array."""
 _RATE = _names(r"eta|lr|alpha|gamma|\w*(learning_?)?rate|step(_?size)?")
 _FRACTION = _names(r"[pq]|a[l\d]|beta\d|\w*(prob|momentum|decay|frac|ratio|threshold|pred|hat|score)\w*")
 _SIGNED = _names(
@@ -61,12 +63,15 @@ def real_kinds(values: np.ndarray[Any, Any], name: str, hints: Hints, *, is_scal
         return ["real(0.01, 0.5)"]
     if low >= 0 and 0 < high <= 1 and (_FRACTION.fullmatch(name) or (is_scalar and name == "beta")):
         return ["real(0.05, 0.95)"]
-    if WEIGHTS.fullmatch(name) and (not is_scalar or hints.has_weights or low <= 0):
-        return ["real(0.1, 2)", "real"] if low > 0 else ["real"]
+    # Zeros may be the start of what must stay positive, such as a sum of squares.
+    if (size == 0 and not is_scalar) or (
+        WEIGHTS.fullmatch(name) and (not is_scalar or hints.has_weights or low <= 0)
+    ):
+        return ["real(0.1, 2)", "real"] if low > 0 or (size == 0 and not is_scalar) else ["real"]
     # Beside weights, large inputs would only saturate whatever they pass through.
     reach = 2 if hints.has_weights or (size <= 3 and (size > 0.02 or size == 0)) else _rounded_up(1.5 * size)
     signed = "real" if reach == 2 else f"real({-reach:g}, {reach:g})"
-    if low < 0 or (size == 0 and not is_scalar):
+    if low < 0:
         return [signed]
     floor = 0 if low == 0 else min(_rounded_down(low / 2), reach / 10 if reach == 2 else reach)
     narrow = ["real(0.05, 0.95)"] if 0.02 < high < 1 and low > 0 else []

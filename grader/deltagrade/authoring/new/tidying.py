@@ -1,0 +1,109 @@
+"""Changes to the copy of a master, for what `release` would otherwise refuse."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from deltagrade.assignment.files import cells_of
+from deltagrade.assignment.mentions import mentions
+from deltagrade.authoring.audit.copies import Given, solutions_in
+from deltagrade.authoring.audit.lookalikes import lookalikes
+from deltagrade.authoring.new.draft import Draft
+from deltagrade.authoring.new.marking_up import BEGIN, END, with_sources
+from deltagrade.notebook import marker_styles as styles
+from deltagrade.notebook.markers import marker_in
+from deltagrade.notebook.parsing import statements_of
+
+_FOLDED = re.compile(r"^[ \t]*<details\b.*</details>", re.DOTALL | re.IGNORECASE | re.MULTILINE)
+_ONLY_SHOWS = re.compile(r"\s*(assert|print|display)\b|[\w.]+\s*$")
+
+
+def bring_in_outside_files(draft: Draft, folders: Sequence[Path]) -> None:
+    """Makes `../data/points.csv` into `data/points.csv`, since a handout is one folder."""
+    cells = cells_of("master.ipynb", draft.notebook)
+    text = "\n".join(cell.solved.source for cell in cells)
+    named = (each for cell in cells for each in mentions(cell.solved.source, code=cell.solved.kind == "code"))
+    moved: dict[str, str] = {}
+    for path in dict.fromkeys(each.path for each in named if each.use != "writes"):
+        inner = re.sub(r"^(\.\./)+", "", path)
+        if inner == path or ".." in inner or any((folder / inner).exists() for folder in folders):
+            continue
+        for source in (folder / path for folder in folders):
+            # Of a folder that the whole course shares, only the files that this master names.
+            members = {f"{inner}/{each.name}": each for each in source.glob("*") if each.name in text}
+            found = {name: each for name, each in ({inner: source} | members).items() if each.is_file()}
+            if found and not path.endswith(".ipynb"):
+                draft.files |= found
+                moved[path] = inner
+    if moved:
+        paths = re.compile("|".join(map(re.escape, sorted(moved, key=len, reverse=True))))
+        sources = [paths.sub(lambda found: moved[found[0]], cell.solved.source) for cell in cells]
+        draft.notebook = with_sources(draft.notebook, sources)
+        draft.remarks.append(f"Copied in, with `../` taken out of their paths: {', '.join(moved)}.")
+
+
+def close_open_answers(draft: Draft) -> None:
+    """Code after `# YOUR CODE HERE` is an answer. With no end marker, it ends where the cell shows its result."""
+    cells = cells_of("master.ipynb", draft.notebook)
+    sources = [
+        _with_ends(cell.solved.source, cell.unclear_markers) if cell.statements else cell.solved.source
+        for cell in cells
+    ]
+    if changed := _numbers(sources, [cell.solved.source for cell in cells]):
+        draft.notebook = with_sources(draft.notebook, sources)
+        draft.remarks.append(f"An answer had no end marker, so one was added in the copy, in cell {changed}.")
+
+
+def _with_ends(source: str, unclear: list[str]) -> str:
+    lines, written, is_open = source.split("\n"), [], False
+    steps = statements_of(source)
+    last = max(
+        (step.end_lineno or 0 for step in steps if not _ONLY_SHOWS.match(lines[step.lineno - 1])), default=0
+    )
+    for number, line in enumerate(lines, 1):
+        invites = styles.INVITATION.fullmatch(styles.words(styles.remark_of(line, code=True)))
+        begins = invites or (marker_in(line, code=True) or (None, False))[1]
+        if begins and repr(line.strip()) in unclear:
+            if styles.code_of(line):
+                line = line if is_open else f"{line.partition('#')[0]}# SOLUTION"
+            elif not is_open and not line.startswith((" ", "\t")):
+                line, is_open, last = BEGIN, True, last if last > number else len(lines)
+        written.append(line)
+        if is_open and number == last:
+            written.append(END)
+            is_open = False
+    return "\n".join(written)
+
+
+def hide_folded_answers(draft: Draft) -> None:
+    """A hint that opens on a click may spell out the solution."""
+    cells = cells_of("master.ipynb", draft.notebook)
+    solutions = [each for cell in cells if cell.solved.kind == "code" for each in solutions_in(cell)]
+
+    def hidden(found: re.Match[str]) -> str:
+        text = found[0]
+        tells = (
+            any(marker_in(line, code=False) for line in text.split("\n"))
+            or any(lookalikes(text, code=False, next_cell=None))
+            or any(solution.is_in(Given("", text, "markdown")) for solution in solutions)
+        )
+        is_marked = any(marker in text for marker in styles.NBGRADER_MARKERS)
+        return f"### BEGIN MARK SCHEME\n{text}\n### END MARK SCHEME" if tells and not is_marked else text
+
+    old = [cell.solved.source for cell in cells]
+    sources = [
+        _FOLDED.sub(hidden, source) if cell.solved.kind == "markdown" and "<details" in cell.blank else source
+        for cell, source in zip(cells, old, strict=True)
+    ]
+    if changed := _numbers(sources, old):
+        draft.notebook = with_sources(draft.notebook, sources)
+        draft.remarks.append(
+            f"A folded hint gives an answer away, so the copy hides it from students, in cell {changed}."
+        )
+
+
+def _numbers(sources: list[str], old: list[str]) -> str:
+    """The numbers of the cells that differ."""
+    return ", ".join(
+        str(number) for number, pair in enumerate(zip(sources, old, strict=True), 1) if len(set(pair)) > 1
+    )
