@@ -13,6 +13,8 @@ from deltagrade.notebook.otter_blocks import Placing, QuestionSettings, is_true,
 from deltagrade.notebook.parsing import statements_of
 from deltagrade.notebook.reading import Cell, cell_of
 
+UNMARKED_IN_A_BLOCK = "unmarked code in a solution block"
+
 
 @dataclass(frozen=True)
 class MasterCell:
@@ -64,9 +66,7 @@ def master_cells(raws: list[dict[str, Any]], name: str, *, is_file: bool = False
             continue
         # Code in a solution block is the answer, unless markers beside it say which part is.
         if placing.answer_block in marked_blocks:
-            cells[index] = replace(
-                cell, unclear_markers=[*cell.unclear_markers, "unmarked code in a solution block"]
-            )
+            cells[index] = replace(cell, unclear_markers=[*cell.unclear_markers, UNMARKED_IN_A_BLOCK])
         else:
             whole = _whole(cell.solved, "solution")
             cells[index] = replace(cell, blank=whole.blank, regions=whole.regions)
@@ -87,8 +87,9 @@ def _master_cell(raw: dict[str, Any], placing: Placing, where: str) -> MasterCel
     if is_test and ("HIDDEN" in heading.split() or is_true(setting(cell.source, "hidden"))):
         parts.add("hidden tests")
     # The Exercise extensions of Jupyter mark a question's cell as the first, and its answers as the rest.
+    graded = bool(nbgrader.get("grade") and not nbgrader.get("solution"))
     if any(metadata.get(key) and not metadata.get(f"{key}_first") for key in ("solution", "solution2")):
-        parts.add("solution")
+        parts.add("hidden tests" if graded else "solution")
     withheld = marked.withheld
     if "hidden tests" in parts or ("private" in parts and "solution" not in parts):
         answers = () if "hidden tests" in parts or not code else marked.regions
@@ -107,7 +108,6 @@ def _master_cell(raw: dict[str, Any], placing: Placing, where: str) -> MasterCel
     ]
     if is_unclear and marked.blank == cell.source:
         unclear_markers.append(repr(first))
-    graded = bool(nbgrader.get("grade") and not nbgrader.get("solution"))
     return MasterCell(
         cell,
         raw,

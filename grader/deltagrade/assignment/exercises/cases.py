@@ -3,6 +3,7 @@
 import ast
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,7 +19,13 @@ from deltagrade.assignment.exercises.due_values import (
     shaken,
     with_leaves,
 )
-from deltagrade.assignment.exercises.fair_variants import changed, fair_variants, rewritten, with_salted_seeds
+from deltagrade.assignment.exercises.fair_variants import (
+    changed,
+    exact_variants,
+    fair_variants,
+    rewritten,
+    with_salted_seeds,
+)
 from deltagrade.assignment.exercises.inputs import Inputs
 from deltagrade.assignment.exercises.settings import ExerciseSettings
 from deltagrade.assignment.exercises.solution import Solution
@@ -28,12 +35,19 @@ from deltagrade_spec.judging.values import TOLERANCE
 from deltagrade_spec.laws import Law
 
 STOPPING_TOLERANCE = re.compile(r"[ar]?tol(erance)?|eps(ilon)?|precision", re.IGNORECASE)
+STEP_LIMIT = re.compile(r"\w*(iter|epoch|steps)\w*|\w?max_?(it|n)s?|(n|it|k)_?max", re.IGNORECASE)
 SPARE = 1.6
 """So many times the cases are drawn, since some are not kept."""
 RANDOM_RUNS = 16
 RANDOM_CASES = 24
 RANDOM_REACH = 8
 """In standard deviations. With RANDOM_RUNS runs to go by, a right answer strays further once in a million."""
+RARE_RESULTS = 0.15
+"""If fewer results than this differ from the commonest, more such cases are looked for."""
+SEARCH_FOR_RARE = 12
+"""So many times the cases are then drawn."""
+LARGEST_ALLOWANCE = 0.01
+"""How far, beside a result's size, a constant that the handout does not state may move it."""
 LEAST_SHARE_KEPT = 0.25
 """A variant that differs on more cases than this leaves is another algorithm, and not a free choice."""
 
@@ -45,6 +59,8 @@ class Posed:
     arguments: dict[str, Any]
     due: Any
     tolerance: float | None = None
+    others: tuple[Any, ...] = ()
+    """Further results that are right."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +88,10 @@ def draw_cases(exercise: Exercise, solution: Solution, seed: int) -> tuple[list[
     if settings.raises:
         posed = [each for each in posed if each.due is True]
     elif settings.up_to != "chance":
-        posed = _well_posed(exercise, solution, _with_tolerances(posed, settings.tolerance))
+        posed = _with_tolerances(_with_rare_results(exercise, solution, posed, seed), settings.tolerance)
+        posed = _well_posed(exercise, solution, _with_allowances(exercise, solution, posed))
+    if settings.up_to == "one step":
+        posed = _with_neighbours(exercise, solution, posed)
     if not posed:
         raise NotDue(
             f"the solution never raises {settings.raises}" if settings.raises else "no case is well posed"
@@ -108,6 +127,54 @@ def _answered(exercise: Exercise, solution: Solution, drawn: list[dict[str, Any]
     if not posed:
         raise NotDue(reasons.most_common(1)[0][0])
     return posed
+
+
+def _with_rare_results(exercise: Exercise, solution: Solution, posed: list[Posed], seed: int) -> list[Posed]:
+    """Random inputs are seldom prime, anagrams or valid, and `return False` would pass nearly all of them."""
+    settings, (usual, count) = exercise.settings, Counter(repr(each.due) for each in posed).most_common(1)[0]
+    if len(posed) < settings.cases or count < (1 - RARE_RESULTS) * len(posed) or not settings.inputs:
+        return posed
+    more = _answered(exercise, solution, _drawn(settings, SEARCH_FOR_RARE * settings.cases, seed))
+    rare = [place for place, each in enumerate(more) if repr(each.due) != usual][: settings.cases // 2]
+    common = [place for place, each in enumerate(more) if repr(each.due) == usual]
+    wanted = {
+        *rare,
+        *common[:: max(1, len(common) // (settings.cases - len(rare)))][: settings.cases - len(rare)],
+    }
+    return [more[place] for place in sorted(wanted)]
+
+
+def _with_allowances(exercise: Exercise, solution: Solution, posed: list[Posed]) -> list[Posed]:
+    """Tolerances that admit the solution without its own rounding, guards and short values of π."""
+    for variant in exact_variants(exercise.parts, exercise.handout):
+        with solution.altered(variant):
+            replies = solution.run(exercise.code, [each.arguments for each in posed], with_tuples=True)
+        for place, (each, reply) in enumerate(zip(posed, replies, strict=True)):
+            size = _magnitude(each.due)
+            steps = (LARGEST_ALLOWANCE * (1 + size) / 2**n for n in reversed(range(12)))
+            with suppress(NotDue, StopIteration):
+                if not agrees(due := due_from(reply), each.due, each.tolerance):
+                    enough = next(step for step in steps if agrees(due, each.due, step))
+                    posed[place] = replace(each, tolerance=enough + TOLERANCE * (1 + size))
+    return posed
+
+
+def _with_neighbours(exercise: Exercise, solution: Solution, posed: list[Posed]) -> list[Posed]:
+    """Authors differ over whether the first guess or the last one counts as a step."""
+    limits = [name for name in exercise.settings.inputs if STEP_LIMIT.fullmatch(name)]
+    runs = [
+        solution.run(
+            exercise.code,
+            [each.arguments | {name: each.arguments[name] + step for name in limits} for each in posed],
+            with_tuples=True,
+        )
+        for step in (-1, 1)
+    ]
+    kept = []
+    for each, *replies in zip(posed, *runs, strict=True):
+        with suppress(NotDue):
+            kept.append(replace(each, others=tuple(map(due_from, replies))))
+    return kept
 
 
 def _magnitude(due: Any) -> float:
@@ -172,6 +239,10 @@ def _case(exercise: Exercise, posed: Posed) -> Case:
         any_order = settings.up_to == "order"
         return asked.satisfies(
             judges.is_the_answer, answer=posed.due, tolerance=posed.tolerance, any_order=any_order
+        )
+    if posed.others:
+        return asked.satisfies(
+            judges.matches_one_of, due=posed.due, others=posed.others, tolerance=posed.tolerance
         )
     special = {"order": judges.matches_in_any_order, "sign": judges.matches_up_to_sign}
     if judge := special.get(settings.up_to or "", judges.has_the_shape if settings.same_shape else None):

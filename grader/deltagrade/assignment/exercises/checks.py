@@ -195,5 +195,6 @@ def _claim(drawn: Drawn, form_only: bool) -> str:
         "order": ", in any order",
         "sign": ", up to the sign of each vector",
         "chance": ", up to chance",
+        "one step": ", when it runs out of steps",
     }
     return f"{subject} gives the result that is asked for{freedoms.get(settings.up_to or '', '')}."

@@ -107,7 +107,7 @@ class _Planner:
         reads = _read_before_set(body)
         given, theirs = self._split(reads, start)
         setup, self._set_up = sorted(given - self._set_up), self._set_up | given
-        fetch = {name: program.name_before(name, number) for name in sorted(theirs)}
+        fetch = {name: program.name_before(name, number + bool(cell.regions)) for name in sorted(theirs)}
         attributes = {
             node.attr
             for source in body

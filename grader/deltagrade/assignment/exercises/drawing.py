@@ -36,19 +36,24 @@ def add_laws_from_the_master(
     """Adds the assignment's `exercises` and `tests`. The master runs only in the sandbox."""
     settings, paths = assignment.settings, assignment.files.for_the_master
     files = {name: path.read_bytes() for name, path in paths.items()}
-    deck.prelude = f"{deck.prelude}\n{program.module_imports}".strip()
     with own_fork_server() as fork_server:
         drawn = draw_exercises(settings.exercises, program, files, fork_server, deck.limits, seed)
         for each in drawn:
             add_to_deck(deck, each, program, public=public)
         add_tests(deck, settings.tests, program, files, fork_server, public=public)
+    note_what_to_load(deck, program)
+    if deck.tests:
+        private = assignment.files.private | assignment.files.suspect
+        deck.test_files = {name: base64.b64encode(files[name]).decode() for name in private if name in files}
+
+
+def note_what_to_load(deck: Deck, program: Program) -> None:
+    """Once a deck has its checks: which names they need of a notebook, and what need not run there."""
+    deck.prelude = f"{deck.prelude}\n{program.module_imports}".strip()
     reached = [name for user in (*deck.roles.values(), *deck.tests.values()) for name in user.upstream]  # type: ignore[attr-defined]
     named = {*reached, *(check.function for check in deck.checks)}
     deck.tested_functions = [name for name in program.callables if name in named - set(deck.functions)]
     deck.demonstrations = _demonstrations(deck, program)
-    if deck.tests:
-        private = assignment.files.private | assignment.files.suspect
-        deck.test_files = {name: base64.b64encode(files[name]).decode() for name in private if name in files}
 
 
 def _demonstrations(deck: Deck, program: Program) -> list[int]:

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import math
 import re
 from collections.abc import Callable, Collection, Iterator
 
@@ -14,6 +15,8 @@ _SPEAKS_OF_TIES = re.compile(
     r"\bties?\b|\btied\b|tie-?break|\bstable\b|first (one|occurrence)", re.IGNORECASE
 )
 _SPEAKS_OF_ZERO = re.compile(r"\bzero\b|\bempty\b|undefined|\breturn `?0|\bis 0\b", re.IGNORECASE)
+_SPEAKS_OF_ROUNDING = re.compile(r"\bround|decimal|digits", re.IGNORECASE)
+_SPEAKS_OF_GUARDS = re.compile(r"1e-\d|10\^\{?-|0\.000")
 
 Change = Callable[[ast.AST], ast.AST]
 
@@ -28,6 +31,27 @@ def fair_variants(parts: Collection[Part], handout: str) -> Iterator[dict[Part, 
     for change in changes:
         if definitions := changed(parts, change):
             yield definitions
+
+
+def exact_variants(parts: Collection[Part], handout: str) -> Iterator[dict[Part, str]]:
+    """The solution without each kind of approximation that students are not told of."""
+
+    def exact(node: ast.AST) -> ast.AST:
+        if (
+            isinstance(node, ast.Constant)
+            and isinstance(node.value, float)
+            and repr(node.value) not in handout
+        ):
+            near = (each for each in (math.pi, math.e) if abs(node.value - each) < 0.002)
+            return ast.Constant(next(near, node.value))
+        return node
+
+    changes: list[Change] = [exact]
+    if not _SPEAKS_OF_GUARDS.search(handout):
+        changes.append(_without_guard_constants)
+    if not _SPEAKS_OF_ROUNDING.search(handout):
+        changes.append(_without_rounding)
+    return filter(None, (changed(parts, change) for change in changes))
 
 
 def changed(parts: Collection[Part], change: Change) -> dict[Part, str]:
@@ -77,6 +101,14 @@ def _without_guard_constants(node: ast.AST) -> ast.AST:
         for child in ast.iter_child_nodes(node):
             if isinstance(child, ast.Constant) and isinstance(child.value, float) and 0 < child.value <= 1e-4:
                 child.value *= 1e-4
+    return node
+
+
+def _without_rounding(node: ast.AST) -> ast.AST:
+    """Rounding to whole numbers is part of a method, but rounding to places is for show."""
+    match node:
+        case ast.Call(args=[value, ast.Constant(int(places))]) if called_name(node) == "round" and places > 0:
+            return value
     return node
 
 

@@ -44,6 +44,16 @@ def matches_in_any_order(reply: Any, *, due: Any, tolerance: float | None = None
         raise Miss(f"returned {show(reply)}; it should be {show(due)}, in any order", due=due) from None
 
 
+def matches_one_of(reply: Any, *, due: Any, others: tuple[Any, ...], tolerance: float | None = None) -> None:
+    """For a result that has a few right values."""
+    for other in others:
+        try:
+            return expect(reply, other, tolerance)
+        except Miss:
+            continue
+    return expect(reply, due, tolerance)
+
+
 def matches_up_to_sign(reply: Any, *, due: Any, tolerance: float | None = None) -> None:
     """For vectors whose direction is free, in the rows or the columns of a result."""
     if isinstance(due, tuple | list) and isinstance(reply, tuple | list) and len(reply) == len(due):
@@ -117,5 +127,7 @@ def has_the_form(reply: Any, *, form: str, shape: tuple[int, ...] | None = None)
     """All that a handout says of a fixed answer."""
     if form == "numbers":
         as_array(reply, shape)
-    elif not isinstance(reply, {"text": str, "a dict": dict, "a collection": list | tuple | set}[form]):
+    elif not hasattr(reply, "rows") and not isinstance(
+        reply, {"text": str, "a dict": dict, "a collection": list | tuple | set}[form]
+    ):
         raise Miss(f"gave {show(reply)} instead of {form}")

@@ -52,6 +52,8 @@ def skewed(chance: random.Random, low: int, high: int) -> int:
     """A whole number. In a wide range most are small, so that cases stay quick and easy to read."""
     if high < low:
         raise Unsuitable
+    if low < -30 and high > 30:
+        return skewed(chance, 0, high) if chance.random() < 0.5 else -skewed(chance, 0, -low)
     if low < 0 or high <= max(low + 6, 3 * low):
         return chance.randint(low, high)
     if chance.random() < 0.75:
@@ -175,6 +177,22 @@ def _mirrored(matrix: Array) -> Array:
     return np.asarray(np.triu(matrix) + np.triu(matrix, 1).T)
 
 
+def _of_unit_length(axis: int) -> Callable[[Array], Array]:
+    def change(array: Array) -> Array:
+        lengths = np.linalg.norm(array, axis=axis, keepdims=True)
+        if not lengths.all():
+            raise Unsuitable
+        return np.asarray(array / lengths)
+
+    return change
+
+
+def _orthonormal(matrix: Array) -> Array:
+    if matrix.shape[0] < matrix.shape[1]:
+        raise Unsuitable
+    return np.asarray(np.linalg.qr(matrix)[0])
+
+
 def _with_ones(place: Any) -> Callable[[Array], Array]:
     def change(matrix: Array) -> Array:
         matrix[place] = 1
@@ -192,6 +210,9 @@ FORMS = {
     "diagonally_dominant": _changed("made diagonally dominant", _dominant),
     "upper_triangular": _changed("made upper triangular", np.triu),
     "lower_triangular": _changed("made lower triangular", np.tril),
+    "unit_length": _changed("with each row scaled to length 1", _of_unit_length(-1)),
+    "unit_columns": _changed("with each column scaled to length 1", _of_unit_length(0)),
+    "orthonormal": _changed("with its columns made orthonormal", _orthonormal),
     "ones_first": _changed("with a first column of ones", _with_ones(np.s_[..., 0])),
     "ones_last": _changed("with a last column of ones", _with_ones(np.s_[..., -1])),
     "ones_on_top": _changed("with a first row of ones", _with_ones(0)),

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 Points = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0, le=1e9)]
-Freedom = Literal["order", "sign", "chance"]
+Freedom = Literal["order", "sign", "chance", "one step"]
 
 
 class ExerciseSettings(Struct, omit_defaults=True):

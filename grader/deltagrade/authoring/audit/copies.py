@@ -17,6 +17,7 @@ TELLING_OPERATIONS = 3
 TELLING_SHARE = 0.75
 
 _QUOTED_CODE = re.compile(r"```\w*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
+_DOCSTRING = re.compile(r"""^[ \t]*r?(["']{3}).*?\1""", re.DOTALL | re.MULTILINE)
 _OPERATIONS = (ast.BinOp, ast.Compare, ast.BoolOp, ast.IfExp, ast.Call, ast.Subscript)
 _COMMUTING = (ast.Add, ast.Mult)
 _CONVERSIONS = frozenset({"float", "int", "bool", "list", "tuple", "array", "asarray", "as_array"})
@@ -30,7 +31,8 @@ class Given:
     text: str
     kind: str
     """`code`, `markdown`, `raw` or `data`."""
-    is_in_the_master: bool = False
+    cell: MasterCell | None = None
+    """The cell of which it is the handout's copy."""
 
     @cached_property
     def squeezed(self) -> str:
@@ -54,6 +56,7 @@ class Solution:
         lines = [line for number, line in enumerate(cell.solved.source.split("\n"), 1) if number in region]
         self.text = "\n".join(lines)
         if cell.solved.kind == "code":
+            lines = _DOCSTRING.sub("", self.text).split("\n")  # Its examples may well be the question's.
             lines = [re.sub(r"^\s*(return\b|(from \S+ )?import .*|def .*:)|#.*", "", line) for line in lines]
         self._lines = [line for line in ("".join(line.split()) for line in lines) if len(line) > 3]
         steps = (node for step in cell.statements for node in ast.walk(step) if isinstance(node, ast.stmt))

@@ -44,7 +44,7 @@ def is_a_frame(function: Function, cell: MasterCell) -> bool:
     )
     leads_in = any(step.lineno < own[0].start and not isinstance(step, ast.Expr) for step in given)
     invites = any(marker_in(line, code=True) for line in cell.blank.split("\n"))
-    return hidden_work > 0 and (len(own) > 1 or leads_in or invites or hidden_work >= 3 * given_work)
+    return hidden_work > 0 and (len(own) > 1 or leads_in or invites or hidden_work >= 2 * given_work)
 
 
 def _left_out(function: ast.AST, last: range, hidden: set[int], unseen: set[int]) -> ast.stmt | None:

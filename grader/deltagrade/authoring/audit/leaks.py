@@ -10,9 +10,9 @@ from deltagrade.assignment.files import PICTURES, cells_of, student_copy
 from deltagrade.assignment.handout import attachments_named
 from deltagrade.assignment.loading import Assignment
 from deltagrade.assignment.master import Master
-from deltagrade.assignment.master_cells import MasterCell
+from deltagrade.assignment.master_cells import UNMARKED_IN_A_BLOCK, MasterCell
 from deltagrade.authoring.audit.alarms import Alarm
-from deltagrade.authoring.audit.copies import Given, solutions_in
+from deltagrade.authoring.audit.copies import Given, Solution, solutions_in
 from deltagrade.authoring.audit.early_ends import is_a_frame, work_left_out
 from deltagrade.authoring.audit.lookalikes import lookalikes
 from deltagrade.notebook.parsing import statements_of
@@ -53,14 +53,14 @@ def leaks(assignment: Assignment, master: Master, judges: Mapping[str, str]) -> 
         for number, cell in enumerate(cells, 1)
     ]
     given += [
-        Given(f"the handout's copy of {place}", cell.blank, cell.solved.kind, cell in master.cells)
+        Given(f"the handout's copy of {place}", cell.blank, cell.solved.kind, cell)
         for place, cell, _ in places
     ]
     for place, cell, following in places:
         unchanged = next((after.solved for after in following if after.blank == after.solved.source), None)
         for alarm in (*_unclear_markers(place, cell, unchanged), *_outside_markers(place, cell)):
             yield replace(alarm, is_in_the_master=cell in master.cells)
-        yield from _copies(place, cell, given)
+        yield from _copies(place, cell, given, master)
 
 
 def gaps(assignment: Assignment, master: Master) -> Iterator[Alarm]:
@@ -100,7 +100,11 @@ def _unclear_markers(place: str, cell: MasterCell, next_cell: Cell | None) -> It
     found = lookalikes(cell.blank, code=cell.solved.kind == "code", next_cell=next_cell)
     for suspect in [*cell.unclear_markers, *found]:
         advice = "Put the answer between BEGIN SOLUTION and END SOLUTION."
-        yield Alarm("marker", suspect + cell.blank, f"In {place}, {suspect} may mark an answer. {advice}")
+        is_a_trial = suspect == UNMARKED_IN_A_BLOCK and not re.search(r"\b(def|class|lambda)\b", cell.blank)
+        excuse = "it defines nothing, and otter hands it out too" if is_a_trial else ""
+        yield Alarm(
+            "marker", suspect + cell.blank, f"In {place}, {suspect} may mark an answer. {advice}", excuse
+        )
 
 
 def _outside_markers(place: str, cell: MasterCell) -> Iterator[Alarm]:
@@ -113,9 +117,20 @@ def _outside_markers(place: str, cell: MasterCell) -> Iterator[Alarm]:
         )
 
 
-def _copies(place: str, cell: MasterCell, given: list[Given]) -> Iterator[Alarm]:
+def _copies(place: str, cell: MasterCell, given: list[Given], master: Master) -> Iterator[Alarm]:
     for solution in solutions_in(cell):
         for text in filter(solution.is_in, given):
             message = f"The solution in {place} can be read in {text.place}."
-            excuse = "it is a single line" if solution.is_one_line and text.is_in_the_master else ""
-            yield Alarm("copy", solution.text + text.text, message, excuse, text.is_in_the_master)
+            shown = text.cell if text.cell in master.cells and cell in master.cells else None
+            excuse = (
+                _why_it_is_shown(solution, master.cells.index(cell), shown, master.cells) if shown else ""
+            )
+            yield Alarm("copy", solution.text + text.text, message, excuse, text.cell in master.cells)
+
+
+def _why_it_is_shown(solution: Solution, place: int, shown: MasterCell, cells: list[MasterCell]) -> str:
+    if solution.is_one_line:
+        return "it is a single line"
+    if cells.index(shown) > place:
+        return "a later exercise starts from it" if shown.regions and shown.statements else ""
+    return "" if re.search(r"\bdef ", shown.blank) else "it follows a worked example"

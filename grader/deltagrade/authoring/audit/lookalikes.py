@@ -125,7 +125,7 @@ def _mistyped(remark: str) -> str | None:
 
 def _nearest_marker(remark: str) -> str | None:
     said = " ".join(re.findall("[A-Z]+", remark.upper()))
-    if len(said) > 40:
+    if len(said) > 40 or said == "HIDDEN TEST":
         return None
     said = re.sub(r"^START\b", "BEGIN", re.sub(r"^(END) OF\b", r"\1", said))
     # "# The solution" is an ordinary comment, however near it is in spelling.

@@ -111,7 +111,11 @@ def _marked_cell(cell: Cell, blank: str) -> str:
     if not hidden:
         return blank
     if cell.kind != "code":
-        return _with_markers(lines, hidden)
+        gaps = (
+            line for line in theirs if re.search("[a-zA-Z]", line) and styles.is_placeholder(line, code=False)
+        )
+        is_asked = re.search(r"\?(\s|\*|$)|answer\W*$", blank, re.IGNORECASE) or any(gaps)
+        return _with_markers(lines, hidden) if is_asked or not blank.strip() else blank
     steps, given = statements_of("\n".join(lines)), statements_of(blank)
     if given and all(isinstance(step, ast.Expr) for step in (*steps, *given)) and not _asks_for_code(theirs):
         return blank  # Each copy only shows something, in its own way.
@@ -129,7 +133,7 @@ def _merged_code(ours: list[str], theirs: list[str]) -> list[tuple[str, bool]]:
     """Lines that differ between the copies, each with whether it is hidden."""
     comments = [line for line in theirs if line.lstrip().startswith("#") and not marker_in(line, code=True)]
     hints = [line for line in comments if not styles.INVITATION.fullmatch(styles.words(line))]
-    solution = ours if any(map(styles.code_of, ours)) else []
+    solution = ours if any(re.match(r"\s*[^\s#%!]", line) for line in ours) else []
     return [*((line, False) for line in hints), *((line, True) for line in solution)]
 
 

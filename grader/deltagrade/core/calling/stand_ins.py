@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import Any
@@ -95,6 +96,10 @@ class StandInModule(ModuleType):
         self.__path__: list[str] = []
         self.__version__ = "0"
         self.__all__ = f"{_PYPLOT} {_PYPLOT_LABELS}".split() if name == "matplotlib.pyplot" else []
+        if name.endswith("pylab"):  # It is pyplot with numpy's names added.
+            numbers = {n: getattr(m, n) for m in (np.random, np.linalg, np) for n in m.__all__ if n[0] != "_"}
+            vars(self).update({n: each for n, each in numbers.items() if not hasattr(builtins, n)})
+            self.__all__ = [*f"{_PYPLOT} {_PYPLOT_LABELS}".split(), *(vars(self).keys() & numbers.keys())]
         if name.partition(".")[0] == "tqdm":
             self.tqdm = self.tqdm_notebook = SilentBar
             self.trange = self.tnrange = lambda *args, **kwargs: SilentBar(range(*args))

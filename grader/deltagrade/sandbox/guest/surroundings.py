@@ -18,8 +18,8 @@ from deltagrade.core.calling.stand_ins import StandInModule
 from deltagrade.sandbox.guest.nose_tools import NoseTools
 from deltagrade.sandbox.guest.uncompiled import NumbaModule
 
-PLOTTING = ("matplotlib", "mpl_toolkits", "seaborn")
-DECORATION = ("ipywidgets", "plotly", "tqdm", "IPython.display", "nest_asyncio")
+PLOTTING = ("matplotlib", "mpl_toolkits", "pylab", "seaborn")
+DECORATION = ("ipywidgets", "plotly", "tqdm", "IPython.display", "nest_asyncio", "otter")
 _WORKING: dict[str, type[ModuleType]] = {"numba": NumbaModule, "nose": NoseTools}
 """Stand-ins that do their package's work."""
 OFF_LIMITS = ("deltagrade_reference", "deltagrade_spec", "deltagrade_assignments")

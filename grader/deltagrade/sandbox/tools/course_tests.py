@@ -12,6 +12,7 @@ import queue
 import sys
 import threading
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 import msgspec
@@ -117,7 +118,7 @@ class _Session:
         overrides = {
             name: now
             for name, old in self.watched.items()
-            if (now := _namespace.get(name, DELETED)) is not old
+            if (now := _namespace.get(name, DELETED)) is not old and not isinstance(now, ModuleType)
         }
         moved = None if state == self._shared_state else state
         request = Request(operation, args, keywords, overrides, moved, sys.stdout is not self._stdout)

@@ -24,7 +24,7 @@ from deltagrade.sandbox.guest.typed_values import encode
 
 CALLS_PER_PLACE = 6
 CALLS_PER_FUNCTION = 48
-LONGEST_HISTORY = 8
+LONGEST_HISTORY = 16
 LONGEST_AXIS = 40
 SAMPLE = "\x00sample"
 """The key of a dict that stands for a long array or list: its true shape, and some of its items."""
@@ -225,7 +225,7 @@ def _tree(value: Any, name: str) -> Tree:
     if _histories.get(id(value)):
         return {"kind": "object", "id": id(value), "history": _histories[id(value)]}
     # What one function keeps for another holds together only if that function made it.
-    if origin and ("cache" in name.lower() or not _is_data(value, loosely=True)):
+    if origin and ("cache" in name.lower() or not _is_data(value, loosely=True) or _is_packed(value)):
         return {"kind": "made", "event": origin[0], "index": origin[1]}
     if _is_data(value):
         made_by = origin and [origin[0]["number"], origin[1]]
@@ -235,6 +235,14 @@ def _tree(value: Any, name: str) -> Tree:
     with suppress(Exception):
         return _library_tree(value)
     return {"kind": "unknown", "type": type(value).__name__}
+
+
+def _is_packed(value: Any) -> bool:
+    """Whether a matrix holds vectors of length 1 in a triangle, which no kind of input describes."""
+    if not (isinstance(value, np.ndarray) and value.dtype.kind == "f" and value.ndim == 2 and value.size > 3):
+        return False
+    lengths = np.linalg.norm(value, axis=0).round(6)
+    return bool(np.isin(lengths, (0, 1)).all() and lengths.any() and not np.triu(value, 1).any())
 
 
 def _library_tree(value: Any) -> Tree:

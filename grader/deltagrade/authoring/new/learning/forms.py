@@ -2,7 +2,7 @@
 
 import keyword
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
@@ -104,11 +104,17 @@ def forms_of(
     if any(form.uses_results for form in returning):
         returning = [form for form in returning if form.uses_results]
     # A longer history says more than its own beginning does.
-    returning.sort(key=lambda form: (not form.is_direct, -min(len(form.steps), 6), -len(form.observed)))
+    returning.sort(key=lambda form: (not form.is_direct, -len(form.steps), -len(form.observed)))
     raising = {
         form.event["raised"]: form for form in forms.values() if "raised" in form.event and form.is_direct
     }
     return [*returning[:MOST_FORMS], *raising.values()]
+
+
+def passed_on(name: str, records: Iterable[Record]) -> set[int]:
+    """The places in a function's result that these calls take just as it made them."""
+    trees = (tree for record in records for *_, tree in record["event"]["arguments"])
+    return {tree["index"] for tree in trees if tree["kind"] == "made" and tree["event"]["callee"] == name}
 
 
 def _forget_large_frames(form: Form) -> None:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -10,23 +10,22 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from deltagrade.assignment.exercises.cases import STOPPING_TOLERANCE
 from deltagrade.assignment.exercises.checks import exercise_of
 from deltagrade.assignment.exercises.due_values import NotDue, is_real, leaves
 from deltagrade.assignment.exercises.settings import ExerciseSettings, Freedom, marked_name
 from deltagrade.assignment.exercises.solution import Solution
 from deltagrade.assignment.program import Part, Program
+from deltagrade.authoring.new.learning import stopping
+from deltagrade.authoring.new.learning.depth import with_another_layer
 from deltagrade.authoring.new.learning.forms import Form, Frame, Sample
 from deltagrade.authoring.new.learning.generalising import generalise
-from deltagrade.authoring.new.learning.probing import Outcome, Prober
+from deltagrade.authoring.new.learning.probing import ORDERED_PAIRS, Outcome, Prober
 from deltagrade.authoring.new.learning.value_ranges import WEIGHTS, Hints
 from deltagrade.notebook.calls import called_name, draws_at_random
 from deltagrade.notebook.scopes import globals_read
 
 LEAST_USABLE = 0.2
 """Inputs on which the solution works less often than this are not the ones that it is meant for."""
-CONVERGED = 1e-4
-"""How far apart two right answers may be, when each stops at a tolerance far below this."""
 
 _IN_PLACE = re.compile(r"in[- ]place|\bmutat|\bmodif(y|ies|ied)\b", re.IGNORECASE)
 _NOT_IN_PLACE = re.compile(
@@ -41,13 +40,17 @@ _ORDER_IS_FREE = re.compile(
 )
 _ASKS_FOR_A_SET = re.compile(r"unique|distinct|duplicate|in common|intersection|union", re.IGNORECASE)
 _SPEAKS_OF_ORDER = re.compile(r"order|sort|first (occurrence|appear|seen)", re.IGNORECASE)
+_BRACKETS_A_ROOT = re.compile(r"bisec|regula|false.position|opposite signs|sign change", re.IGNORECASE)
+_REARRANGING = {"reshape", "expand_dims"}
 _SIGN_IS_FREE = {"eig", "eigh", "svd", "qr", "eigsh", "null_space"}
 
 
 class FunctionLearner:
     """Turns the forms of one function or method, such as `Unit.fit`, into settings."""
 
-    def __init__(self, name: str, program: Program, solution: Solution) -> None:
+    def __init__(self, name: str, program: Program, solution: Solution, passed_on: Collection[int]) -> None:
+        """`passed_on` are the places in its result that are marked through the functions which take them."""
+        self._passed_on = passed_on
         self._name, self._program, self._solution = name, program, solution
         self._parts = program.parts_for([marked_name(name)])
         self._handout = program.handout_about(marked_name(name))
@@ -61,13 +64,24 @@ class FunctionLearner:
                     return settings
         return self._settings(plain)
 
+    def further_settings(self, settings: ExerciseSettings) -> Iterator[ExerciseSettings]:
+        """Laws that reach what the master's examples do not. Each may turn out to have no cases."""
+        if settings.is_secret or settings.raises:
+            return
+        if settings.tolerance and (early := stopping.after_a_few_steps(settings, self._handout)):
+            yield early
+        inputs = with_another_layer(settings.inputs, ast.unparse(self._own[1]))
+        if inputs != settings.inputs:
+            yield msgspec.structs.replace(settings, inputs=inputs, cases=30)
+
     def _settings(self, form: Form) -> ExerciseSettings:
         raises = form.event.get("raised", "")
         own_source = self._hidden_source(self._own[0])
         if raises and not (raises in self._handout and f"raise {raises}" in own_source):
             raise NotDue(f"the handout does not ask for {raises}")
         statements = [form.call] if raises else self._result(form)
-        settings = ExerciseSettings("\n".join([*form.steps, *statements]), raises=raises)
+        steps = [*form.steps, *([] if raises else self._preconditions(form))]
+        settings = ExerciseSettings("\n".join([*steps, *statements]), raises=raises)
         if form.event.get("returns") == "function":
             form = replace(form, observed=[each | {"at": -0.5} for each in form.observed])
         if not form.observed[0]:
@@ -81,10 +95,19 @@ class FunctionLearner:
         if raises:
             return settings
         if hints.stops_at_tolerance:
-            settings = _only_the_limit(settings, outcome.dues[0])
+            settings = stopping.only_the_limit(settings, outcome.dues[0], self._own[1])
         settings.up_to = self._freedom(outcome.dues[0])
         settings.same_shape = not settings.up_to and self._shape_counts(outcome.dues)
         return settings
+
+    def _preconditions(self, form: Form) -> list[str]:
+        """Statements that fail on inputs which the solution takes without complaint, but is not meant for."""
+        functions = [form.names[name] for name, _, tree in form.event["arguments"] if tree["kind"] == "code"]
+        ends = next((pair for pair in ORDERED_PAIRS if set(pair) <= form.names.keys()), None)
+        if len(functions) == 1 and ends and _BRACKETS_A_ROOT.search(self._name + self._handout):
+            low, high = (f"({functions[0]})({form.names[end]})" for end in ends)
+            return [f"assert {low} * {high} < 0"]
+        return []
 
     def _result(self, form: Form) -> list[str]:
         """The statements that end in what the handout asks for."""
@@ -118,9 +141,8 @@ class FunctionLearner:
         return [f"result = {form.call}", ", ".join(f"result[{n}]" for n in kept)] if kept else [form.call]
 
     def _is_asked_for(self, attribute: str) -> bool:
-        return bool(
-            re.search(rf"(\.|`|^\s*){re.escape(attribute)}\b", self._program.visible_text, re.MULTILINE)
-        )
+        named = rf"(\.|`|^\s*|[Aa]ttributes?\b[^.\n]*\b){re.escape(attribute)}\b"
+        return bool(re.search(named, self._program.visible_text, re.MULTILINE))
 
     def _parts_that_are_asked_for(self) -> list[int]:
         """The places in a returned tuple, if it also holds a cache that students may fill as they like."""
@@ -136,7 +158,8 @@ class FunctionLearner:
         }
         free |= {name for name in re.findall(r"(\w*cache\w*)\.append", self._hidden_source(part)) if name}
         if returns and isinstance(returns[-1], ast.Tuple):
-            kept = [n for n, each in enumerate(returns[-1].elts) if ast.unparse(each) not in free]
+            places = enumerate(returns[-1].elts)
+            kept = [n for n, each in places if ast.unparse(each) not in free and n not in self._passed_on]
             return kept if len(kept) < len(returns[-1].elts) else []
         return []
 
@@ -159,7 +182,7 @@ class FunctionLearner:
         names += re.findall(r"self\.(\w+)", source)
         arrays = re.search(r" @ |dot\(|matmul", source) or "for " in source
         has_weights = bool(arrays) and any(WEIGHTS.fullmatch(name) and name[0] in "wWt" for name in names)
-        stops = any(map(_is_convergence_test, nodes))
+        stops = any(map(stopping.is_convergence_test, nodes))
         return Hints(self._handout, source, frozenset(literals), has_weights, stops)
 
     def _without_inputs(self, settings: ExerciseSettings) -> ExerciseSettings:
@@ -200,7 +223,7 @@ class FunctionLearner:
         )
 
     def _shape_counts(self, dues: list[Any]) -> bool:
-        """Where the handout states a shape, and another function relies on the result."""
+        """Where the handout states a shape, and another function relies on it, or it is the whole task."""
         own = marked_name(self._name)
         has_caller = any(
             own in globals_read(part.statement)
@@ -210,7 +233,9 @@ class FunctionLearner:
         is_column = any(np.ndim(leaf) == 2 and 1 in np.shape(leaf) for due in dues for leaf in leaves(due))
         docstring = (isinstance(self._own[1], ast.FunctionDef) and ast.get_docstring(self._own[1])) or ""
         stated = _SAYS_SHAPE.search(docstring)
-        return bool(has_caller and is_column and stated and re.search(r"\(\s*1\s*,|,\s*1\s*\)", docstring))
+        called = {called_name(node) for node in self._hidden_nodes()} - {"", "prod", "len"}
+        matters = has_caller or (called and called <= _REARRANGING)
+        return bool(matters and is_column and stated and re.search(r"\(\s*1\s*,|,\s*1\s*\)", docstring))
 
     def _hidden_nodes(self) -> Iterator[ast.AST]:
         return (node for part in self._parts if part.is_definition for node in part.hidden_nodes())
@@ -233,35 +258,6 @@ def with_rounding(settings: ExerciseSettings, nodes: Iterator[ast.AST], handout:
         settings.tolerance = float(f"0.51e-{words.get(said[1].lower(), said[1])}")
     elif is_typed and places >= 2:
         settings.tolerance = float(f"0.51e-{places}")
-    return settings
-
-
-def _is_convergence_test(node: ast.AST) -> bool:
-    """A test that ends a loop once a change is small."""
-    ends_loop = isinstance(node, ast.If) and any(
-        isinstance(each, ast.Break | ast.Return) for each in node.body
-    )
-    if not (isinstance(node, ast.While) or ends_loop):
-        return False
-    assert isinstance(node, ast.While | ast.If)
-    is_guard = isinstance(node, ast.If) and node.col_offset <= 4
-    return not is_guard and any(
-        (isinstance(each, ast.Name) and STOPPING_TOLERANCE.fullmatch(each.id))
-        or (isinstance(each, ast.Attribute) and STOPPING_TOLERANCE.fullmatch(each.attr))
-        or (isinstance(each, ast.Constant) and isinstance(each.value, float) and 0 < each.value <= 1e-4)
-        for each in ast.walk(node.test)
-    )
-
-
-def _only_the_limit(settings: ExerciseSettings, due: Any) -> ExerciseSettings:
-    """Right answers reach the same limit, but after different numbers of steps."""
-    settings.tolerance = CONVERGED
-    *_, call = ast.parse(settings.call).body
-    if isinstance(due, tuple) and isinstance(call, ast.Expr) and isinstance(call.value, ast.Call):
-        first = next((place for place, part in enumerate(due) if is_real(part)), None)
-        if first is None:
-            raise NotDue("it stops at a tolerance, so right answers take different numbers of steps")
-        settings.call = f"{settings.call}[{first}]"
     return settings
 
 

@@ -45,6 +45,7 @@ class Draft:
     sizes: list[Size] = field(default_factory=list)
     choices: list[list[str]] = field(default_factory=list)
     """Each has the kinds that one place might take, narrowest first."""
+    conditions: list[str] = field(default_factory=list)
 
 
 def generalise(form: Form, hints: Hints) -> Draft:
@@ -144,27 +145,25 @@ class _Generaliser:
             return self._size(Size(self._input, dict(seen), axes=0))
         kinds = ranges.whole_kinds(np.array(values, object), name, self._hints, is_scalar=True)
         is_count = ranges.SIZE.fullmatch(name) or ranges.PLACE.fullmatch(name)
-        if (
-            is_count
-            and min(values) >= 0
-            and not ranges.ITERATIONS.fullmatch(name)
-            and (bound := self._bound(seen))
-        ):
-            return self._choice(
-                [f"whole({min(1, *values) if ranges.SIZE.fullmatch(name) else 0}, {bound} - 1)"]
-            )
-        return self._choice(kinds)
+        bounds = self._bounds(seen) if is_count and not ranges.ITERATIONS.fullmatch(name) else []
+        if min(values) < 0 or not bounds:
+            return self._choice(kinds)
+        if not ranges.SIZE.fullmatch(name):
+            return self._choice([f"whole(0, {bounds[0]} - 1)"])
+        # A slice past the end raises nothing, so the solution cannot say which size bounds a count.
+        self._draft.conditions += [f"{name} < {bound}" for bound in bounds[1:] if name == self._input]
+        return self._choice([f"whole({min(1, *values)}, {bounds[0]} - 1)"])
 
-    def _bound(self, seen: Seen, *, tight: bool = False) -> str:
-        """The least size that every value lies below. It is numbered among the first pass's axes."""
-        fitting = [
-            (sum(size.seen.values()), place)
-            for place, size in enumerate(each for each in self._known if each.axes)
+    def _bounds(self, seen: Seen, *, tight: bool = False) -> list[str]:
+        """The sizes that every value lies below, least first. They are numbered among the first pass's axes."""
+        fitting = {
+            tuple(size.seen.items()): (sum(size.seen.values()), place)
+            for place, size in reversed([*enumerate(each for each in self._known if each.axes)])
             if size.input != self._input or size.axes > 1
             if all(np.max(value, initial=0) < size.seen.get(call, 0) for call, value in seen)
             if not tight or any(np.max(value, initial=0) + 1 == size.seen[call] for call, value in seen)
-        ]
-        return f"«a{min(fitting)[1]}»" if fitting else ""
+        }
+        return [f"«a{place}»" for _, place in sorted(fitting.values())]
 
     def _text(self, seen: Seen, name: str) -> str:
         visible = [value for call, value in seen if not self._form.hidden[call]]
@@ -187,16 +186,15 @@ class _Generaliser:
                 return [binary, "real"] if self._hints.has_weights and not is_labels else [binary]
         by_call = [[each for c, part in seen if c == call for each in np.ravel(part)] for call in dict(seen)]
         has_repeats = any(len(own) >= 1.5 * len(set(own)) for own in by_call)
+        are_classes = is_labels and has_repeats and len(distinct) <= 10
         if is_labels and distinct[0] >= 0 and not as_floats:
-            counts_classes = len(name) > 1 or has_repeats or self._bound(seen, tight=True)
-            if counts_classes and (bound := self._bound(seen, tight=True) or self._bound(seen)):
-                return [
-                    f"labels({bound})"
-                    if re.search(r"unique|max\(", self._hints.solution)
-                    else f"whole(0, {bound} - 1)"
-                ]
-        if is_labels and has_repeats and len(distinct) <= 10:
-            return [f"labels({list(map(cast, distinct[:4]))})"]
+            bounds = self._bounds(seen, tight=True)
+            if bounds := bounds or (self._bounds(seen) if len(name) > 1 and not are_classes else []):
+                covers = re.search(r"unique|max\(", self._hints.solution)
+                return [f"labels({bounds[0]})" if covers else f"whole(0, {bounds[0]} - 1)"]
+        if are_classes:
+            is_any_number = distinct == list(range(len(distinct))) and not as_floats and name != "classes"
+            return [f"labels({list(map(cast, distinct[:4]))})", *["labels(classes)"] * is_any_number]
         return reals if as_floats else ranges.whole_kinds(values, name, self._hints, is_scalar=False)
 
     def _array(self, seen: Seen, name: str) -> str:
@@ -233,7 +231,12 @@ class _Generaliser:
         for form in _forms(arrays, self._hints):
             line = f"{form}({line})"
             for size in sizes:
-                size.is_tied |= form in ("symmetric", "positive_definite", "diagonally_dominant")
+                size.is_tied |= form in (
+                    "symmetric",
+                    "positive_definite",
+                    "diagonally_dominant",
+                    "orthonormal",
+                )
         return line
 
     def _has_named_keys(self, seen: Seen) -> bool:
@@ -359,6 +362,8 @@ def _forms(arrays: list[Array], hints: Hints) -> list[str]:
     def always(holds: Callable[[Array], Any]) -> bool:
         return all(holds(array) for array in arrays)
 
+    if form := _normal_form(arrays):
+        return [form]
     words = hints.handout + hints.solution
     if arrays[0].ndim == 1 and _ORDERED.search(words + (" sorted" if "[1] -" in words else "")):
         if max(map(len, arrays)) >= 5 and arrays[0].dtype.kind == "f" and always(_is_evenly_spaced):
@@ -388,6 +393,18 @@ def _forms(arrays: list[Array], hints: Hints) -> list[str]:
     return [form for form, place in places.items() if all((matrix[place] == 1).all() for matrix in arrays)][
         :1
     ]
+
+
+def _normal_form(arrays: list[Array]) -> str:
+    """For vectors of length 1. Zeros and ones alone may be so by accident."""
+    if arrays[0].ndim > 2 or all(np.isin(array, (-1, 0, 1)).all() for array in arrays):
+        return ""
+    if arrays[0].ndim == 2 and all(np.allclose(a.T @ a, np.eye(a.shape[1])) for a in arrays):
+        return "orthonormal"
+    for form, axis in (("unit_length", -1), ("unit_columns", 0)):
+        if all(np.allclose(np.linalg.norm(array, axis=axis), 1) for array in arrays):
+            return form
+    return ""
 
 
 def _is_evenly_spaced(values: Array) -> bool:

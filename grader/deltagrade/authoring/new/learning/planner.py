@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from itertools import chain
 
 import msgspec
 
@@ -13,16 +15,20 @@ from deltagrade.assignment.exercises.due_values import NotDue
 from deltagrade.assignment.exercises.settings import ExerciseSettings, marked_name
 from deltagrade.assignment.exercises.solution import Solution
 from deltagrade.assignment.program import Program
-from deltagrade.authoring.new.learning.forms import Unrepeatable, forms_of
+from deltagrade.authoring.new.learning.forms import Unrepeatable, forms_of, passed_on
 from deltagrade.authoring.new.learning.functions import FunctionLearner
 from deltagrade.authoring.new.learning.losses import is_exact, losses_for, may_be_a_loss
 from deltagrade.authoring.new.learning.plan import Plan
 from deltagrade.authoring.new.learning.questions import questions_of, tests_after
+from deltagrade.authoring.new.learning.rehearsal import failed_by_the_master
 from deltagrade.authoring.new.learning.variables import asked_variables, variable_settings
 from deltagrade.authoring.new.learning.watching import Watched, watch
 from deltagrade.core.deck import Limits
+from deltagrade.errors import InputError
 from deltagrade.sandbox.fork_server import ForkServer
 
+FURTHER_CASES = 40
+"""For each of a function's laws after its first."""
 LEAST_CAUGHT_BY_CHANCE = 0.3
 """A law on a random result that catches fewer of the mutants would pass nearly anything."""
 
@@ -59,13 +65,26 @@ class Planner:
         needed = {*program.callables, *kept, *called}
         solution = Solution(program, needed, self._files, self._fork_server, Limits())
         for name in callables:
-            self._learn_function(name, watched, solution)
+            try:
+                self._learn_function(name, watched, solution)
+            except (NotDue, Unrepeatable) as reason:
+                plan.without_laws[name] = str(reason)
+            except (InputError, LookupError, TypeError, ValueError) as error:
+                # Arguments can have any form. One that is not understood must not cost the other exercises.
+                plan.without_laws[name] = (
+                    f"its arguments were not understood ({type(error).__name__}: {error})"
+                )
         for name, cell in variables.items():
             try:
                 self._add(name, variable_settings(name, cell, program, solution), solution)
             except NotDue as reason:
                 plan.without_laws[name] = str(reason)
         self._recognise_derivatives(solution)
+        for name, problem in failed_by_the_master(plan, program, self._files, self._fork_server):
+            del plan.exercises[name]
+            plan.without_laws[name] = (
+                f"the whole master gives another result than its solution alone ({problem})"
+            )
         plan.questions = questions_of(plan, program, variables, self._played)
         return plan
 
@@ -80,35 +99,41 @@ class Planner:
                     yield name if count == 1 else f"{name}-{count}", cell
 
     def _learn_function(self, name: str, watched: Watched, solution: Solution) -> None:
+        """Raises NotDue or Unrepeatable, with the reason, if it gets no law."""
         program, reasons = self._program, []
         if later := program.replaced_in(marked_name(name)):
-            self._plan.without_laws[name] = f"cell {later} gives its name to something else"
-            return
-        if not watched.calls.get(name):
-            self._plan.without_laws[name] = _needs_an_example(name, program)
-            return
-        taken = {each for part in program.parts if part.is_definition for each in part.names}
-        try:
-            moved, plain = (
-                forms_of(watched.calls[name], taken | {*program.callables}, program.callables, moves=moves)
-                for moves in (True, False)
-            )
-        except Unrepeatable as reason:
-            self._plan.without_laws[name] = str(reason)
-            return
-        learner, added = FunctionLearner(name, program, solution), list[ExerciseSettings]()
+            raise NotDue(f"cell {later} gives its name to something else")
+        own = program.callables[marked_name(name)]
+        # Calls of an earlier version say nothing of the one that is marked.
+        first = 0 if own.file else program.parts.index(own)
+        records = [each for each in watched.calls.get(name, []) if not 0 <= each["statement"] < first]
+        if not records:
+            raise NotDue(_needs_an_example(name, program))
+        taken = {*program.callables}.union(*(part.names for part in program.parts if part.is_definition))
+        moved, plain = (forms_of(records, taken, program.callables, moves=moves) for moves in (True, False))
+        handed_on = passed_on(name, chain(*watched.calls.values()))
+        learner, added = FunctionLearner(name, program, solution, handed_on), list[ExerciseSettings]()
+
+        def add(settings: ExerciseSettings) -> None:
+            if all(msgspec.structs.replace(each, cases=settings.cases) != settings for each in added):
+                self._add(f"{name}-{len(added) + 1}" if added else name, settings, solution)
+                added.append(settings)
+
         for forms in zip(moved, plain, strict=True):
             try:
                 settings = learner.best_settings(*forms)
                 if settings.is_secret and (added or any(name in test.about[:1] for test in self._plan.tests)):
                     raise NotDue("its test says which answers are right")
-                if settings not in added:
-                    self._add(f"{name}-{len(added) + 1}" if added else name, settings, solution)
-                    added.append(settings)
+                if added:
+                    settings.cases = FURTHER_CASES
+                add(settings)
             except NotDue as reason:
-                reasons.append(str(reason))
+                reasons.append(reason)
         if not added:
-            self._plan.without_laws[name] = reasons[0]
+            raise reasons[0]
+        for settings in learner.further_settings(added[0]):
+            with suppress(NotDue):
+                add(settings)
 
     def _add(self, name: str, settings: ExerciseSettings, solution: Solution) -> None:
         drawn = draw(exercise_of(name, settings, self._program), solution, self._seed)

@@ -22,7 +22,7 @@ MOST_SPLITS = 40
 LARGEST_FIXED_SIZE = 1000
 
 _LETTERS = "nmkpqrsuvwabcdefgh"
-_ORDERED_PAIRS = (
+ORDERED_PAIRS = (
     ("a", "b"),
     ("lo", "hi"),
     ("low", "high"),
@@ -179,6 +179,8 @@ class Prober:
                 continue
             for _, part in zip(range(MOST_SPLITS), self._splits(group), strict=False):
                 rest = tuple(place for place in group.members if place not in part)
+                if not (part and rest):
+                    continue
                 others = tuple(each for each in candidate.groups if each != group)
 
                 def split(one: tuple[int, int], other: tuple[int, int]) -> Candidate:
@@ -269,9 +271,11 @@ class Prober:
             return written[axes[number] if found[1] == "a" else number]
 
         lines = {name: re.sub("«(.)(\\d+)»", filled, line) for name, line in self._draft.lines.items()}
+        conditions = [re.sub("«(.)(\\d+)»", filled, each) for each in self._draft.conditions]
+        conditions += self._conditions(written)
         used = set(re.findall(r"\w+", " ".join(lines.values())))
         sizes = {name: each for name, each in bounds.items() if tuple(each) != USUAL_SIZE and name in used}
-        return {"inputs": lines, "sizes": sizes, "where": list(dict.fromkeys(self._conditions(written)))}
+        return {"inputs": lines, "sizes": sizes, "where": list(dict.fromkeys(conditions))}
 
     def _conditions(self, written: dict[int, str]) -> Iterator[str]:
         """Orders that held in every call, where they are likely to be meant."""
@@ -279,12 +283,13 @@ class Prober:
         for more, fewer in permutations(range(len(sizes)), 2) if self._needs_tall else ():
             is_matrix = sizes[more].array == sizes[fewer].array and sizes[more].axes == 2
             always = all(sizes[more].seen.get(call, 0) >= size for call, size in sizes[fewer].seen.items())
-            if is_matrix and always and sizes[more].seen != sizes[fewer].seen and not written[more].isdigit():
+            is_open = not written[more].isdigit() and written[fewer] != "1"
+            if is_matrix and always and sizes[more].seen != sizes[fewer].seen and is_open:
                 yield f"{written[more]} > {written[fewer]}"
         for name, other in permutations(self._draft.lines, 2):
             is_pair = any(
                 (name, other) == pair or (len(pair[0]) > 1 and name.replace(*pair) == other)
-                for pair in _ORDERED_PAIRS
+                for pair in ORDERED_PAIRS
             )
             if is_pair and all(_is_rising((each[name], each[other])) for each in self._observed):
                 yield f"{name} < {other}"

@@ -1,5 +1,6 @@
 """The parts of a master that are left to a person, each with the reason."""
 
+import ast
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -22,6 +23,8 @@ def questions_of(
         *map(marked_name, plan.exercises),
         *(name for test in plan.tests for name in test.reaches),
     }
+    used = (part for drawn in plan.exercises.values() for part in drawn.exercise.parts)
+    marked.update(name for part in used if isinstance(part.statement, ast.ClassDef) for name in part.names)
     unmarked = {
         marked_name(name): name
         for name in reversed(program.callables_and_methods)
@@ -59,7 +62,9 @@ def _left_by_the_master(program: Program) -> Iterator[Question]:
 def _other_solutions(plan: Plan, program: Program, variables: Mapping[str, int]) -> Iterator[Question]:
     with_functions = {part.cell for part in program.callables.values()}
     for number, cell in enumerate(program.cells, 1):
-        if cell.by_hand or not (cell.regions and cell.blank.strip()) or number in with_functions:
+        lines = cell.solved.source.split("\n")
+        has_answer = any(lines[line - 1].strip() for region in cell.regions for line in region)
+        if cell.by_hand or not (has_answer and cell.blank.strip()) or number in with_functions:
             continue
         values = [name for name, place in variables.items() if place == number]
         if values and not any(name in plan.exercises for name in values):

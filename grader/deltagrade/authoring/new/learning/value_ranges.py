@@ -56,8 +56,14 @@ def real_kinds(values: np.ndarray[Any, Any], name: str, hints: Hints, *, is_scal
     """Kinds for real numbers."""
     values = values[np.isfinite(values)]
     low, high = (float(values.min()), float(values.max())) if values.size else (-1, 1)
-    size = max(-low, high)
-    if is_scalar and STOPPING_TOLERANCE.fullmatch(name) and 0 < high < 0.01:
+    # A few huge values, such as high powers, would otherwise drown everything else in a case.
+    size = min(max(-low, high), 10 * float(np.median(np.abs(values[values != 0])))) if values.any() else 0
+    size = size if values.size else 1
+    if (
+        is_scalar
+        and STOPPING_TOLERANCE.fullmatch(name)
+        and 0 < high < (1 if hints.stops_at_tolerance else 0.01)
+    ):
         return ["one_of(1e-07, 1e-09)" if hints.stops_at_tolerance else one_of(values)]
     if is_scalar and _RATE.fullmatch(name) and low > 0 and high <= 2:
         return ["real(0.01, 0.5)"]
@@ -126,7 +132,7 @@ def text_kinds(values: Sequence[str], visible: Sequence[str], name: str, hints: 
     if all(each.isalpha() and each.islower() for each in values) and max(lengths) > 1:
         varied = f"either({varied}, text)"
     return [
-        one_of(shortest),
+        one_of(distinct),
         f"either({varied}, {varied}, {one_of(shortest)})" if hints.literals and visible else varied,
     ]
 
