@@ -10,6 +10,8 @@ from deltagrade.assignment.exercises.numeric_kinds import Draw, Kind, Unsuitable
 from deltagrade_spec.judging import show
 
 _LETTER_CLASSES = ("aeiou", "bcdfghjklmnpqrstvwxz", "123456789")
+NEAR_MISSES = 0.35
+"""The share of texts that differ from an example's pattern in one place, as a near palindrome does."""
 
 
 def drawn(value: Any, case: Draw) -> Any:
@@ -111,6 +113,8 @@ def like(*examples: str) -> Kind:
         words = example.split(" ")
         if len(words) > 2 and re.fullmatch(r"[A-Za-z ]+", example) and case.chance.random() < 0.5:
             example = " ".join(case.chance.choices(words, k=case.chance.randint(2, len(words) + 2)))
+        if example and case.chance.random() < NEAR_MISSES:
+            example = _with_one_change(example, case)
         return example.translate(_cipher(case))
 
     return Kind("text of the same pattern as the examples", draw)
@@ -123,6 +127,16 @@ def examples(*values: Any) -> Kind:
         return values[case.memory.setdefault("example", case.chance.randrange(10**6)) % len(values)]
 
     return Kind("values like the examples", draw)
+
+
+def _with_one_change(example: str, case: Draw) -> str:
+    """One letter or digit becomes another, or in text of mixed case a letter changes case wherever it stands."""
+    place = case.chance.randrange(len(example))
+    old = example[place]
+    if example not in (example.lower(), example.upper()) and case.chance.random() < 0.4:
+        return example.replace(old, old.swapcase())
+    alike = next((group for each in _LETTER_CLASSES for group in (each, each.upper()) if old in group), old)
+    return example[:place] + case.chance.choice(alike) + example[place + 1 :]
 
 
 def _cipher(case: Draw) -> dict[int, int]:

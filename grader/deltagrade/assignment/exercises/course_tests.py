@@ -34,19 +34,20 @@ class FoundTest:
 
 
 def find_tests(program: Program) -> list[FoundTest]:
-    """Each cell that tests something of the student's, in order."""
+    """Each test cell, in order."""
     planner, found, ids = _Planner(program), [], Counter[str]()
     for number, cell in enumerate(program.cells, 1):
         places = [n for n, part in enumerate(program.parts) if part.cell == number and part.is_test]
         if not (places or (cell.is_test and _AUTOTEST.search(cell.solved.source))) or cell.by_hand:
             continue
         test, about, reaches = planner.plan(number, places)
-        # Hidden code that only shows a result can hardly fail, so it is no test.
-        if cell.question.points or (about and (cell.question.id or _CAN_FAIL.search("\n".join(test.body)))):
-            name = re.sub(r"[^\w-]+", "-", cell.question.id or f"test-{(about or ['cell'])[0]}")
-            ids[name] += 1
-            name += f"-{ids[name]}" if ids[name] > 1 else ""
-            found.append(FoundTest(name, number, _points(cell, program.cells), about, reaches, test))
+        # Code that only shows a result can hardly fail. It earns nothing, but later tests may need what it sets.
+        if not (cell.question.points or cell.question.id or _CAN_FAIL.search("\n".join(test.body))):
+            about, reaches = [], set()
+        name = re.sub(r"[^\w-]+", "-", cell.question.id or f"test-{(about or ['cell'])[0]}")
+        ids[name] += 1
+        name += f"-{ids[name]}" if ids[name] > 1 else ""
+        found.append(FoundTest(name, number, _points(cell, program.cells), about, reaches, test))
     return found
 
 

@@ -91,6 +91,13 @@ def with_strict_zip(node: ast.AST) -> ast.AST:
     return node
 
 
+def with_flipped_vectors(node: ast.AST) -> ast.AST:
+    """Makes a library's decomposition give its vectors in the other direction."""
+    if isinstance(node, ast.Call) and called_name(node) in ("eig", "eigh", "eigsh", "svd", "qr"):
+        return _tool("flipped", node)
+    return node
+
+
 def _tool(name: str, *arguments: ast.expr) -> ast.Call:
     return ast.Call(ast.Attribute(ast.Name(TOOL), name), list(arguments), [])
 

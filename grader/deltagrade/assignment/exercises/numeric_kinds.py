@@ -213,6 +213,7 @@ FORMS = {
     "unit_length": _changed("with each row scaled to length 1", _of_unit_length(-1)),
     "unit_columns": _changed("with each column scaled to length 1", _of_unit_length(0)),
     "orthonormal": _changed("with its columns made orthonormal", _orthonormal),
+    "centred": _changed("less the mean of each column", lambda matrix: matrix - matrix.mean(axis=0)),
     "ones_first": _changed("with a first column of ones", _with_ones(np.s_[..., 0])),
     "ones_last": _changed("with a last column of ones", _with_ones(np.s_[..., -1])),
     "ones_on_top": _changed("with a first row of ones", _with_ones(0)),

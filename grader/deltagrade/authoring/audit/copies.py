@@ -67,11 +67,11 @@ class Solution:
     def is_one_line(self) -> bool:
         return len(self._lines) == 1
 
-    def is_in(self, given: Given) -> bool:
+    def is_in(self, given: Given, share: float = TELLING_SHARE) -> bool:
         found = sum(len(line) for line in self._lines if line in given.squeezed)
-        if found >= max(TELLING_CHARACTERS, TELLING_SHARE * sum(map(len, self._lines))):
+        if found >= max(TELLING_CHARACTERS, share * sum(map(len, self._lines))):
             return True
-        needed = max(TELLING_OPERATIONS, TELLING_SHARE * sum(self._formulas.values()))
+        needed = max(TELLING_OPERATIONS, share * sum(self._formulas.values()))
         held = ([self._formulas[each] for each in scope.held(self._formulas)] for scope in given.scopes)
         # Under other names, one product or sum is like any other.
         return any(sum(sizes) >= needed and max(sizes) > 1 for sizes in held)

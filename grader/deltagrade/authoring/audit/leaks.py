@@ -121,16 +121,17 @@ def _copies(place: str, cell: MasterCell, given: list[Given], master: Master) ->
     for solution in solutions_in(cell):
         for text in filter(solution.is_in, given):
             message = f"The solution in {place} can be read in {text.place}."
-            shown = text.cell if text.cell in master.cells and cell in master.cells else None
-            excuse = (
-                _why_it_is_shown(solution, master.cells.index(cell), shown, master.cells) if shown else ""
-            )
+            excuse = _why_it_is_shown(solution, cell, text, master.cells)
             yield Alarm("copy", solution.text + text.text, message, excuse, text.cell in master.cells)
 
 
-def _why_it_is_shown(solution: Solution, place: int, shown: MasterCell, cells: list[MasterCell]) -> str:
+def _why_it_is_shown(solution: Solution, own: MasterCell, text: Given, cells: list[MasterCell]) -> str:
     if solution.is_one_line:
         return "it is a single line"
-    if cells.index(shown) > place:
-        return "a later exercise starts from it" if shown.regions and shown.statements else ""
-    return "" if re.search(r"\bdef ", shown.blank) else "it follows a worked example"
+    if text.cell not in cells or own not in cells:
+        return ""
+    assert text.cell
+    if cells.index(text.cell) > cells.index(own):
+        return "a later exercise starts from it" if text.cell.regions and text.cell.statements else ""
+    is_ready_to_use = re.search(r"\bdef ", text.text) and solution.is_in(text, share=1)
+    return "" if is_ready_to_use else "it follows a worked example"

@@ -25,7 +25,7 @@ _LABEL = re.compile(
     r"|MARK(?:ING)? SCHEME|RUBRIC|HIDDEN TESTS?|(?:GRADING|MARKING|GRADER|INSTRUCTOR) NOTES?)"
     rf"(?: KEY| (?:TO|FOR)(?: \w+){{1,2}}| {styles.NUMBERING}){{0,5}}"
 )
-_PROMPT = re.compile(r"\b(ANSWER|YOUR SOLUTION)\b")
+_PROMPT = re.compile(r"\b(ANSWERS?|YOUR SOLUTION)\b")
 _OPENING_NUMBER = re.compile(rf"^\W*{styles.NUMBERING}\W*?:", re.IGNORECASE)
 _FOR_STAFF = re.compile(
     r"\b((INSTRUCTORS?|TEACHERS?|STAFF|GRADERS?|TAS?) ONLY|NOT FOR STUDENTS|HIDE FROM STUDENTS"

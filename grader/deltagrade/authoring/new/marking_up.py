@@ -58,11 +58,15 @@ def marked_from_handout(content: bytes, name: str, blank: bytes) -> bytes:
         if is_marked or not cell.source.strip():
             marked.append(raw)
         elif partner is None:  # Students never saw it: a test, or a remark of the instructor's.
-            kind = "HIDDEN TESTS" if cell.kind == "code" else "MARK SCHEME"
-            marked.append(_with_source(raw, f"### BEGIN {kind}\n{cell.source}\n### END {kind}"))
+            marked.append(_with_source(raw, _kept_back(cell)))
         else:
             marked.append(_with_source(raw, _marked_cell(cell, partner.source)))
     return _notebook([*marked, *(raw for place in unpaired for raw in _instructions(blanks[place]))])
+
+
+def _kept_back(cell: Cell) -> str:
+    kind = "HIDDEN TESTS" if cell.kind == "code" else "MARK SCHEME"
+    return f"### BEGIN {kind}\n{cell.source}\n### END {kind}"
 
 
 def _instructions(cell: Cell) -> list[Raw]:
@@ -118,7 +122,8 @@ def _marked_cell(cell: Cell, blank: str) -> str:
         return _with_markers(lines, hidden) if is_asked or not blank.strip() else blank
     steps, given = statements_of("\n".join(lines)), statements_of(blank)
     if given and all(isinstance(step, ast.Expr) for step in (*steps, *given)) and not _asks_for_code(theirs):
-        return blank  # Each copy only shows something, in its own way.
+        # Each copy only shows something, in its own way. Both are examples to learn from.
+        return f"{blank}\n{_kept_back(cell)}"
     return _with_markers(lines, hidden.union(_whole_statements(steps, hidden)))
 
 

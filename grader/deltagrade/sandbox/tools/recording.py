@@ -25,6 +25,8 @@ from deltagrade.sandbox.guest.typed_values import encode
 CALLS_PER_PLACE = 6
 CALLS_PER_FUNCTION = 48
 LONGEST_HISTORY = 16
+MOST_OBJECTS = 8
+"""Of one list. Each needs lines of its own to make it."""
 LONGEST_AXIS = 40
 SAMPLE = "\x00sample"
 """The key of a dict that stands for a long array or list: its true shape, and some of its items."""
@@ -230,8 +232,8 @@ def _tree(value: Any, name: str) -> Tree:
     if _is_data(value):
         made_by = origin and [origin[0]["number"], origin[1]]
         return {"kind": "data", "id": id(value), "value": _sampled(value), "made_by": made_by}
-    if type(value) in (list, tuple) and len(value) <= LONGEST_HISTORY:
-        return {"kind": type(value).__name__, "parts": [_tree(part, name) for part in value]}
+    if type(value) is list or (type(value) is tuple and len(value) <= MOST_OBJECTS):
+        return {"kind": type(value).__name__, "parts": [_tree(part, name) for part in value[:MOST_OBJECTS]]}
     with suppress(Exception):
         return _library_tree(value)
     return {"kind": "unknown", "type": type(value).__name__}
@@ -262,6 +264,8 @@ def _library_tree(value: Any) -> Tree:
         return {"kind": "tensor", "dtype": str(value.dtype), "value": _sampled(value.detach().numpy())}
     if kind in ("Generator", "RandomState", "Random"):
         return {"kind": "generator", "type": kind}
+    if kind == "slice":
+        return {"kind": "constant", "text": repr(value)}
     if kind == "range":
         return {"kind": "data", "id": id(value), "value": _sampled(list(value)), "made_by": None}
     setup: list[str] = []
@@ -278,6 +282,8 @@ def _sampled(value: Any) -> Any:
     def shrunk(part: Any) -> Any:
         if isinstance(part, np.ndarray) and part.ndim and max(part.shape) > LONGEST_AXIS:
             sample = np.asarray(part)[np.ix_(*map(_spread, part.shape))]
+            if part.ndim == 2 and part.dtype.kind == "f" and np.allclose(part.mean(axis=0), 0):
+                sample = sample - sample.mean(axis=0)  # A sample of centred data must show that too.
             return {SAMPLE: (part.shape, sample[(slice(6),) * (part.ndim - 2)])}
         if isinstance(part, list) and len(part) > LONGEST_AXIS:
             return {SAMPLE: ((len(part),), [shrunk(part[place]) for place in _spread(len(part))])}

@@ -84,6 +84,14 @@ def salted(seed: Any) -> Any:
     return seed + _state["salt"] if isinstance(seed, int | np.integer) else seed
 
 
+def flipped(factors: Any) -> Any:
+    """An equally right decomposition, whose matrices have the other sign."""
+    if not isinstance(factors, tuple):
+        return factors
+    parts = [-part if np.ndim(part) == 2 else part for part in factors]
+    return factors._make(parts) if hasattr(factors, "_make") else tuple(parts)
+
+
 def untied(function: Callable[..., Any], name: str, /, *args: Any, **options: Any) -> Any:
     """Calls a function that picks or ranks, unless it would have to break a tie."""
     owner = getattr(function, "__self__", None)

@@ -206,6 +206,7 @@ class _Writer:
             "frame": lambda: self._frame(tree, name),
             "tensor": lambda: self._tensor(tree, name),
             "generator": lambda: _GENERATORS[tree["type"]].format(self._input("seed", 42)),
+            "constant": lambda: str(tree["text"]),
             "code": lambda: self._code(tree),
         }
         if tree["kind"] not in writers:

@@ -10,8 +10,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from deltagrade.assignment.exercises.cases import Exercise
 from deltagrade.assignment.exercises.checks import exercise_of
-from deltagrade.assignment.exercises.due_values import NotDue, is_real, leaves
+from deltagrade.assignment.exercises.due_values import NotDue, agrees, is_real, leaves
+from deltagrade.assignment.exercises.fair_variants import changed, with_flipped_vectors
 from deltagrade.assignment.exercises.settings import ExerciseSettings, Freedom, marked_name
 from deltagrade.assignment.exercises.solution import Solution
 from deltagrade.assignment.program import Part, Program
@@ -23,11 +25,12 @@ from deltagrade.authoring.new.learning.probing import ORDERED_PAIRS, Outcome, Pr
 from deltagrade.authoring.new.learning.value_ranges import WEIGHTS, Hints
 from deltagrade.notebook.calls import called_name, draws_at_random
 from deltagrade.notebook.scopes import globals_read
+from deltagrade_spec.judging import Table
 
 LEAST_USABLE = 0.2
 """Inputs on which the solution works less often than this are not the ones that it is meant for."""
 
-_IN_PLACE = re.compile(r"in[- ]place|\bmutat|\bmodif(y|ies|ied)\b", re.IGNORECASE)
+_IN_PLACE = re.compile(r"in[- ]place|\bmutat", re.IGNORECASE)
 _NOT_IN_PLACE = re.compile(
     r"(not|without|never|n't)\W+(\w+\W+){0,3}(modif|mutat|in[- ]place|chang\w+ (the|its) (argument|input))"
     r"|(leave|keep)s? (the|its|your) (arguments?|inputs?) (unchanged|untouched)",
@@ -42,7 +45,7 @@ _ASKS_FOR_A_SET = re.compile(r"unique|distinct|duplicate|in common|intersection|
 _SPEAKS_OF_ORDER = re.compile(r"order|sort|first (occurrence|appear|seen)", re.IGNORECASE)
 _BRACKETS_A_ROOT = re.compile(r"bisec|regula|false.position|opposite signs|sign change", re.IGNORECASE)
 _REARRANGING = {"reshape", "expand_dims"}
-_SIGN_IS_FREE = {"eig", "eigh", "svd", "qr", "eigsh", "null_space"}
+_PICKS_VECTORS = re.compile(r"eigenvec|principal|singular vec|\bQR\b|orthonormal|reflect", re.IGNORECASE)
 
 
 class FunctionLearner:
@@ -68,7 +71,11 @@ class FunctionLearner:
         """Laws that reach what the master's examples do not. Each may turn out to have no cases."""
         if settings.is_secret or settings.raises:
             return
-        if settings.tolerance and (early := stopping.after_a_few_steps(settings, self._handout)):
+        if (
+            settings.tolerance
+            and not settings.up_to
+            and (early := stopping.after_a_few_steps(settings, self._handout))
+        ):
             yield early
         inputs = with_another_layer(settings.inputs, ast.unparse(self._own[1]))
         if inputs != settings.inputs:
@@ -94,9 +101,9 @@ class FunctionLearner:
         settings = msgspec.structs.replace(settings, **found)
         if raises:
             return settings
+        settings.up_to = self._freedom(exercise, outcome)
         if hints.stops_at_tolerance:
             settings = stopping.only_the_limit(settings, outcome.dues[0], self._own[1])
-        settings.up_to = self._freedom(outcome.dues[0])
         settings.same_shape = not settings.up_to and self._shape_counts(outcome.dues)
         return settings
 
@@ -112,7 +119,7 @@ class FunctionLearner:
     def _result(self, form: Form) -> list[str]:
         """The statements that end in what the handout asks for."""
         event = form.event
-        changed = [form.names[name] for name in event["changes"] if form.names[name].isidentifier()]
+        mutated = [form.names[name] for name in event["changes"] if form.names[name].isidentifier()]
         if "attributes" in event:
             owner = form.receiver if event["returns"] == "nothing" and form.receiver else "result"
             asked = [name for name in event["attributes"] if self._is_asked_for(name)]
@@ -124,9 +131,9 @@ class FunctionLearner:
             call = f"result = {form.call}" if chains or owner == "result" else form.call
             return [call, f"{{{', '.join(shown)}}}"]
         if event["returns"] == "nothing":
-            if not changed:
+            if not mutated:
                 raise NotDue("it returns nothing, so its work is what it prints or plots")
-            return [form.call, ", ".join(changed)]
+            return [form.call, ", ".join(mutated)]
         if event["returns"] == "function":
             return [f"{form.call}(at)"]
         if event["returns"] != "value":
@@ -135,7 +142,7 @@ class FunctionLearner:
             containers = [
                 n for n, value in form.observed[0].items() if isinstance(value, list | dict | np.ndarray)
             ]
-            if watched := (containers if forbidden and not changed else [] if forbidden else changed):
+            if watched := (containers if forbidden and not mutated else [] if forbidden else mutated):
                 return [f"({form.call}, {', '.join(watched)})"]
         kept = self._parts_that_are_asked_for()
         return [f"result = {form.call}", ", ".join(f"result[{n}]" for n in kept)] if kept else [form.call]
@@ -201,26 +208,25 @@ class FunctionLearner:
         inputs = {name: f"examples({', '.join(each)})" for name, each in lines.items()}
         return msgspec.structs.replace(settings, inputs=inputs, secret=True)
 
-    def _freedom(self, due: Any) -> Freedom | None:
+    def _freedom(self, exercise: Exercise, outcome: Outcome) -> Freedom | None:
         if draws_at_random(self._hidden_nodes()):
             return "chance"
-        called = {called_name(node) for node in self._hidden_nodes()}
-        source = self._hidden_source(self._own[0])
+        called = {called_name(node) for part in exercise.parts for node in part.hidden_nodes()}
+        source, due = self._hidden_source(self._own[0]), outcome.dues[0]
         asks_for_a_set = _ASKS_FOR_A_SET.search(self._handout) and not _SPEAKS_OF_ORDER.search(self._handout)
         if _ORDER_IS_FREE.search(source + self._handout) or (asks_for_a_set and " not in " in source):
             return "order" if isinstance(due, list | np.ndarray) and not called & {"sorted", "sort"} else None
+        if flipped := changed(exercise.parts, with_flipped_vectors):
+            with self._solution.altered(flipped):
+                replies = self._solution.run(exercise.code, outcome.cases)
+            if all(agrees(*pair, None) for pair in zip(replies, outcome.dues, strict=True)):
+                return None
+            if isinstance(due, Table):
+                raise NotDue("the signs in its table depend on how the eigenvectors are found")
+            return "sign"
         gives_vectors = any(np.ndim(leaf) for leaf in leaves(due) if is_real(leaf))
-        picks_vectors = re.search(
-            r"eigenvec|principal|singular vec|\bQR\b|orthonormal|reflect", self._handout, re.IGNORECASE
-        )
-        return (
-            "sign"
-            if gives_vectors
-            and picks_vectors
-            and (called & _SIGN_IS_FREE or "norm" in called)
-            and "solve" not in " ".join(called)
-            else None
-        )
+        finds_its_own = _PICKS_VECTORS.search(self._handout) and "norm" in called
+        return "sign" if gives_vectors and finds_its_own and "solve" not in " ".join(called) else None
 
     def _shape_counts(self, dues: list[Any]) -> bool:
         """Where the handout states a shape, and another function relies on it, or it is the whole task."""

@@ -396,7 +396,7 @@ def _forms(arrays: list[Array], hints: Hints) -> list[str]:
 
 
 def _normal_form(arrays: list[Array]) -> str:
-    """For vectors of length 1. Zeros and ones alone may be so by accident."""
+    """For vectors of length 1, and centred data. Zeros and ones alone may be so by accident."""
     if arrays[0].ndim > 2 or all(np.isin(array, (-1, 0, 1)).all() for array in arrays):
         return ""
     if arrays[0].ndim == 2 and all(np.allclose(a.T @ a, np.eye(a.shape[1])) for a in arrays):
@@ -404,7 +404,8 @@ def _normal_form(arrays: list[Array]) -> str:
     for form, axis in (("unit_length", -1), ("unit_columns", 0)):
         if all(np.allclose(np.linalg.norm(array, axis=axis), 1) for array in arrays):
             return form
-    return ""
+    is_data = all(array.ndim == 2 and array.dtype.kind == "f" and array.size > 4 for array in arrays)
+    return "centred" if is_data and all(np.allclose(array.mean(axis=0), 0) for array in arrays) else ""
 
 
 def _is_evenly_spaced(values: Array) -> bool:

@@ -55,6 +55,8 @@ class Planner:
         for test, problem in tried_on_the_master(
             find_tests(program), program, self._files, self._fork_server, Limits()
         ):
+            if not (test.about or test.points):
+                continue
             if problem:
                 plan.broken_tests.append((test, problem))
             else:

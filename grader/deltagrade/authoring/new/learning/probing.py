@@ -4,7 +4,7 @@ import ast
 import random
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from itertools import combinations, permutations
 from typing import Any
@@ -61,6 +61,8 @@ class Outcome:
     returned: float
     """The share of cases on which it raised nothing."""
     usable: float
+    cases: list[dict[str, Any]]
+    """The usable ones."""
     dues: list[Any]
     errors: set[str]
 
@@ -234,15 +236,14 @@ class Prober:
         replies = self._solution.run(self._exercise.code, cases, with_tuples=True)
         if self._exercise.settings.raises:
             replies = [reply if reply is True else Miss("raised nothing") for reply in replies]
-        dues = []
-        for reply in replies:
-            try:
+        usable, dues = [], []
+        for case, reply in zip(cases, replies, strict=True):
+            with suppress(NotDue):
                 dues.append(due_from(reply))
-            except NotDue:
-                continue
+                usable.append(case)
         misses = [reply for reply in replies if isinstance(reply, Miss)]
         errors = {getattr(getattr(miss, "fault", None), "kind", "") for miss in misses}
-        return Outcome((len(replies) - len(misses)) / PROBES, len(dues) / PROBES, dues, errors)
+        return Outcome((len(replies) - len(misses)) / PROBES, len(dues) / PROBES, usable, dues, errors)
 
     def _settings(self, candidate: Candidate) -> dict[str, Any]:
         letters = (

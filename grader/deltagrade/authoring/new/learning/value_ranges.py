@@ -128,7 +128,7 @@ def text_kinds(values: Sequence[str], visible: Sequence[str], name: str, hints: 
     if are_labels and len(set(values)) <= 8 and len(values) >= 2 * len(set(values)):
         return [one_of(distinct)]
     shortest = sorted(distinct, key=len)[:6]
-    varied = f"like({', '.join(map(repr, shortest))})"
+    varied = f"like({', '.join(map(repr, sorted(dict.fromkeys(values), key=len)[:12]))})"
     if all(each.isalpha() and each.islower() for each in values) and max(lengths) > 1:
         varied = f"either({varied}, text)"
     return [
