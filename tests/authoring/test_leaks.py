@@ -3,7 +3,6 @@
 import base64
 import csv
 import re
-from types import SimpleNamespace
 
 import pytest
 
@@ -19,8 +18,7 @@ from support.marking import notebook
 
 def kinds(tmp_path, *cells, judge="", **options):
     assignment = load_assignment(master_folder(tmp_path, *cells, **options))
-    deck = SimpleNamespace(questions=[], judges={"judge": judge})
-    return [alarm.kind for alarm in leaks(assignment, Master(assignment.master), deck)]
+    return [alarm.kind for alarm in leaks(assignment, Master(assignment.master), {"judge": judge})]
 
 
 def function(body):

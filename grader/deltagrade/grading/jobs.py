@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections.abc import Collection
 from contextlib import suppress
 
 from deltagrade.core.calling.fault import text
@@ -12,6 +13,7 @@ from deltagrade.errors import GraderFault
 from deltagrade.grading import Job
 from deltagrade.grading.course_tests import add_test_results
 from deltagrade.grading.kept_values import keeping_cells
+from deltagrade.grading.value_follow_through import follow_values_through, with_correct_helpers
 from deltagrade.notebook.reading import Cell, Unreadable, read_cells
 from deltagrade.sandbox.course_tests import run_tests
 from deltagrade.sandbox.fork_server import ForkServer
@@ -88,12 +90,16 @@ def _mark_cells(
         )
         return {name: outcome.problem for name, outcome in zip(deck.tests, outcomes, strict=True)}
 
+    def run_again(helpers: Collection[str]) -> SandboxedNotebook:
+        corrected = with_correct_helpers(cells, {name: deck.helpers[name] for name in helpers})
+        again = SandboxedNotebook(fork_server, corrected, files, deck.limits, load, deck.helpers)
+        return again.with_helpers(helpers)  # For those that no cell defines.
+
     problems = test_problems(notebook) if deck.tests else {}  # Before any helper is substituted.
     submission = scorer.mark(job.student, notebook, with_helpers=notebook.with_helpers)
+    follow_values_through(submission, scorer, run_again)
     if problems:
-        add_test_results(
-            submission, deck, problems, lambda names: test_problems(notebook.with_helpers(names))
-        )
+        add_test_results(submission, deck, problems, lambda names: test_problems(run_again(names)))
     copies = [f"The copy of `{name}` that was handed in ran, in place of the handout's." for name in edited]
     submission.notes, submission.flags = [*notebook.notes, *copies], list(notebook.flags)
     lost = dict.fromkeys(check.function for check in submission.checks if check.status != "passed")

@@ -76,3 +76,27 @@ def test_a_formula_in_text_needs_no_sympy_in_the_master(tmp_path, name):
     )
     assert lab.mark(f"{name} = 'x*(w*x - t)'").score == 100
     assert lab.mark(f"{name} = 'w*x - t'").score == 0
+
+
+def test_a_value_that_rests_on_a_wrong_function_keeps_its_marks_if_it_is_right_itself(tmp_path):
+    cells = [
+        code("import pandas as pd\nheights = pd.Series({'ann': 1.5, 'bo': 1.75, 'cy': 2.0})"),
+        prose("Write `spread`, and use it to set `scaled` and `wide`."),
+        code("""
+            def spread(v):
+                <<<
+                return max(v) - min(v)
+                >>>
+            <<<
+            scaled = heights / spread(list(heights))
+            >>>
+        """),
+        code("<<<\nwide = spread([3.5, -1, 2]) > 4\n>>>"),
+        code("assert wide"),
+    ]
+    lab = Lab(tmp_path, cells)
+    wrong = {"max(v) - min(v)": "max(v)"}
+    assert not lost(lab.mark())
+    assert lost(lab.mark(edits=wrong)) == {"spread"}
+    assert lost(lab.mark(edits=wrong | {"heights /": "heights *"})) == {"spread", "scaled"}
+    assert release(lab.assignment, tmp_path / "handout")

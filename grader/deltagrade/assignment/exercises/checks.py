@@ -142,7 +142,7 @@ def add_to_deck(deck: Deck, drawn: Drawn, program: Program, *, public: bool) -> 
         [own],
         dict.fromkeys(settings.inputs, ""),
         [""],
-        upstream=[] if is_value else list(dict.fromkeys([*rests_on, *program.helpers_open_to(own)])),
+        upstream=list(dict.fromkeys([*rests_on, *program.helpers_open_to(own)])),
         also_calls=list(dict.fromkeys(others)),
         is_value=is_value,
         shown=(settings.call or own) if settings.raises or is_value else "",

@@ -13,6 +13,7 @@ def helpers_can_stand_in(deck: Deck, program: str, fork_server: ForkServer) -> A
     for helper in deck.helpers:
         answers = ProgramLoader(deck).load(fork_server, program).with_helpers([helper])
         users = [role.names[0] for role in deck.roles.values() if helper in role.upstream]
+        users = [name for name in users if helper in answers.uses(name)]
         checks = scorer.mark("solution", answers, only=[helper, *users]).checks
         if failed := next((check for check in checks if check.status != "passed"), None):
             problems.append(

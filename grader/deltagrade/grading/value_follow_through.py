@@ -1,0 +1,53 @@
+"""Follow-through marks for values. These are worked out as a notebook runs, so it must run again."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+
+from deltagrade.core.calling.names import bound_by
+from deltagrade.core.marking.answers import Answers
+from deltagrade.core.marking.function_reports import advice_on
+from deltagrade.core.marking.scorer import Scorer
+from deltagrade.core.results import Submission
+from deltagrade.notebook.parsing import statements_of
+from deltagrade.notebook.reading import Cell
+
+# The solution runs in a scope of its own, so that its constants do not replace the student's.
+_SUBSTITUTION = "{name} = (lambda scope: (exec({source!r}, scope), scope[{name!r}])[1])(dict(globals()))"
+
+
+def with_correct_helpers(cells: Sequence[Cell], helpers: Mapping[str, str]) -> list[Cell]:
+    """The cells, with the solution's version of each helper straight after the student's."""
+    changed = []
+    for cell in cells:
+        lines = cell.source.split("\n")
+        for statement in reversed(statements_of(cell.source) if cell.kind == "code" else []):
+            for name in helpers.keys() & bound_by(statement):
+                lines.insert(statement.end_lineno or 0, _SUBSTITUTION.format(name=name, source=helpers[name]))
+        changed.append(replace(cell, source="\n".join(lines)))
+    return changed
+
+
+def follow_values_through(
+    submission: Submission, scorer: Scorer, run_again: Callable[[Collection[str]], Answers]
+) -> None:
+    """Gives back the marks of each value that is right once the failed functions beneath it are."""
+    deck = scorer.deck
+    failed = {result.function for result in submission.checks if result.status != "passed"}
+    roles = {check.id: deck.roles[check.role] for check in deck.checks if check.role}
+    suspects = {
+        result.id: helpers
+        for result in submission.checks
+        if result.status != "passed" and roles[result.id].is_value
+        if (helpers := [name for name in roles[result.id].upstream if name in failed & deck.helpers.keys()])
+    }
+    if not suspects:
+        return
+    answers = run_again({name for helpers in suspects.values() for name in helpers})
+    again = scorer.mark(submission.student, answers, only=[roles[name].names[0] for name in suspects])
+    # Beside the solution, only the verdict is kept.
+    passed = {each.id: each for each in again.checks if each.status == "passed" and each.id in suspects}
+    for result in passed.values():
+        result.fix_first = suspects[result.id]
+        result.message = advice_on(result.function, result.fix_first, passed=True)
+    submission.checks = [passed.get(result.id, result) for result in submission.checks]
+    submission.score = round(sum(result.score for result in submission.checks), 6)

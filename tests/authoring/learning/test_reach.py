@@ -1,0 +1,100 @@
+"""Cases reach past the master's own examples, and stay fair to answers that are written another way."""
+
+import pytest
+
+from support.marking import lost, messages
+from support.masters import Lab, code, prose
+
+CELLS = [
+    code("import numpy as np"),
+    prose("The volume of a ball."),
+    code("def volume(r):\n    <<<\n    return 4 / 3 * 3.14 * r**3\n    >>>"),
+    prose("Newton's method. It stops after `max_iter` steps at the most."),
+    code("""
+        def newton(f, df, x, tol=1e-6, max_iter=50):
+            <<<
+            for _ in range(max_iter):
+                step = f(x) / df(x)
+                x = x - step
+                if abs(step) < tol:
+                    break
+            return x
+            >>>
+    """),
+    prose("Find a root by bisection."),
+    code("""
+        def bisect(f, a, b, tol=1e-6):
+            <<<
+            while b - a > tol:
+                mid = (a + b) / 2
+                a, b = (a, mid) if f(a) * f(mid) <= 0 else (mid, b)
+            return (a + b) / 2
+            >>>
+    """),
+    prose("A network of any depth."),
+    code("""
+        def forward(x, layers):
+            <<<
+            for n in range(1, len(layers) // 2 + 1):
+                x = np.tanh(layers["W" + str(n)] @ x + layers["b" + str(n)])
+            return x
+            >>>
+    """),
+    prose("The first principal direction of centred data, and its covariance."),
+    code("""
+        def covariance(X):
+            <<<
+            return X.T @ X / len(X)
+            >>>
+
+        def direction(X):
+            <<<
+            return np.linalg.eigh(covariance(X))[1][:, -1]
+            >>>
+    """),
+    prose("Whether the letter is the number's check letter."),
+    code(
+        "def is_valid(number, letter):\n    <<<\n    return 'ABCDEFGHIJKLMNOPQRSTUVW'[number % 23] == letter\n    >>>"
+    ),
+    code("""
+        volume(2.5), newton(lambda x: x**2 - 2, lambda x: 2 * x, 3.0), bisect(lambda x: x**3 - 1, 0.0, 1.5)
+        rng = np.random.default_rng(0)
+        layers = {"W1": rng.normal(size=(4, 3)), "b1": rng.normal(size=4)}
+        layers |= {"W2": rng.normal(size=(2, 4)), "b2": rng.normal(size=2)}
+        forward(rng.normal(size=3), layers)
+        data = rng.normal(size=(100, 3))
+        direction(data - data.mean(axis=0))
+        is_valid(460, "A"), is_valid(991, "C")
+    """),
+]
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    return Lab(tmp_path_factory.mktemp("reach"), CELLS)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "loses"),
+    [
+        ("3.14", "np.pi", None),
+        ("3.14", "3.2", "volume"),
+        ("range(max_iter)", "range(max_iter + 1)", None),
+        ("range(max_iter)", "range(50)", "newton"),
+        ("f(x) / df(x)", "(x**2 - 2) / (2 * x)", "newton"),
+        ("f(x) / df(x)", "0.9 * f(x) / df(x)", "newton"),
+        ("while b - a", "assert f(a) * f(b) < 0\n    while b - a", None),
+        ("len(layers) // 2 + 1", "3", "forward"),
+        ("X.T @ X / len(X)", "np.cov(X.T, bias=True)", None),
+        ("np.linalg.eigh(covariance(X))[1][:, -1]", "-np.linalg.svd(X)[2][0]", None),
+        ("[:, -1]", "[-1]", "direction"),
+    ],
+)
+def test_only_a_wrong_answer_loses_marks(lab, old, new, loses):
+    submission = lab.mark(edits={old: new})
+    assert lost(submission) == {loses} - {None}, messages(submission)
+
+
+def test_a_rare_result_is_well_represented(lab):
+    (result,) = (each for each in lab.mark(edits={"== letter": "== '?'"}).checks if each.id == "is_valid")
+    assert result.cases_passed < 0.75 * result.cases
