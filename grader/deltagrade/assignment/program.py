@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from deltagrade.notebook.scopes import globals_read
 from deltagrade.notebook.slicing import Slicer
 
 _CHECKS = re.compile(r"^\s*assert\b|\bassert_\w+\(|\b(\w+_test|test_\w+)\(\w", re.MULTILINE)
+_mutants = lru_cache(8)(mutants)  # A function's laws are tried one after another.
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ class Part:
         """Each version with one slip in its solution, or in that of one method."""
         node = self.method(method) or self.statement
         lines = self.hidden_lines.intersection(range(node.lineno, (node.end_lineno or 0) + 1))
-        return mutants(self.statement, lines)
+        return _mutants(self.statement, lines)
 
 
 class Program:

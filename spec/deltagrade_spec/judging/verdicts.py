@@ -102,5 +102,7 @@ def _numbers(value: Any, depth: int = 0) -> list[float]:
     if isinstance(value, int) and value.bit_length() > 63:
         return [value % 9973]
     if isinstance(value, list | tuple) and depth < 8:
+        if all(type(part) is float for part in value):  # The usual case, and much quicker so.
+            return list(value)
         return [number for part in value for number in _numbers(part, depth + 1)]
     return [float(value)] if isinstance(value, int | float) else []

@@ -7,7 +7,8 @@ from deltagrade.errors import InputError
 from support.marking import lost
 from support.masters import Lab, checking, code, prose, saved
 
-SCALE = "def scale(v, low):\n    <<<\n    width = max(v) - low\n    return [(x - low) / width * 2 for x in v]\n    >>>"
+WIDTH, SCALED = "width = max(v) - low", "[(x - low) / width * 2 for x in v]"
+SCALE = f"def scale(v, low):\n    <<<\n    {WIDTH}\n    return {SCALED}\n    >>>"
 CALL = code("scale([1.5, 4, 2], 0.5)")
 
 
@@ -22,9 +23,7 @@ def test_what_courses_do_is_released_without_the_answers(tmp_path):
         prose("Set `tallest`."),
         code("# YOUR CODE HERE\ntallest = heights.max()\nprint(tallest)"),
         code(SCALE),
-        prose(
-            "<details><summary>Hint</summary>\n\n`width = max(v) - low`\n`[(x - low) / width * 2 for x in v]`\n</details>"
-        ),
+        prose(f"<details><summary>Hint</summary>\n\n`{WIDTH}`, then `{SCALED}`\n</details>"),
         code("""
             def mean_square(v):
                 total = 0
@@ -50,11 +49,7 @@ def test_what_courses_do_is_released_without_the_answers(tmp_path):
     "cells",
     [
         [code(SCALE.replace("scale", "scale_draft").replace("<<<", "").replace(">>>", "")), code(SCALE)],
-        [
-            code(
-                "def scale(v, low):\n    <<<\n    width = max(v) - low\n    >>>\n    return [(x - low) / width * 2 for x in v]"
-            )
-        ],
+        [code(f"def scale(v, low):\n    <<<\n    {WIDTH}\n    >>>\n    return {SCALED}")],
     ],
     ids=["a draft that was left in", "an end marker that is early"],
 )

@@ -80,7 +80,7 @@ def test_a_formula_in_text_needs_no_sympy_in_the_master(tmp_path, name):
 
 def test_a_value_that_rests_on_a_wrong_function_keeps_its_marks_if_it_is_right_itself(tmp_path):
     cells = [
-        code("import pandas as pd\nheights = pd.Series({'ann': 1.5, 'bo': 1.75, 'cy': 2.0})"),
+        code("import pandas as pd\nheights = pd.Series({'ann': 1.5, 'bo': 1.75, 'cy': 2.25})"),
         prose("Write `spread`, and use it to set `scaled` and `wide`."),
         code("""
             def spread(v):

@@ -2,9 +2,8 @@
 
 import ast
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from deltagrade.assignment.exercises.cases import Exercise, Posed, draw_cases, form_case
 from deltagrade.assignment.exercises.derivatives import MISTAKES, Derivative, find_derivatives, usual_mistakes
@@ -20,7 +19,7 @@ from deltagrade_spec.judge_source import judge_source
 from deltagrade_spec.judging import Case
 from deltagrade_spec.judging.cases import Judge
 from deltagrade_spec.judging.storage import pack_case
-from deltagrade_spec.judging.verdicts import Trace, judge_cases, same_trace, witnesses
+from deltagrade_spec.judging.verdicts import Trace, Verdict, judge_cases, same_trace, witnesses
 
 MOST_MUTANTS = 80
 """Of one definition. More would add time and little else."""
@@ -69,14 +68,11 @@ def names_in_call(code: str) -> set[str]:
 
 
 def draw(exercise: Exercise, solution: Solution, seed: str) -> Drawn:
-    """Draws an exercise's cases and tries the mutants on them. Raises NotDue if it has no fair cases."""
+    """Draws an exercise's cases. Raises NotDue if it has no fair ones."""
     number = int.from_bytes(hashlib.sha256(f"{seed} {exercise.id}".encode()).digest()[:8])
     drawn = Drawn(exercise, *draw_cases(exercise, solution, number))
-    settings = exercise.settings
-    if settings.derivative_of:
+    if exercise.settings.derivative_of:
         _add_usual_mistakes(drawn, solution)
-    if settings.answer == "function" and settings.inputs:
-        _try_mutants(drawn, solution)
     return drawn
 
 
@@ -99,27 +95,38 @@ def _add_mistake(drawn: Drawn, name: str, explanation: str, traces: list[Trace])
         drawn.explanations[name] = explanation
 
 
-def _try_mutants(drawn: Drawn, solution: Solution) -> None:
-    places = set(witnesses(len(drawn.cases)))
-    rest = sorted(set(range(len(drawn.cases))) - places)
+def learn_mistakes(drawn: Drawn, solution: Solution) -> None:
+    """Notes how each mutant behaves, so that an answer which behaves alike can be told its slip."""
+    for part, mutant in _mutants(drawn.exercise) if not drawn.exercise.settings.is_secret else ():
+        if mutant.slip:
+            with solution.altered({part: mutant.source}, patience=1):
+                verdicts = _verdicts(drawn, solution, witnesses(len(drawn.cases)))
+            _add_mistake(drawn, *mutant.named(), [verdict.trace() for verdict in verdicts])
 
-    def verdicts(some: Sequence[int]) -> list[Any]:
-        replies = solution.run(drawn.exercise.code, [drawn.posed[place].arguments for place in some])
-        return judge_cases([drawn.cases[place] for place in some], lambda calls: replies)
 
-    for part, mutant in _mutants(drawn.exercise):
-        with solution.altered({part: mutant.source}, patience=1):
-            traces = [verdict.trace() for verdict in verdicts(sorted(places))]
-            is_caught = any(trace is not None for trace in traces)
-            drawn.caught[part, mutant] = is_caught or any(verdict.miss for verdict in verdicts(rest))
-        if mutant.slip and not drawn.exercise.settings.is_secret:
-            name, explanation = mutant.named()
-            _add_mistake(drawn, name, explanation, traces)
+def count_caught(laws: Iterable[Drawn], solution: Solution) -> None:
+    """Notes which mutants each law catches, together with the earlier laws of its function."""
+    caught: set[tuple[Part, Mutant]] = set()
+    for drawn in laws:
+        places = range(len(drawn.cases))
+        # Most mutants fail on the first few cases that are tried.
+        batches = places[::-20][:3], places[::-7], places
+        for part, mutant in _mutants(drawn.exercise):
+            if (part, mutant) not in caught:
+                with solution.altered({part: mutant.source}, patience=1):
+                    if any(each.miss for some in batches for each in _verdicts(drawn, solution, some)):
+                        caught.add((part, mutant))
+            drawn.caught[part, mutant] = (part, mutant) in caught
+
+
+def _verdicts(drawn: Drawn, solution: Solution, places: Sequence[int]) -> list[Verdict]:
+    replies = solution.run(drawn.exercise.code, [drawn.posed[place].arguments for place in places])
+    return judge_cases([drawn.cases[place] for place in places], lambda calls: replies)
 
 
 def _mutants(exercise: Exercise) -> Iterator[tuple[Part, Mutant]]:
     """Those of its own definition, and of what students would write inside that."""
-    for part in exercise.parts:
+    for part in exercise.parts if exercise.settings.answer == "function" and exercise.settings.inputs else ():
         if part.is_definition and part.names == [marked_name(exercise.id)]:
             method = exercise.id.partition("-")[0].partition(".")[2]
             every = part.mutants(method)

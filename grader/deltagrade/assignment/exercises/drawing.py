@@ -3,10 +3,17 @@
 import ast
 import base64
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from deltagrade.assignment.exercises.checks import Drawn, add_to_deck, draw, exercise_of, names_in_call
+from deltagrade.assignment.exercises.checks import (
+    Drawn,
+    add_to_deck,
+    draw,
+    exercise_of,
+    learn_mistakes,
+    names_in_call,
+)
 from deltagrade.assignment.exercises.course_tests import FoundTest, find_tests
 from deltagrade.assignment.exercises.due_values import NotDue
 from deltagrade.assignment.exercises.settings import CourseTestSettings, ExerciseSettings, marked_name
@@ -37,7 +44,9 @@ def add_laws_from_the_master(
     settings, paths = assignment.settings, assignment.files.for_the_master
     files = {name: path.read_bytes() for name, path in paths.items()}
     with own_fork_server() as fork_server:
-        drawn = draw_exercises(settings.exercises, program, files, fork_server, deck.limits, seed)
+        drawn = draw_exercises(
+            settings.exercises, program, files, fork_server, deck.limits, seed, _learn_mistakes
+        )
         for each in drawn:
             add_to_deck(deck, each, program, public=public)
         add_tests(deck, settings.tests, program, files, fork_server, public=public)
@@ -84,6 +93,7 @@ def draw_exercises(
     fork_server: ForkServer,
     limits: Limits,
     seed: str,
+    try_mutants: Callable[[list[Drawn], Solution], None],
 ) -> list[Drawn]:
     """Each exercise's cases, from its lines of assignment.toml and the master's solution."""
     if not exercises:
@@ -107,7 +117,14 @@ def draw_exercises(
             raise InputError(
                 f"`exercises.{exercise.id}` has no fair cases: {str(reason).rstrip('.')}."
             ) from None
+    try_mutants(drawn, solution)
     return drawn
+
+
+def _learn_mistakes(laws: list[Drawn], solution: Solution) -> None:
+    """A function's first law is enough to name a slip."""
+    for drawn in {each.exercise.id.partition("-")[0]: each for each in reversed(laws)}.values():
+        learn_mistakes(drawn, solution)
 
 
 def tried_on_the_master(

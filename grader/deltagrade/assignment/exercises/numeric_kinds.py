@@ -64,14 +64,22 @@ def skewed(chance: random.Random, low: int, high: int) -> int:
 def real(low: float = -2, high: float = 2) -> Kind:
     """Short decimals from `low` to `high`."""
 
-    def draw(case: Draw) -> float:
+    def draw_many(case: Draw, count: int) -> list[float]:
         if low > 0 and high / low >= 50:
-            return min(max(float(f"{low * (high / low) ** case.chance.random():.1e}"), low), high)
-        step = case.grain * 10 ** math.floor(math.log10((high - low) / 2 or 1))
-        first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
-        return float(f"{case.chance.randint(first, last) * step:.12g}") if first <= last else float(low)
+            spread = (low * (high / low) ** case.chance.random() for _ in range(count))
+            return [min(max(float(f"{each:.1e}"), low), high) for each in spread]
+        power = math.floor(math.log10((high - low) / 2 or 1))
+        step = case.grain * 10**power
+        steps = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+        if not steps:
+            return [float(low)] * count
+        return [round(each * step, 2 - power) for each in case.chance.choices(steps, k=count)]
 
-    return Kind(f"reals from {show(low)} to {show(high)}", draw)
+    return Kind(
+        f"reals from {show(low)} to {show(high)}",
+        lambda case: draw_many(case, 1)[0],
+        lambda case, shape: np.array(draw_many(case, math.prod(shape)), float).reshape(shape),
+    )
 
 
 def whole(low: int, high: int) -> Kind:

@@ -6,7 +6,7 @@ import re
 import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from deltagrade.assignment.program import Part, Program
@@ -56,13 +56,8 @@ class Solution:
 
     def run(self, code: str, cases: Sequence[Arguments], *, with_tuples: bool = False) -> list[Any]:
         """The reply to each case, or a Miss. `with_tuples` keeps tuples apart from lists."""
-        *steps, last = ast.parse(code).body
-        result = f"{TOOL}.with_tuples({ast.unparse(last)})" if with_tuples else ast.unparse(last)
-        body = textwrap.indent("\n".join([*map(ast.unparse, steps), f"result__ = ({result})"]), "    ")
-        limited = f"with {TOOL}.limit({CALL_SECONDS}, {self._patience}):\n{body}\nresult__"
-        # A library's first import can take longer than a call may.
-        imports = [ast.unparse(step) for step in steps if isinstance(step, ast.Import | ast.ImportFrom)]
-        self._batch("\n".join([*imports, f"{TOOL}.forget_timeouts()"]), [{}])
+        set_up, limited = _with_a_limit(code, self._patience, with_tuples)
+        self._batch(set_up, [{}])
         replies: list[Any] = []
         for start in range(0, len(cases), CALLS_PER_BATCH):
             replies += self._batch(limited, cases[start : start + CALLS_PER_BATCH])
@@ -93,3 +88,15 @@ class Solution:
             self._notebook = self._start(Load([], (), real_plots=True))
             return self._batch(code, cases)
         return [Raised(fault, Call("", ())) if fault else untagged(value) for value, fault in replies]
+
+
+@lru_cache(16)
+def _with_a_limit(code: str, patience: int, with_tuples: bool) -> tuple[str, str]:
+    """What to run once before the cases, and what to run for each."""
+    *steps, last = ast.parse(code).body
+    result = f"{TOOL}.with_tuples({ast.unparse(last)})" if with_tuples else ast.unparse(last)
+    body = textwrap.indent("\n".join([*map(ast.unparse, steps), f"result__ = ({result})"]), "    ")
+    # A library's first import can take longer than a call may.
+    imports = [ast.unparse(step) for step in steps if isinstance(step, ast.Import | ast.ImportFrom)]
+    set_up = "\n".join([*imports, f"{TOOL}.forget_timeouts()"])
+    return set_up, f"with {TOOL}.limit({CALL_SECONDS}, {patience}):\n{body}\nresult__"

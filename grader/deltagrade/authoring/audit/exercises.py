@@ -3,7 +3,7 @@
 import msgspec
 
 from deltagrade.assignment.drawing import PUBLIC_SEED
-from deltagrade.assignment.exercises.checks import Drawn
+from deltagrade.assignment.exercises.checks import Drawn, count_caught
 from deltagrade.assignment.exercises.drawing import draw_exercises
 from deltagrade.assignment.loading import Assignment
 from deltagrade.assignment.master import Master
@@ -25,7 +25,9 @@ def audit_exercises(assignment: Assignment, fork_server: ForkServer, audit: Audi
         exercises = {
             n: msgspec.structs.replace(e, cases=e.cases * scale) for n, e in settings.exercises.items()
         }
-        return _caught(draw_exercises(exercises, program, files, fork_server, settings.limits, seed))
+        return _caught(
+            draw_exercises(exercises, program, files, fork_server, settings.limits, seed, count_caught)
+        )
 
     hidden, public = caught(str(settings.seed)), caught(PUBLIC_SEED)
     audit.mutants += len(hidden)

@@ -1,6 +1,7 @@
 """Looking for the solution in what students are given, and for what the handout lacks."""
 
 import ast
+import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -73,7 +74,9 @@ def gaps(assignment: Assignment, master: Master) -> Iterator[Alarm]:
             there = {path.relative_to(folder).as_posix() for path in (*folder.glob("*"), *folder.glob("*/*"))}
             nearest = get_close_matches(name, there - {name}, n=1, cutoff=0.8)
             cause = f"is not in {folder}." + (f" Did you mean {nearest[0]!r}?" if nearest else "")
-        excuse = _ONLY_A_PICTURE if name.lower().endswith(PICTURES) else ""
+        is_named = any(posixpath.basename(name) in cell.blank for cell in master.cells)
+        excuse = "" if is_named else "only a module names it, and your own folder lacks it too"
+        excuse = _ONLY_A_PICTURE if name.lower().endswith(PICTURES) else excuse
         yield Alarm("missing", name, f"The handout needs {name}, which {cause}", excuse)
     undefined = _undefined_names(master.cells)
     for number, cell in enumerate(master.cells, 1):

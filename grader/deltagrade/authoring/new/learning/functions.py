@@ -67,8 +67,9 @@ class FunctionLearner:
                     return settings
         return self._settings(plain)
 
-    def further_settings(self, settings: ExerciseSettings) -> Iterator[ExerciseSettings]:
+    def further_settings(self, laws: list[ExerciseSettings]) -> Iterator[ExerciseSettings]:
         """Laws that reach what the master's examples do not. Each may turn out to have no cases."""
+        settings = laws[0]
         if settings.is_secret or settings.raises:
             return
         if (
@@ -78,7 +79,8 @@ class FunctionLearner:
         ):
             yield early
         inputs = with_another_layer(settings.inputs, ast.unparse(self._own[1]))
-        if inputs != settings.inputs:
+        sizes = {" ".join(each.inputs.values()).count("[") for each in laws}
+        if inputs != settings.inputs and len(sizes) == 1:  # Otherwise its examples differ in depth already.
             yield msgspec.structs.replace(settings, inputs=inputs, cases=30)
 
     def _settings(self, form: Form) -> ExerciseSettings:

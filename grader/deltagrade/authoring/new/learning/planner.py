@@ -7,7 +7,7 @@ from itertools import chain
 
 import msgspec
 
-from deltagrade.assignment.exercises.checks import draw, exercise_of
+from deltagrade.assignment.exercises.checks import count_caught, draw, exercise_of
 from deltagrade.assignment.exercises.course_tests import find_tests
 from deltagrade.assignment.exercises.derivatives import find_derivatives
 from deltagrade.assignment.exercises.drawing import tried_on_the_master
@@ -82,6 +82,7 @@ class Planner:
             except NotDue as reason:
                 plan.without_laws[name] = str(reason)
         self._recognise_derivatives(solution)
+        count_caught([each for each in plan.exercises.values() if not each.caught], solution)
         for name, problem in failed_by_the_master(plan, program, self._files, self._fork_server):
             del plan.exercises[name]
             plan.without_laws[name] = (
@@ -133,15 +134,16 @@ class Planner:
                 reasons.append(reason)
         if not added:
             raise reasons[0]
-        for settings in learner.further_settings(added[0]):
+        for settings in learner.further_settings(added):
             with suppress(NotDue):
                 add(settings)
 
     def _add(self, name: str, settings: ExerciseSettings, solution: Solution) -> None:
         drawn = draw(exercise_of(name, settings, self._program), solution, self._seed)
-        caught = list(drawn.caught.values())
-        if settings.up_to == "chance" and sum(caught) < LEAST_CAUGHT_BY_CHANCE * len(caught):
-            raise NotDue("its result depends so much on chance that a wrong one looks the same")
+        if settings.up_to == "chance":
+            count_caught([drawn], solution)
+            if sum(drawn.caught.values()) < LEAST_CAUGHT_BY_CHANCE * len(drawn.caught):
+                raise NotDue("its result depends so much on chance that a wrong one looks the same")
         self._plan.exercises[name] = drawn
 
     def _recognise_derivatives(self, solution: Solution) -> None:

@@ -217,15 +217,25 @@ class Prober:
     def _with_wider_kinds(self, candidate: Candidate) -> Candidate:
         outcome = self._probe(candidate)
         gives_reals = any(is_real(leaf) for due in outcome.dues for leaf in leaves(due))
-        for place, kinds in enumerate(self._draft.choices):
-            for wider in reversed(range(1, len(kinds))):
-                if "real" in kinds[wider] and "real" not in kinds[0] and not gives_reals:
-                    continue
-                option = replace(candidate, chosen={**candidate.chosen, place: wider})
-                tried = self._probe(option)
-                if tried.usable >= 0.8 * outcome.usable and tried.returned >= 0.9 * outcome.returned > 0:
-                    candidate = option
-                    break
+        wider = {
+            place: [
+                n
+                for n in reversed(range(1, len(kinds)))
+                if gives_reals or "real" in kinds[0] or "real" not in kinds[n]
+            ]
+            for place, kinds in enumerate(self._draft.choices)
+        }
+        # Most inputs can be widened, so they are tried together, and then in halves.
+        waiting = [[(place, options) for place, options in wider.items() if options]]
+        while waiting and (some := waiting.pop()):
+            option = replace(candidate, chosen={**candidate.chosen, **{place: n[0] for place, n in some}})
+            tried, half = self._probe(option), len(some) // 2
+            if tried.usable >= 0.8 * outcome.usable and tried.returned >= 0.9 * outcome.returned > 0:
+                candidate = option
+            elif half:
+                waiting += [some[half:], some[:half]]
+            elif some[0][1][1:]:
+                waiting.append([(some[0][0], some[0][1][1:])])
         return candidate
 
     def _probe(self, candidate: Candidate, *, conditions: bool = True) -> Outcome:

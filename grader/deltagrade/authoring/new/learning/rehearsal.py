@@ -9,7 +9,8 @@ from deltagrade.assignment.program import Program
 from deltagrade.authoring.new.learning.plan import Plan
 from deltagrade.core.deck import Deck
 from deltagrade.core.marking.scorer import Scorer
-from deltagrade.grading.jobs import Job, mark_job
+from deltagrade.grading import Job
+from deltagrade.grading.jobs import mark_job
 from deltagrade.sandbox.fork_server import ForkServer
 
 
