@@ -1,7 +1,6 @@
 """Each style of marker is understood, or else stops the release. `4217` stands for the answer."""
 
 import json
-from types import SimpleNamespace
 
 import pytest
 
@@ -12,13 +11,11 @@ from deltagrade.authoring.new.starting import new
 from deltagrade.authoring.release import release, taken_out_by_label
 from support.authoring import code, markdown, master_folder, raw, sources
 
-NO_DECK = SimpleNamespace(questions=[], judges={})
-
 
 def read(tmp_path, *cells):
     assignment = load_assignment(master_folder(tmp_path / "lab", *cells))
     master = Master(assignment.master)
-    return master.cells, [alarm.message for alarm in leaks(assignment, master, NO_DECK)]
+    return master.cells, [alarm.message for alarm in leaks(assignment, master, {})]
 
 
 @pytest.mark.parametrize(
