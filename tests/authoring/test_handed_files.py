@@ -3,7 +3,6 @@
 import json
 import os
 import re
-from types import SimpleNamespace
 
 import pytest
 
@@ -78,7 +77,7 @@ def test_a_folder_goes_without_what_is_private(tmp_path, settings, cell):
         == sorted(assignment.data_files)
         == ["data/deep/z.csv", "data/x.csv"]
     )
-    (alarm,) = leaks(assignment, Master(assignment.master), SimpleNamespace(questions=[], judges={}))
+    (alarm,) = leaks(assignment, Master(assignment.master), {})
     assert "data/answers.csv, whose name suggests an answer" in alarm.message
 
 
