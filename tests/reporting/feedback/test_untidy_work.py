@@ -175,7 +175,8 @@ def test_nested_code_keeps_its_indentation_on_a_phone(opened):
     assert (
         boxes[4]["height"] > 2 * boxes[0]["height"]
     )  # It wraps, and all of it stays to the right of the `if`.
-    assert boxes[4]["x"] > boxes[3]["x"] > boxes[2]["x"] == boxes[5]["x"] > boxes[1]["x"]
+    level = boxes[1]["x"] - boxes[0]["x"]
+    assert [round((box["x"] - boxes[0]["x"]) / level, 1) for box in boxes] == [0, 1, 2, 3, 4, 2]
     assert not overflows(page)
     page.set_viewport_size({"width": 1280, "height": 720})
 

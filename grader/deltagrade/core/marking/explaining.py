@@ -41,8 +41,8 @@ _FAULTS = {
     "forbidden": ("used `{detail}`", "This assignment asks you to do without `{detail}`."),
     "timeout": ("was still running after {detail} seconds", _ENDLESS),
     "too-slow": (
-        "was running when this check's calls had taken {detail} seconds in all",
-        "No one call is stuck, but together they take too long. Look for work that is repeated needlessly.",
+        "was still running after {detail} seconds, counting this check's earlier calls",
+        "This call may finish by itself, but together they take too long. Look for work that is repeated needlessly.",
     ),
     "interrupted": (INTERRUPTED, _ENDLESS),
     "stopped": (
