@@ -7,7 +7,7 @@ import pytest
 from deltagrade import InputError, release
 from deltagrade.assignment.decks import hidden_deck
 from deltagrade.assignment.loading import load_assignment
-from deltagrade.core.marking.function_reports import function_reports
+from deltagrade.core.marking.function_reports import as_text, function_reports
 from deltagrade.core.marking.scorer import Scorer
 from deltagrade.grading.jobs import Job, mark_job
 from support.authoring import assignment, solved
@@ -79,6 +79,7 @@ def test_an_assignment_can_turn_it_off():
     submission = mark_job(scorer, fork_server(), Job("s", "s.ipynb", notebook(solution(), NO_BIAS)))
     assert lost(submission) == {"net_input", "predict", "error", "batch_step"}
     assert "Fix `net_input` first" in messages(submission)
+    assert "55/100 so far. 35 marks wait on `net_input`" in as_text(submission)
 
 
 COLUMN = "def net_input(w, X): return (w[0] + X @ w[1:])[:, None]"
