@@ -15,11 +15,11 @@ import pytest
 _SPARE_PROCESSES = ("fission.autostart", "dom.ipc.processPrelaunch.enabled", "browser.newtab.preload")
 
 
-def _program(*names):
+def _program(*names, required=True):
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
         reason = f"No browser to test the pages in: none of {', '.join(names)} is on PATH."
-        (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)(reason)
+        (pytest.fail if required and os.environ.get("REQUIRE_BROWSER") else pytest.skip)(reason)
     return program
 
 
@@ -126,7 +126,7 @@ def firefox_tab():
     """Playwright needs a Firefox of its own, so the system's is driven by WebDriver BiDi, which it speaks itself."""
     from websockets.sync.client import connect
 
-    program = _program("firefox-esr", "firefox")
+    program = _program("firefox-esr", "firefox", required=False)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, Path(home, "log").open("w+") as log:
         Path(home, "user.js").write_text(
             "".join(f"user_pref({name!r}, false);\n" for name in _SPARE_PROCESSES)

@@ -24,7 +24,11 @@ def review_command(results: Path, port: int, no_browser: bool, author: str | Non
     from deltagrade.gradebook.database import FILE
     from deltagrade.reporting.review.server import serving
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for ending in {
+        signal.SIGTERM,
+        getattr(signal, "SIGHUP", signal.SIGTERM),
+    }:  # A closed terminal sends the second.
+        signal.signal(ending, signal.default_int_handler)
     with serving(results, port=port, author=author) as site, suppress(KeyboardInterrupt):
         say(f"Review at {site.url}")
         say("Keep that address to yourself. Marks are saved as you go; Ctrl-C stops.")

@@ -84,6 +84,13 @@ def test_a_long_class_is_shown_a_page_at_a_time(site, monkeypatch):
     assert pages == [["s01", "s02", "s03"], ["s07", "s08"], ["s07", "s08"], ["s01", "s02", "s03"]]
 
 
+def test_a_large_classs_sheet_is_written_by_the_time_that_review_stops(tmp_path, monkeypatch):
+    monkeypatch.setattr("deltagrade.reporting.review.session._MOST_WRITTEN_AT_ONCE", 0)
+    with serving(results := results_in(tmp_path)) as site, site.session.deciding():
+        site.session.book.override("s07", 77.25, reason="Appeal")
+    assert ",77.25," in (results / "grades.csv").read_text(encoding="utf-8")
+
+
 def test_a_port_in_use_gets_a_message(site):
     with (
         pytest.raises(InputError, match="Leave --port out"),

@@ -16,7 +16,7 @@ from werkzeug.serving import make_server
 from werkzeug.wrappers import Response as AnyResponse
 
 from deltagrade.errors import InputError
-from deltagrade.gradebook import Gradebook, write_outputs
+from deltagrade.gradebook import Gradebook
 from deltagrade.gradebook.marks import signed
 from deltagrade.reporting.feedback.rendering import environment
 from deltagrade.reporting.review.actions import Outdated, actions
@@ -63,7 +63,7 @@ def serving(results: Path, *, port: int = 0, author: str | None = None) -> Itera
             yield Site(f"http://{LOOPBACK}:{port}/{token}/", f"http://{LOOPBACK}:{port}/{ticket}/", session)
         finally:
             server.shutdown()
-            session.write(write_outputs)
+            session.close()
 
 
 def _listening(port: int) -> socket.socket:

@@ -1,6 +1,7 @@
 """The state behind the review site: who is marking, whose work is left, and how students are named."""
 
 import hmac
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
@@ -22,6 +23,7 @@ from deltagrade.reporting.review.blotting import Blotter
 from deltagrade.terminal import say
 
 _MOST_SEARCHED = 200_000
+_MOST_WRITTEN_AT_ONCE, _IDLE_SECONDS = 500, 2
 
 
 class QueuedAnswer(NamedTuple):
@@ -53,6 +55,7 @@ class ReviewSession:
             "\n".join([*self._deck.handout, *(q.prompt for q in self._deck.questions)])
         )
         self._class_finder = lru_cache(1)(lambda people: NameFinder(people, self._handout_words))
+        self._timer = threading.Timer(_IDLE_SECONDS, self.write, [write_grades])
         self.write(write_outputs)  # The last session may have been killed.
 
     @property
@@ -155,11 +158,22 @@ class ReviewSession:
 
     @contextmanager
     def deciding(self) -> Iterator[None]:
-        """A transaction for a decision. grades.csv has it before the page says that it is saved."""
+        """A transaction for a decision. grades.csv has it before the page goes on, unless that would be slow."""
         with explained(self.book.folder), self.book.transaction():
             yield
             self.changed = True
-        self.write(write_grades)
+        if len(self.book.file_stems()) <= _MOST_WRITTEN_AT_ONCE:
+            self.write(write_grades)
+            return
+        self._timer.cancel()
+        self._timer = threading.Timer(_IDLE_SECONDS, self.write, [write_grades])
+        self._timer.daemon = True
+        self._timer.start()
+
+    def close(self) -> None:
+        """Leaves every file beside the gradebook up to date."""
+        self._timer.cancel()
+        self.write(write_outputs)
 
     def write(self, writer: Callable[[Gradebook], object]) -> None:
         """Brings the files beside the gradebook up to date. A share has none."""
