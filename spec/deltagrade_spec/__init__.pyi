@@ -1,3 +1,4 @@
+from .edges import edge as edge
 from .gradient_rule import rule_from_loss as rule_from_loss
 from .gradients import UnitLoss as UnitLoss
 from .gradients import differentiate as differentiate

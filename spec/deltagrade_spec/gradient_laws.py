@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from deltagrade_reference.units import with_bias
 from deltagrade_spec.conventions import start_from
+from deltagrade_spec.edges import MANY, SMALL, SOME, Edge, beside, edge, times, with_rates
 from deltagrade_spec.gradient_curves import Curve
 from deltagrade_spec.gradient_unit import GradientUnit, batches
 from deltagrade_spec.judging import Array, Case, Miss, as_array, call, show
@@ -57,6 +58,18 @@ class Problems:
 
         return problems()
 
+    def edges(self, rows: int = 4) -> list[Edge]:
+        """Problems with large or small numbers, and with many rows unless `rows` is 1."""
+        few = self.moderate((rows, rows), 3).filter(
+            lambda problem: problem[0][..., 1:].all() and problem[1].all()
+        )
+        many = [self.moderate((count, count + 4), 2) for count in (SOME, MANY) if rows > 1]
+        return [
+            *edge("large", few.map(partial(_traded, 1e4)), few.map(partial(_traded, 1e-4))),
+            *edge("small", few.map(lambda problem: (times(problem[0], SMALL), *problem[1:]))),
+            *edge("rows", *many),
+        ]
+
     def unsettled(self, targets: list[float]) -> st.SearchStrategy[Problem]:
         """Problems that are still moving after a long run, which exposes a cap on the epochs or an early stop."""
 
@@ -80,6 +93,12 @@ class Problems:
 
     def _strength(self, draw: st.DrawFn) -> tuple[float, ...]:
         return (draw(st.sampled_from(self.strengths)),) if self.strengths else ()
+
+
+def _traded(factor: float, problem: Problem) -> Problem:
+    """The inputs multiplied by a factor and their weights divided by it, which changes no net input."""
+    w, X, *rest = problem
+    return np.concatenate([w[..., :1], times(w[..., 1:], 1 / factor)], axis=-1), times(X, factor), *rest
 
 
 def descends(reply: Any, *, w: Array, rows: Array, slope: Array, bend: Array, reach: float) -> None:
@@ -147,30 +166,32 @@ def _downhill_case(unit: GradientUnit, w: Array, X: Array, t: Array, *lam: float
 def declare_laws(rule: Rule, unit: type[GradientUnit], problems: Problems) -> None:
     """Adds the laws of each of the unit's roles."""
     samples = problems.moderate(rows=(1, 6))
+    edges = problems.edges()
+    many_rows = [each for each in edges if each.kind == "rows"]
     # A strength that is always the same can stand in the handout's formula, and need not be passed.
     law = partial(rule.law, optional=("lam",) if len(problems.strengths) == 1 else ())
 
-    @law("output", samples)
+    @law("output", samples, examples=edges, count=50)
     def output_is_the_formula(problem: Problem, conventions: Choices) -> Case:
         """The output of each row is the activation function of its net input."""
         return call("output", *problem[:2]).returns(unit(conventions).output(*problem[:2]))
 
-    @law("loss", samples)
+    @law("loss", samples, examples=many_rows, count=50)
     def loss_is_the_formula(problem: Problem, conventions: Choices) -> Case:
         """The loss is the assignment's formula, taken over all the rows."""
         return call("loss", *problem).returns(unit(conventions).loss(*problem))
 
-    @law("gradient", samples, count=90)
+    @law("gradient", samples, examples=edges, count=75)
     def gradient_is_the_slope(problem: Problem, conventions: Choices) -> Case:
         """The gradient holds the slope of the loss along each weight."""
         return call("gradient", *problem).returns(_gradient(unit(conventions), *problem))
 
-    @law("hessian", problems.moderate(rows=(1, 6), most_inputs=4))
+    @law("hessian", problems.moderate(rows=(1, 6), most_inputs=4), examples=many_rows[:1])
     def hessian_is_the_curvature(problem: Problem, conventions: Choices) -> Case:
         """The Hessian holds the second derivative of the loss for each pair of weights."""
         return call("hessian", *problem).returns(_hessian(unit(conventions), *problem))
 
-    @law("step", st.tuples(samples, rates), count=90)
+    @law("step", st.tuples(samples, rates), examples=with_rates(edges), count=75)
     def step_follows_the_gradient(drawn: tuple[Problem, float], conventions: Choices) -> Case:
         """One step moves the weights by −η times the gradient of the loss."""
         (w, X, t, *lam), eta = drawn
@@ -183,14 +204,19 @@ def declare_laws(rule: Rule, unit: type[GradientUnit], problems: Problems) -> No
             """A small step lowers the loss."""
             return _downhill_case(unit(conventions), *problem)
 
-    @law("newton_step", problems.moderate(rows=(4, 8), most_inputs=3))
+    @law("newton_step", problems.moderate(rows=(4, 8), most_inputs=3), examples=many_rows[:1])
     def newton_step_solves_for_the_gradient(problem: Problem, conventions: Choices) -> Case:
         """Newton's step moves the weights by minus the inverse of the Hessian times the gradient."""
         if not np.linalg.cond(_hessian(unit(conventions), *problem)) < WORST_CONDITION:
             reject()
         return call("newton_step", *problem).returns(unit(conventions).newton_step(*problem))
 
-    @law("online_step", st.tuples(problems.moderate(rows=(1, 1)), rates), count=90)
+    @law(
+        "online_step",
+        st.tuples(problems.moderate(rows=(1, 1)), rates),
+        examples=with_rates(problems.edges(rows=1)),
+        count=75,
+    )
     def online_step_follows_the_gradient(drawn: tuple[Problem, float], conventions: Choices) -> Case:
         """One step moves the weights by −η times the gradient of that row's loss."""
         (w, X, t, *lam), eta = drawn
@@ -203,8 +229,9 @@ def declare_laws(rule: Rule, unit: type[GradientUnit], problems: Problems) -> No
     moving = problems.unsettled(_smooth_targets(unit, problems))
     long_runs = st.tuples(moving, st.just(0.001), st.integers(120, 125))
     no_epochs = st.tuples(moving, st.just(0.1), st.just(0))
+    far_runs = [*beside(many_rows[:1], 0.002, 1), *beside(edges[1:3], SMALL, 2)]
 
-    @law("train", runs, examples=[long_runs, no_epochs], count=59)
+    @law("train", runs, examples=[no_epochs, *edge("epochs", long_runs), *far_runs], count=45)
     def training_equals_its_steps(drawn: tuple[Problem, float, int], conventions: Choices) -> Case:
         """Training takes the gradient steps of exactly the given number of epochs."""
         (w, X, t, *lam), eta, epochs = drawn

@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 import sympy
 
+from deltagrade_reference.units import with_bias
 from deltagrade_spec.judging import Array
 
 Expression = Any
+
+MOST_SYMBOLS = 8
+"""With more inputs than this, differentiating for each weight apart is too slow."""
 
 
 def differentiate(
@@ -46,8 +50,12 @@ class UnitLoss:
     def gradient(self, w: Array, X: Array, t: Array | float) -> Array:
         """∂E/∂w for one row, or summed over several."""
         n = len(w) - 1
+        if n > MOST_SYMBOLS:  # The slope along a lone bias is ∂E/∂a, and ∂a/∂w is the row.
+            rows = with_bias(np.atleast_2d(X))
+            pairs = zip(rows @ w, np.atleast_1d(t), strict=True)
+            return np.asarray([self.gradient(np.array([a]), np.zeros(0), y)[0] for a, y in pairs] @ rows)
         if n not in self._gradients:
             error, weights, x, target = self.symbolic(n)
             self._gradients[n] = differentiate(error, weights, [*x, target])
-        rows = zip(np.atleast_2d(X).tolist(), np.atleast_1d(t).tolist(), strict=True)
-        return sum((self._gradients[n](*w.tolist(), *x, target) for x, target in rows), np.zeros(n + 1))
+        examples = zip(np.atleast_2d(X).tolist(), np.atleast_1d(t).tolist(), strict=True)
+        return sum((self._gradients[n](*w.tolist(), *x, target) for x, target in examples), np.zeros(n + 1))

@@ -14,6 +14,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis.errors import Flaky, Unsatisfiable, UnsatisfiedAssumption
 from hypothesis.strategies import DataObject, SearchStrategy, booleans, data
 
+from deltagrade_spec.edges import Edge, Kind, at_edge
 from deltagrade_spec.judging import Call, Case
 from deltagrade_spec.judging.storage import pack
 from deltagrade_spec.judging.verdicts import Runner, judge_cases
@@ -22,8 +23,8 @@ from deltagrade_spec.models import Conventions
 PATIENCE = 12
 """So many repeated or rejected draws in a row mean that an example has no more to give."""
 
-EXAMPLE_TRIES = 3
-"""How often `verify` draws an example that is a strategy."""
+EXAMPLE_TRIES, EDGE_TRIES = 3, 1
+"""How often `verify` draws an example that is a strategy, and one that is an edge."""
 
 _SETTINGS = settings(database=None, deadline=None, suppress_health_check=list(HealthCheck), derandomize=False)
 
@@ -38,42 +39,50 @@ class Law:
     body: Callable[..., Case]
     strategy: SearchStrategy[Any] | None
     examples: tuple[Any, ...]
-    """A value is a case of every deck. A strategy gives each deck one case of its own."""
+    """A value is a case of every deck. A strategy or an edge gives each deck one case of its own."""
     count: int
     """How many cases a deck draws, besides the examples."""
     alone: bool
     """False if a constant or an idle function could pass, so that it pays only beside real work."""
     optional: tuple[str, ...]
     """Parameters that a binding may leave out, such as a start that the interface hides."""
+    needs: tuple[str, ...] = ()
+    """Laws that state the rest of the same idea. Where they are marked too, it pays only if they hold."""
 
     @cached_property
     def _takes_conventions(self) -> bool:
         return len(inspect.signature(self.body).parameters) == 2
 
-    def case(self, drawn: Any, conventions: Mapping[str, str]) -> Case:
+    def case(self, drawn: Any, conventions: Mapping[str, str], edge: Kind | None = None) -> Case:
         case = self.body(drawn, conventions) if self._takes_conventions else self.body(drawn)
         if not isinstance(case, Case):
             raise TypeError(f"The law {self.id} must return call(...).returns(...) or .satisfies(...).")
-        return case
+        return at_edge(case, edge) if edge else case
 
     def verify(
         self, *runners: Runner, conventions: Mapping[str, str], cases: int = 100, random_seed: int | None = 0
     ) -> None:
         """Live Hypothesis, with shrinking. Raises the first Miss of any runner."""
 
-        def test(drawn: Any) -> None:
-            case = self.case(drawn, conventions)
+        def test(drawn: Any, edge: Kind | None = None) -> None:
+            case = self.case(drawn, conventions, edge)
             for run in runners:
                 if miss := judge_cases([case], run)[0].miss:
                     miss.call = miss.call or case.calls[0]
                     raise miss
 
-        def search(strategy: SearchStrategy[Any], tries: int) -> None:
-            run = settings(_SETTINGS, max_examples=tries, report_multiple_bugs=False)(given(strategy)(test))
+        def search(strategy: SearchStrategy[Any], tries: int, edge: Kind | None = None) -> None:
+            def test_one(drawn: Any) -> None:
+                test(drawn, edge)
+
+            limited = settings(_SETTINGS, max_examples=tries, report_multiple_bugs=False)
+            run = limited(given(strategy)(test_one))
             (run if random_seed is None else seed(random_seed)(run))()
 
         for example in self.examples:
-            if isinstance(example, SearchStrategy):
+            if isinstance(example, Edge):
+                search(example.strategy, EDGE_TRIES, example.kind)
+            elif isinstance(example, SearchStrategy):
                 search(example, EXAMPLE_TRIES)
             else:
                 test(example)
@@ -83,15 +92,17 @@ class Law:
     def draw(
         self, conventions: Mapping[str, str], random_seed: int, published: Container[str] = ()
     ) -> tuple[dict[str, str], list[Case]]:
-        """A deck of distinct cases, simplest first, and the conventions that it depends on.
+        """A deck of distinct cases, simplest first and edge cases last, and the conventions that it depends on.
 
         `published` holds the keys of calls that students can read. No drawn case makes one of those,
         unless its strategy has too few others.
         """
         watched = Conventions(conventions)
-        drawing = _Drawing(lambda drawn: self.case(drawn, watched), random_seed, published)
+        drawing = _Drawing(lambda drawn, edge: self.case(drawn, watched, edge), random_seed, published)
         for example in self.examples:
-            if isinstance(example, SearchStrategy):
+            if isinstance(example, Edge):
+                drawing.add_drawn(example.strategy, 1, with_simplest=False, edge=example.kind)
+            elif isinstance(example, SearchStrategy):
                 drawing.add_drawn(example, 1, with_simplest=False)
             else:
                 drawing.add_fixed(example)
@@ -99,7 +110,10 @@ class Law:
             drawing.add_drawn(self.strategy, self.count, with_simplest=True)
         if not drawing.found:
             raise ValueError(f"No case could be drawn for the law {self.id}.")
-        ranked = sorted(drawing.found.items(), key=lambda item: (_size(item[1]), len(str(item[0])), item[0]))
+        ranked = sorted(
+            drawing.found.items(),
+            key=lambda item: (bool(item[1].edge), _size(item[1]), len(str(item[0])), item[0]),
+        )
         return watched.consulted, [case for _, case in ranked]
 
 
@@ -111,15 +125,19 @@ def call_key(call: Call) -> str:
 class _Drawing:
     """The distinct cases of one law, as they are found."""
 
-    def __init__(self, case_of: Callable[[Any], Case], random_seed: int, published: Container[str]) -> None:
+    def __init__(
+        self, case_of: Callable[[Any, Kind | None], Case], random_seed: int, published: Container[str]
+    ) -> None:
         self._case_of, self._chance, self._published = case_of, random.Random(random_seed), published
         self.found: dict[tuple[str, ...], Case] = {}
 
     def add_fixed(self, value: Any) -> None:
-        case = self._case_of(value)
+        case = self._case_of(value, None)
         self.found.setdefault(tuple(map(call_key, case.calls)), case)
 
-    def add_drawn(self, strategy: SearchStrategy[Any], count: int, *, with_simplest: bool) -> None:
+    def add_drawn(
+        self, strategy: SearchStrategy[Any], count: int, *, with_simplest: bool, edge: Kind | None = None
+    ) -> None:
         """Hypothesis begins with a strategy's simplest value, which is the same under every seed."""
         wanted = len(self.found) + count
         passed_over: dict[tuple[str, ...], Case] = {}
@@ -127,7 +145,7 @@ class _Drawing:
 
         def keep(case: Case) -> bool:
             keys = tuple(map(call_key, case.calls))
-            if any(key in self._published for key in keys) and _has_an_array(case):
+            if any(key in self._published for key in keys) and (edge or _has_an_array(case)):
                 passed_over[keys] = case
                 return False
             return self.found.setdefault(keys, case) is case
@@ -141,7 +159,7 @@ class _Drawing:
             misses, patience = 0, 1 if simplest else PATIENCE
             while len(self.found) < wanted and misses < patience:
                 try:
-                    misses = 0 if keep(self._case_of(source.draw(strategy))) else misses + 1
+                    misses = 0 if keep(self._case_of(source.draw(strategy), edge)) else misses + 1
                 except UnsatisfiedAssumption:
                     misses += 1
                 except Exception as error:
@@ -162,7 +180,7 @@ class _Drawing:
 
 
 def _has_an_array(case: Case) -> bool:
-    """An edge among plain values, such as 0 or an empty list, has no twin to stand in for it."""
+    """A special case among plain values, such as 0 or an empty list, has no twin to stand in for it."""
 
     def holds_one(value: Any) -> bool:
         return (

@@ -55,17 +55,20 @@ class Rule:
         count: int = 60,
         alone: bool = True,
         optional: tuple[str, ...] = (),
+        needs: tuple[str, ...] = (),
     ) -> Callable[[Callable[..., Case]], Law]:
         """Declare a law. The function's name is its id, and its docstring is its claim.
 
         It takes a drawn value and, if it wants them, the conventions. An example that is a value is in the
-        self-check too. One that is a strategy is drawn once for each deck.
+        self-check too. One that is a strategy or an edge is drawn once for each deck.
         """
 
         def declare(body: Callable[..., Case]) -> Law:
             claim = " ".join((inspect.getdoc(body) or body.__name__).split())
             name = body.__name__.replace("_", "-")
-            self.laws[name] = Law(name, claim, role, body, strategy, tuple(examples), count, alone, optional)
+            self.laws[name] = Law(
+                name, claim, role, body, strategy, tuple(examples), count, alone, optional, needs
+            )
             return self.laws[name]
 
         return declare

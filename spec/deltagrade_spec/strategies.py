@@ -17,7 +17,8 @@ input_counts = st.sampled_from([1, 2, 3, 4, 5, 6, 7, 8, 2, 3])
 signs = st.sampled_from([1.0, -1.0])
 grains = st.sampled_from([0.5, 0.1, 0.01])
 """How fine a case's numbers are. Coarse ones read easily; fine ones expose rounding."""
-rates = st.sampled_from([0.5, 0.1, 0.2, 0.25, 1.0, 0.05, 0.01, 0.3, 0.03, 0.75, 0.125, 0.002, 1.5])
+rates = st.sampled_from([0.5, 0.1, 0.2, 0.25, 0.9, 0.05, 0.01, 0.3, 0.03, 0.75, 0.125, 0.002])
+"""Fractions, which suit any handout."""
 
 
 @cache

@@ -12,8 +12,11 @@ from deltagrade_spec.rules import Rule
 def mistake_traces(
     rule: Rule, cases: Sequence[Case], conventions: Mapping[str, str]
 ) -> dict[str, list[Trace]]:
-    """The traces on the witnesses, under `name#form`, of every form of a mistake that fails one."""
-    sample = [cases[place] for place in witnesses(len(cases))]
+    """The traces on the witnesses, under `name#form`, of every form of a mistake that fails one.
+
+    Edge cases are no witnesses: they are slow, and rounding blurs their digests.
+    """
+    sample = [cases[place] for place in witnesses(sum(not case.edge for case in cases))]
     reached = _methods_reached(rule.model, sample, conventions)
     found = {}
     for mistake in rule.mistakes.values():

@@ -106,7 +106,10 @@ def test_patching_the_calls_of_the_self_check_hides_no_fault(name, function, fau
     patched = f"""
 import json
 
-right, pack = {function}, lambda args: json.dumps([np.ravel(arg).tolist() for arg in args[1:]])
+def flat(value):
+    return [number for part in value for number in flat(part)] if np.iterable(value) else [value]
+
+right, pack = {function}, lambda args: json.dumps(flat(args))
 public = {{pack(args) for args in {public_arguments(name, function)!r}}}
 
 def {function}(*args):
@@ -124,7 +127,8 @@ def {function}(*args):
 
 def public_arguments(name, role):
     calls = set().union(*(calls for _, calls in calls_by_case(public_of(name))))
-    return [args for called, *args in map(json.loads, sorted(calls)) if called == role]
+    stored = [args for called, *args in map(json.loads, sorted(calls)) if called == role]
+    return [[arg["list"] if isinstance(arg, dict) else arg for arg in args] for args in stored]
 
 
 def test_the_judges_of_designs_cannot_run_a_unit():

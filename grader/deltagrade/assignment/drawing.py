@@ -120,6 +120,7 @@ def draw_laws(
         case_sets = _case_sets(rule, law, deck, seed, published)
         function = deck.roles[law.role].names[0]
         deck.checks.append(Check(law.id, law.claim, law.role, function, points, law.alone, case_sets))
+        deck.checks[-1].needs = [other.id for other, worth in marked if worth and other.id in law.needs]
     forms = (form for check in deck.checks for case_set in check.case_sets for form in case_set.traces)
     shown = {form.partition("#")[0] for form in forms}
     deck.mistakes = {
@@ -179,7 +180,8 @@ def _case_sets(rule: Rule, law: Law, deck: Deck, seed: str, published: Container
     for conventions, when, cases in _draws(rule, law, deck, seed, published):
         _refuse_unbound(rule, law, cases, deck.roles)
         packed = [pack_case(case, name_of) for case in cases]
-        case_sets.append(CaseSet(when, packed, mistake_traces(rule, cases, conventions)))
+        edges = [case.edge for case in cases if case.edge]
+        case_sets.append(CaseSet(when, packed, mistake_traces(rule, cases, conventions), edges))
     return case_sets
 
 

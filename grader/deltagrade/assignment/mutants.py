@@ -1,7 +1,6 @@
-"""Small slips in the solution: operators, indices, constants, names, dropped statements and dedents."""
+"""Small slips in the solution: operators, indices, constants, names, dropped statements, dedents and insertions."""
 
 import ast
-import copy
 import difflib
 import re
 from collections.abc import Collection, Iterator
@@ -9,7 +8,8 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from deltagrade.assignment.slips import SLIPS
+from deltagrade.assignment.insertions import NUMPY, but, insertions
+from deltagrade.assignment.slips import INSERTED, SLIPS
 
 _OPERATORS: dict[type, dict[type, str]] = {
     ast.Add: {ast.Sub: "wrong-sign"},
@@ -77,6 +77,11 @@ class Mutant:
         """Its slip's place in the order of preference."""
         return [*SLIPS, ""].index(self.slip)
 
+    @property
+    def is_insertion(self) -> bool:
+        """Whether it adds something that shows only on unusual inputs."""
+        return self.slip in INSERTED
+
     def named(self) -> tuple[str, str]:
         """The name of the mistake that it makes, and what a student is told."""
         suffix = "-".join(
@@ -86,7 +91,9 @@ class Mutant:
 
     @property
     def diff(self) -> str:
-        lines = difflib.unified_diff(self.original.split("\n"), self.source.split("\n"), lineterm="", n=1)
+        lines = difflib.unified_diff(
+            self.original.split("\n"), self.source.replace(NUMPY, "np").split("\n"), lineterm="", n=1
+        )
         return "\n".join("..." if line.startswith("@@") else line for line in list(lines)[3:])
 
 
@@ -94,15 +101,20 @@ def mutants(statement: ast.stmt, lines: Collection[int]) -> list[Mutant]:
     """Each distinct version of a top-level statement with one slip on one of these lines."""
     original = ast.unparse(statement)
     found: dict[str, Mutant] = {}
+    inserted = ((changed, slip, "") for changed, slip in insertions(statement, lines))
+    for changed, slip, subject in chain(_altered(statement, lines), inserted):
+        source = ast.unparse(ast.fix_missing_locations(changed))
+        if source != original and source not in found and _compiles(source):
+            found[source] = Mutant(original, source, slip, subject)
+    return list(found.values())
+
+
+def _altered(statement: ast.stmt, lines: Collection[int]) -> Iterator[Slip]:
     for path, node in _nodes(statement, ()):
         slips = _slips(node) if path and getattr(node, "lineno", 0) in lines else ()
         if isinstance(node, ast.FunctionDef) and any(each.lineno in lines for each in node.body):
             slips = chain(slips, _ignored_defaults(node))
-        for replacement, slip, subject in slips:
-            source = ast.unparse(ast.fix_missing_locations(_replaced(statement, path, replacement)))
-            if source != original and source not in found and _compiles(source):
-                found[source] = Mutant(original, source, slip, subject)
-    return list(found.values())
+        yield from ((_replaced(statement, path, new), slip, subject) for new, slip, subject in slips)
 
 
 def _nodes(node: ast.AST, path: Path) -> Iterator[tuple[Path, ast.AST]]:
@@ -131,20 +143,14 @@ def _replaced(node: Any, path: Path, replacement: Any) -> Any:
         return replacement
     (name, place), old = path[0], getattr(node, path[0][0])
     if place is None:
-        return _but(node, **{name: _replaced(old, path[1:], replacement)})
+        return but(node, **{name: _replaced(old, path[1:], replacement)})
     new = _replaced(old[place], path[1:], replacement)
-    return _but(node, **{name: [*old[:place], *(new if isinstance(new, list) else [new]), *old[place + 1 :]]})
-
-
-def _but(node: Any, **fields: Any) -> Any:
-    new = copy.copy(node)
-    vars(new).update(fields)
-    return new
+    return but(node, **{name: [*old[:place], *(new if isinstance(new, list) else [new]), *old[place + 1 :]]})
 
 
 def _slips(node: ast.AST) -> Iterator[Slip]:
     if isinstance(node, ast.BinOp | ast.AugAssign | ast.BoolOp):
-        yield from ((_but(node, op=op()), slip, "") for op, slip in _OPERATORS.get(type(node.op), {}).items())
+        yield from ((but(node, op=op()), slip, "") for op, slip in _OPERATORS.get(type(node.op), {}).items())
     if isinstance(node, ast.stmt):
         yield from ((replacement, slip, "") for replacement, slip in _statement_slips(node))
     elif isinstance(node, ast.Call):
@@ -158,10 +164,10 @@ def _slips(node: ast.AST) -> Iterator[Slip]:
 def _term_slips(node: ast.AST) -> Iterator[tuple[Any, str]]:
     match node:
         case ast.BinOp(left, ast.Sub(), right):
-            yield from ((_but(node, left=right, right=left), "wrong-sign"), (left, "missing-term"))
+            yield from ((but(node, left=right, right=left), "wrong-sign"), (left, "missing-term"))
         case ast.BinOp(left, ast.Div(), right):
             yield from (
-                (_but(node, left=right, right=left), "multiply-for-divide"),
+                (but(node, left=right, right=left), "multiply-for-divide"),
                 (left, "missing-division"),
             )
         case ast.BinOp(left, ast.Add() | ast.Mult() as op, right):
@@ -170,7 +176,7 @@ def _term_slips(node: ast.AST) -> Iterator[tuple[Any, str]]:
                 for side in (left, right)
             )
         case ast.Compare(ops=[first, *rest]):
-            yield from ((_but(node, ops=[op(), *rest]), slip) for op, slip in _OPERATORS[type(first)].items())
+            yield from ((but(node, ops=[op(), *rest]), slip) for op, slip in _OPERATORS[type(first)].items())
         case ast.UnaryOp(ast.USub() | ast.Not() | ast.Invert() as op, operand):
             yield operand, "wrong-sign" if isinstance(op, ast.USub) else "reversed-test"
         case ast.Attribute(owner, "T"):
@@ -181,7 +187,7 @@ def _value_slips(node: ast.AST) -> Iterator[tuple[Any, str]]:
     match node:
         case ast.keyword("axis", ast.Constant(int(axis))):
             yield from (
-                (_but(node, value=ast.Constant(other)), "wrong-axis") for other in (int(not axis), None)
+                (but(node, value=ast.Constant(other)), "wrong-axis") for other in (int(not axis), None)
             )
         case ast.Constant(bool(value)):
             yield ast.Constant(not value), ""
@@ -190,15 +196,15 @@ def _value_slips(node: ast.AST) -> Iterator[tuple[Any, str]]:
         case ast.Constant(float(value)):
             yield from ((_number(other), "constant") for other in (2 * value or 1.0, 0.0))
         case ast.Slice(lower, upper):
-            yield _but(node, lower=None if lower else _number(1)), "slice"
-            yield _but(node, upper=None if upper else _number(-1)), "slice"
+            yield but(node, lower=None if lower else _number(1)), "slice"
+            yield but(node, upper=None if upper else _number(-1)), "slice"
 
 
 def _call_slips(node: ast.Call) -> Iterator[Slip]:
     match node:
         case ast.Call(ast.Name("range"), [*others, last]):
             for op in (ast.Add(), ast.Sub()):
-                yield _but(node, args=[*others, ast.BinOp(last, op, _number(1))]), "loop-count", ""
+                yield but(node, args=[*others, ast.BinOp(last, op, _number(1))]), "loop-count", ""
         case ast.Call(ast.Attribute(owner, "dot" | "matmul"), arguments) if arguments:
             left, right = [owner, *arguments][-2:]
             yield ast.BinOp(left, ast.Mult(), right), "elementwise-product", ""
@@ -206,8 +212,8 @@ def _call_slips(node: ast.Call) -> Iterator[Slip]:
             yield argument, "missing-function", _REMOVABLE_CALLS[name]
         case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _OPPOSITES:
             other, slip, subject = _OPPOSITES[name]
-            function = _but(node.func, **{"id" if isinstance(node.func, ast.Name) else "attr": other})
-            yield _but(node, func=function), slip, subject
+            function = but(node.func, **{"id" if isinstance(node.func, ast.Name) else "attr": other})
+            yield but(node, func=function), slip, subject
 
 
 def _statement_slips(node: ast.stmt) -> Iterator[tuple[Any, str]]:
@@ -217,11 +223,11 @@ def _statement_slips(node: ast.stmt) -> Iterator[tuple[Any, str]]:
         yield ast.Assign([node.target], node.value), ""
     if isinstance(node, ast.For | ast.While | ast.If) and not node.orelse:
         # The block's last statement is dedented.
-        dedented = [_but(node, body=node.body[:-1] or [ast.Pass()]), node.body[-1]]
+        dedented = [but(node, body=node.body[:-1] or [ast.Pass()]), node.body[-1]]
         yield dedented, "" if isinstance(node, ast.If) else "last-pass-only"
     if isinstance(node, ast.For | ast.While):
         # As when the `return` is indented into the loop.
-        yield _but(node, body=[*node.body, ast.Break()]), "one-pass-only"
+        yield but(node, body=[*node.body, ast.Break()]), "one-pass-only"
 
 
 def _ignored_defaults(function: ast.FunctionDef) -> Iterator[Slip]:
@@ -231,7 +237,7 @@ def _ignored_defaults(function: ast.FunctionDef) -> Iterator[Slip]:
         if isinstance(default, ast.Constant) and isinstance(default.value, int | float):
             fixed = ast.Assign([ast.Name(parameter.arg, ast.Store())], default)
             yield (
-                _but(function, body=[*function.body[:start], fixed, *function.body[start:]]),
+                but(function, body=[*function.body[:start], fixed, *function.body[start:]]),
                 "ignores",
                 parameter.arg,
             )

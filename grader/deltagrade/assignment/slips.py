@@ -1,5 +1,20 @@
 """What a student is told whose function behaves as one of the solution's mutants does. No code is quoted."""
 
+INSERTED = {
+    "clipped": "Your results are right up to a limit, and then go no further. Nothing here is to be clipped.",
+    "rounded-result": "You round, and small differences that matter are lost. Round only for printing.",
+    "narrow-type": "Your results have only about three right digits, as `float16` gives. Use plain floats.",
+    "tolerance": "You treat values that are merely close as equal. Compare them as they are.",
+    "sentinel": "Your search for the smallest value starts from a fixed number, so it fails when all are larger. "
+    "Start from the first value, or from infinity.",
+    "loop-cap": "A loop of yours stops after a fixed number of passes, however many are due.",
+    "stops-early": "You stop once a pass changes little. Make every pass that is asked for.",
+    "fixed-size": "You use only so many rows of an array, however many it has.",
+    "shared-state": "Your result depends on the calls that came before. Look for a global, a cache or a class "
+    "attribute that keeps something from one use to the next.",
+}
+"""Slips that add something to the solution, where the others alter it."""
+
 SLIPS = {
     "sum-for-mean": "You add up where a mean is due. Divide by the number of terms.",
     "mean-for-sum": "You average where a sum is due.",
@@ -25,6 +40,7 @@ SLIPS = {
     "multiply-for-divide": "You multiply where a division is due, or divide the wrong way round.",
     "multiply-for-power": "You multiply by a number where raising to that power is due.",
     "elementwise-product": "You multiply element by element where a matrix product is due.",
+    **INSERTED,
     "constant": "Your results are those of code with one constant or index wrong.",
     "missing-step": "Your results are those of code that leaves out one of the steps.",
 }

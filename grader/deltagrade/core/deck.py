@@ -57,6 +57,8 @@ class CaseSet:
     cases: list[Any]
     traces: dict[str, list[float | str | None]]
     """How each form of a known mistake, `name#form`, does on the witnesses, if it fails any."""
+    edges: list[str] = field(default_factory=list)
+    """The kind of each edge case. They follow the ordinary cases, from which the witnesses are taken."""
 
 
 @dataclass
@@ -76,7 +78,7 @@ class Check:
     form_only: bool = False
     """It confirms only the form of a secret answer."""
     needs: list[str] = field(default_factory=list)
-    """The checks that must pass too, for a test to pay."""
+    """The checks that must pass too, for it to pay."""
 
 
 @dataclass

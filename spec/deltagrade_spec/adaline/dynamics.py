@@ -11,7 +11,7 @@ from deltagrade_spec.adaline.model import step_scale
 from deltagrade_spec.conventions import Choices
 from deltagrade_spec.judging import Array
 
-ROUND_RATES = (1.0, 0.5, 0.25, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
+ROUND_RATES = (0.5, 0.25, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
 
 
 def epoch_from(w: Array, X: Array, t: Array, eta: float, conventions: Choices) -> Array:

@@ -7,35 +7,32 @@ from deltagrade_reference.adaline import least_squares
 from deltagrade_reference.units import net_input, sign
 from deltagrade_spec.adaline.model import error_scale, rule, squared_error, step_scale, threshold
 from deltagrade_spec.conventions import Choices, coded
+from deltagrade_spec.edges import Chance, beside, edge, with_rates
 from deltagrade_spec.judging import Array, Case, call
 from deltagrade_spec.strategies import (
     Sample,
     decimals,
     input_counts,
-    near,
     rates,
     reordered,
     samples,
     truth_table,
 )
+from deltagrade_spec.unit_edges import ZERO_WEIGHTS, class_edges, sample_edges
 
 AND = Sample(np.zeros(3), truth_table(2), np.array([-1.0, -1.0, -1.0, 1.0]))
 
 
-@st.composite
-def nearly_fitted(draw: st.DrawFn) -> Sample:
+def nearly_fitted(chance: Chance) -> Sample:
     """Exposes a step that is skipped when the gap is small."""
-    X, weight = draw(near([[0.75]], 0.25)), draw(near([0.5], 0.4, 0.1))
-    return Sample(np.append(0.9995 - X @ weight, weight).round(6), X, np.ones(1))
+    X, weight = chance.integers(50, 100, (1, 1)) / 100, chance.integers(3, 8, 1) / 10
+    return Sample(np.append(0.9999 - X @ weight, weight).round(6), X, np.ones(1))
 
 
-# Exposes weights that are clipped.
-far_off = st.builds(Sample, near([170, -1250], 40, 1), near([[0.5]], 0.2, 0.1), st.just(np.ones(1)))
-EXTREMES = [st.tuples(extreme, st.just(0.25)) for extreme in (nearly_fitted(), far_off)]
+NEARLY_FITTED = beside(edge("small", nearly_fitted), 0.5)
 
 # Nearer to the threshold than this, rounding could decide a class.
 CLEARANCE = 1e-6
-NEAR_GAPS = (0.1, -0.1, 1e-3, -1e-3, 1e-5, -1e-5)
 
 
 def clear_of_zero(sample: Sample) -> Sample:
@@ -48,7 +45,7 @@ def clear_of_zero(sample: Sample) -> Sample:
 
 @st.composite
 def near_misses(draw: st.DrawFn, gaps: tuple[float, ...]) -> Sample:
-    """The first row's output is one of the `gaps`: tiny, but not zero."""
+    """The first row's output is one of the `gaps`: small, but not zero."""
     w, X, t = draw(ties())
     w[0] += draw(st.sampled_from(gaps))
     return Sample(w, X, t)
@@ -80,7 +77,7 @@ def one_step(w: Array, x: Array, t: float, eta: float, conventions: Choices) -> 
     return call("delta_step", w, x, float(target), eta).returns(due)
 
 
-@rule.law("net_input", samples())
+@rule.law("net_input", samples(), examples=sample_edges(), count=45)
 def net_input_is_weighted_sum(sample: Sample) -> Case:
     """The net input of each row is the bias plus the weighted sum of its inputs."""
     return call("net_input", sample.w, sample.X).returns(net_input(sample.w, sample.X))
@@ -88,12 +85,14 @@ def net_input_is_weighted_sum(sample: Sample) -> Case:
 
 @rule.law(
     "predict",
-    st.one_of(samples().map(clear_of_zero), samples().map(clear_of_zero), near_misses(NEAR_GAPS)),
-    examples=[near_misses((1e-5,)), near_misses((-1e-5,))],
-    count=58,
+    st.one_of(samples().map(clear_of_zero), samples().map(clear_of_zero), near_misses((0.1, -0.1))),
+    examples=[*class_edges(), *edge("small", near_misses((1e-5,)), near_misses((-1e-5,)))],
+    count=45,
 )
 def prediction_is_the_sign(sample: Sample, conventions: Choices) -> Case:
     """A row's class says on which side of the threshold its net input lies."""
+    if threshold(conventions):  # Single precision would lose a tiny gap beside it.
+        sample = clear_of_zero(sample)
     due = coded(sign(net_input(sample.w, sample.X)), conventions)
     return call("predict", centred(sample.w, conventions), sample.X).returns(due)
 
@@ -106,14 +105,19 @@ def tie_follows_the_convention(sample: Sample, conventions: Choices) -> Case:
     return call("predict", centred(sample.w, conventions), sample.X).returns(due)
 
 
-@rule.law("error", samples())
+@rule.law("error", samples(), examples=[*sample_edges(), *edge("small", nearly_fitted)], count=45)
 def error_is_sum_of_squares(sample: Sample, conventions: Choices) -> Case:
     """The error adds up the squared gaps between the targets and the net inputs."""
     w, X, t = sample.w, sample.X, coded(sample.t, conventions)
     return call("error", w, X, t).returns(squared_error.value(w, X, t) * error_scale(conventions, len(X)))
 
 
-@rule.law("delta_step", st.tuples(samples(max_rows=1), rates), examples=EXTREMES, count=120)
+@rule.law(
+    "delta_step",
+    st.tuples(samples(max_rows=1), rates),
+    examples=[*with_rates(sample_edges(1) + ZERO_WEIGHTS), *NEARLY_FITTED],
+    count=90,
+)
 def delta_rule_is_gradient(drawn: tuple[Sample, float], conventions: Choices) -> Case:
     """One update moves the weights by −η ∂E/∂w."""
     (w, X, t), eta = drawn
@@ -136,7 +140,12 @@ def and_first_epoch_trace(row: int, conventions: Choices) -> Case:
     return one_step(w.round(10), AND.X[row], AND.t[row], 0.1, conventions)
 
 
-@rule.law("batch_step", st.tuples(samples(), rates), examples=EXTREMES, count=90)
+@rule.law(
+    "batch_step",
+    st.tuples(samples(), rates),
+    examples=[*with_rates(sample_edges() + ZERO_WEIGHTS), *NEARLY_FITTED],
+    count=65,
+)
 def batch_rule_is_gradient(drawn: tuple[Sample, float], conventions: Choices) -> Case:
     """A batch update moves the weights by −η ∂E/∂w, where E is the error over all the rows."""
     (w, X, bipolar), eta = drawn

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from deltagrade_reference.adaline import least_squares
 from deltagrade_reference.units import with_bias
 from deltagrade_spec.adaline.dynamics import Epoch, epoch_from, stable_rates
-from deltagrade_spec.adaline.laws import AND, far_off, nearly_fitted
+from deltagrade_spec.adaline.laws import AND, nearly_fitted
 from deltagrade_spec.adaline.model import rule, step_scale, threshold
 from deltagrade_spec.conventions import Choices, coded, start_from
+from deltagrade_spec.edges import MOST, VERY_MANY, edge, mapped
 from deltagrade_spec.judging import Array, Case, Miss, as_array, call, close, show, together
 from deltagrade_spec.strategies import (
     Sample,
@@ -22,9 +23,10 @@ from deltagrade_spec.strategies import (
     separable_samples,
     truth_table,
 )
+from deltagrade_spec.unit_edges import training_edges
 
-# Separable, yet least squares puts its one positive row on the wrong side. The small bias, here and in
-# MANY_ROWS, keeps a thresholding mistake off ties that rounding would decide, so that it can be named.
+# Separable, yet least squares puts its one positive row on the wrong side. The small bias
+# keeps a thresholding mistake off ties that rounding would decide, so that it can be named.
 AND_OF_FOUR = Sample(np.array([0.01, 0, 0, 0, 0]), truth_table(4), np.array([-1.0] * 15 + [1.0]))
 
 # Keeps each convergence case to a couple of milliseconds of a student's code.
@@ -38,36 +40,47 @@ class Run(NamedTuple):
     slowness: int
     """Which of the stable rates to use, from the largest down."""
     epochs: int
+    eta: float | None = None
+    """A rate of its own, for numbers that no round rate suits."""
 
 
-short_runs = st.builds(Run, samples(max_rows=5), st.integers(0, 4), st.sampled_from([1, 2, 0, 3, 4]))
+short_runs = st.builds(
+    Run, samples(max_rows=5), st.integers(0, 4), st.sampled_from([1, 2, 0, 3, 4]), st.none()
+)
 real_runs = short_runs.filter(lambda run: run.epochs > 0)
 
 
 def _runs_of(
     source: st.SearchStrategy[Sample], slowness: int, fewest: int, most: int
 ) -> st.SearchStrategy[Run]:
-    return st.builds(Run, source, st.just(slowness), st.integers(fewest, most))
+    return st.builds(Run, source, st.just(slowness), st.integers(fewest, most), st.none())
 
 
-MANY_ROWS = Sample(
-    np.array([0.0005, 0]), np.linspace(-2, 2, 41).round(1)[:, None], np.resize([1.0, -1.0, -1.0], 41)
-)
-# These expose a stop at a small error or a small change, a cap on the epochs, and a cap on the rows.
-LONG_RUNS = [
-    _runs_of(samples_near([0.5, -0.5], [[0.9]], [1]), 4, 110, 115),
-    _runs_of(samples_near([0.5, -1], [[0.5]], [-1]), 99, 120, 125),
-    _runs_of(samples_near([0.1, 0.9], [[0.9], [-0.5]], [1, -1]), 6, 35, 38),
-    _runs_of(reordered(MANY_ROWS), 2, 1, 1),
+def _at_rate(drawn: tuple[Sample, float, int]) -> Run:
+    sample, eta, epochs = drawn
+    return Run(sample, 0, epochs, eta)
+
+
+EDGE_RUNS = [
+    *mapped(training_edges(VERY_MANY), _at_rate),
+    *edge("small", lambda chance: Run(nearly_fitted(chance), 0, 3, 0.2)),
+    # These expose a stop at a small error, at a rise in the error and at a small change, and a cap.
+    *edge(
+        "epochs",
+        _runs_of(samples_near([0.5, -0.5], [[0.9]], [1]), 2, 22, 24),
+        _runs_of(reordered(AND), 2, 12, 13),
+        _runs_of(samples_near([0.5, -1], [[0.5]], [-1]), 99, MOST, MOST + 5),
+    ),
 ]
-EXTREME_RUNS = [_runs_of(nearly_fitted(), 1, 2, 2), _runs_of(far_off, 1, 1, 1)]
 no_epochs = _runs_of(samples_near([0.5, -0.5], [[0.5]], [1]), 1, 0, 0)
 and_runs, and_of_four_runs = (_runs_of(reordered(table), 1, 0, 0) for table in (AND, AND_OF_FOUR))
 
 
 def _arguments(run: Run, conventions: Choices) -> tuple[Array, Array, Array, float, int]:
     w, X, t = run.sample
-    etas = stable_rates(X, conventions)
+    # A batch step adds up all the rows' steps, so it needs a lower rate than one of them does.
+    is_summed = run.eta and conventions["update"] == "batch"
+    etas = [run.eta / (4 if is_summed else 1)] if run.eta else stable_rates(X, conventions)
     return (
         start_from(w, conventions),
         X,
@@ -105,15 +118,15 @@ def settled(run: Run, conventions: Choices, distance: float) -> tuple[tuple[Any,
 @rule.law(
     "train",
     short_runs,
-    examples=[Run(AND, 2, 1), *LONG_RUNS, *EXTREME_RUNS, no_epochs],
-    count=69,
+    examples=[Run(AND, 2, 1), no_epochs, *EDGE_RUNS],
+    count=45,
 )
 def training_equals_its_steps(run: Run, conventions: Choices) -> Case:
     """Training applies the update for every row, in order, for exactly the given number of epochs."""
     return call("train", *_arguments(run, conventions)).returns(path(run, conventions)[-1])
 
 
-@rule.law("train", _separable_runs(), examples=[and_runs, and_of_four_runs], count=5)
+@rule.law("train", _separable_runs(), examples=[and_runs, and_of_four_runs], count=3)
 def training_reaches_its_limit(run: Run, conventions: Choices) -> Case:
     """On separable bipolar data, training ends at least squares, or in the small cycle around it."""
     args, limit = settled(run, conventions, 0.005)
@@ -128,7 +141,7 @@ def separates(reply: Any, *, rows: Array, sides: Array, level: float) -> None:
         raise Miss(f"returned {show(w)}, which puts the row {show(rows[wrong[0], 1:])} on the wrong side")
 
 
-@rule.law("train", _separable_runs(), examples=[and_runs], count=5, alone=False)
+@rule.law("train", _separable_runs(), examples=[and_runs], count=3, alone=False)
 def separates_when_margin_allows(run: Run, conventions: Choices) -> Case:
     """Training separates the classes wherever the least-squares margin says that it must."""
     args, limit = settled(run, conventions, 0.02)
@@ -158,7 +171,13 @@ def one_epoch_apart(before: Any, after: Any, *, M: Array, c: Array) -> None:
         )
 
 
-@rule.law("train", real_runs, count=50, optional=("w",))
+@rule.law(
+    "train",
+    real_runs,
+    examples=[each for each in EDGE_RUNS if each.kind == "rows"],
+    count=50,
+    optional=("w",),
+)
 def each_epoch_follows_the_rule(run: Run, conventions: Choices) -> Case:
     """Wherever training starts, one more epoch moves the weights as the delta rule says."""
     w, X, t, eta, epochs = _arguments(run, conventions)

@@ -5,6 +5,7 @@ import numpy as np
 from deltagrade_reference import adaline as reference
 from deltagrade_reference.units import Array
 from deltagrade_spec.adaline.model import Adaline, rule
+from deltagrade_spec.loop_mistakes import add_loop_mistakes
 from deltagrade_spec.rules import Methods
 
 
@@ -46,29 +47,9 @@ rule.mistake(
     retrain=lambda m, w, X, t, eta, epochs: m.epochs(w, X, t, eta, 2 * epochs),
 )
 rule.mistake(
-    "one-epoch-short",
-    "You make one pass fewer than asked for. Check where your count of epochs starts and stops.",
-    train=lambda m, w, X, t, eta, epochs: m.epochs(w, X, t, eta, epochs - 1),
-)
-rule.mistake(
-    "one-epoch-extra",
-    "You make one pass more than asked for. Check where your count of epochs starts and stops.",
-    train=lambda m, w, X, t, eta, epochs: m.epochs(w, X, t, eta, epochs + 1),
-)
-rule.mistake(
     "reset-each-epoch",
     "Each epoch throws away what the one before it learned. The weights are set once, before the first epoch.",
     train=lambda m, w, X, t, eta, epochs: m.epochs(w * (epochs == 0), X, t, eta, min(epochs, 1)),
-)
-rule.mistake(
-    "last-row-skipped",
-    "The last row never gets its turn. Check where your loop over the rows stops.",
-    train=lambda m, w, X, t, eta, epochs: m.epochs(w, X[:-1], t[:-1], eta, epochs),
-)
-rule.mistake(
-    "first-row-skipped",
-    "The first row never gets its turn. Rows are counted from 0.",
-    train=lambda m, w, X, t, eta, epochs: m.epochs(w, X[1:], t[1:], eta, epochs),
 )
 rule.mistake(
     "targets-out-of-step",
@@ -82,18 +63,6 @@ rule.mistake(
     "You update once for each epoch, from all the rows together. Here the weights move after every row, so "
     "each row meets the weights that the row before it left.",
     train=lambda m, *run: Adaline({**m.conventions, "update": "batch"}).train(*run),
-)
-rule.mistake(
-    "update-outside-row-loop",
-    "Only the last row of each epoch changes your weights. Look at the indentation: the update belongs "
-    "inside the loop over the rows.",
-    train=lambda m, w, X, t, eta, epochs: m.epochs(w, X[-1:], t[-1:], eta, epochs),
-)
-rule.mistake(
-    "loops-swapped",
-    "You repeat each row for all the epochs before going on to the next. An epoch is one turn for every row, "
-    "so the loop over the rows belongs inside the loop over the epochs.",
-    train=lambda m, w, X, t, eta, epochs: m.epochs(w, X.repeat(epochs, axis=0), t.repeat(epochs), eta, 1),
 )
 rule.mistake(
     "history-shares-one-array",
@@ -116,3 +85,4 @@ rule.mistake(
     {"train": lambda m, w, X, t, eta, epochs: m.epochs(w, X, t, eta, 1) if epochs else None},
     {"train": lambda m, w, X, t, eta, epochs: m.epochs(w, X, t, eta, 1)},
 )
+add_loop_mistakes(rule, "train")

@@ -13,8 +13,8 @@ def _in_place(model: Adaline, w: Array, x: Array, t: float, eta: float) -> Array
 
 
 def _by_finite_differences(model: Adaline, w: Array, X: Array, t: Array, eta: float) -> Array:
-    nudges = np.eye(len(w)) * 1e-4
-    slope = [(reference.error(w + h, X, t) - reference.error(w - h, X, t)) / 2e-4 for h in nudges]
+    nudges = np.eye(len(w)) * 0.01
+    slope = [(reference.error(w + h, X, t) - reference.error(w - h, X, t)) / 0.02 for h in nudges]
     return np.asarray(w - eta * np.array(slope))
 
 

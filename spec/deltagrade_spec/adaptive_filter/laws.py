@@ -6,8 +6,18 @@ from hypothesis import strategies as st
 from deltagrade_reference.adaptive_filter import delay_line, delayed
 from deltagrade_spec.adaptive_filter import judges
 from deltagrade_spec.adaptive_filter.model import rule
-from deltagrade_spec.adaptive_filter.signals import Recording, channels, recordings, with_a_strong_start
+from deltagrade_spec.adaptive_filter.signals import (
+    Recording,
+    channels,
+    recording_edges,
+    recording_of,
+    recordings,
+    whole_recording_edges,
+    with_a_strong_start,
+)
+from deltagrade_spec.edges import MOST, SOME, VERY_MANY, beside, by_chance, edge
 from deltagrade_spec.gradients import UnitLoss
+from deltagrade_spec.interleaving import alike
 from deltagrade_spec.judging import Array, Case, call, together
 from deltagrade_spec.strategies import near
 
@@ -53,20 +63,22 @@ def descent(w: Array, x: Array, d: Array, eta: float, eps: float | None = None) 
     return np.array(errors), w
 
 
-@rule.law("delay_line", recordings(), count=30)
+@rule.law("delay_line", recordings(), examples=recording_edges(VERY_MANY), count=15)
 def taps_hold_the_latest_samples(recording: Recording) -> Case:
     """Row k holds sample k and those before it, newest first, with zeros before the signal starts."""
     x, taps = recording.x, len(recording.w)
     return call("delay_line", x, taps).returns(delay_line(x, taps))
 
 
-@rule.law("lms_filter", recordings(), examples=[WORKED_EXAMPLE, silent_starts()], count=45)
+@rule.law(
+    "lms_filter", recordings(), examples=[WORKED_EXAMPLE, silent_starts(), *recording_edges(MOST)], count=25
+)
 def lms_is_the_delta_rule(recording: Recording) -> Case:
     """At each sample the error is recorded, and then the weights move by −η ∂E/∂w."""
     return call("lms_filter", *recording).returns(descent(*recording))
 
 
-@rule.law("lms_filter", recordings().filter(lambda r: len(r.x) > 1), count=12, alone=False)
+@rule.law("lms_filter", recordings().filter(lambda r: len(r.x) > 1), count=6, alone=False)
 def filter_is_causal(recording: Recording) -> Case:
     """An error never depends on samples that have yet to arrive."""
     w, x, d, eta = recording
@@ -76,7 +88,7 @@ def filter_is_causal(recording: Recording) -> Case:
     return together(*calls).satisfy(judges.share_their_past, length=len(x), shared=shared)
 
 
-@rule.law("lms_filter", recordings(), count=15, alone=False)
+@rule.law("lms_filter", recordings(), count=8, alone=False)
 def small_steps_never_lose_ground(recording: Recording) -> Case:
     """Without noise, and with η‖u‖² < 2 throughout, the weights get no further from the channel."""
     w, x, _, eta = recording
@@ -86,14 +98,14 @@ def small_steps_never_lose_ground(recording: Recording) -> Case:
     return call("lms_filter", w, x, d, eta).satisfies(judges.ends_within, channel=channel, distance=distance)
 
 
-@rule.law("lms_filter", channels(1), count=4, alone=False)
+@rule.law("lms_filter", channels(1), count=2, alone=False)
 def lms_finds_the_wiener_solution(drawn: tuple[Recording, Array]) -> Case:
     """Where some weights fit exactly and the input is varied enough, LMS ends at those weights."""
     recording, last = drawn
     return call("lms_filter", *recording).satisfies(judges.ends_within, channel=last, distance=0.01)
 
 
-@rule.law("lms_filter", channels(2), count=4, alone=False)
+@rule.law("lms_filter", channels(2), count=2, alone=False)
 def lms_follows_a_changing_channel(drawn: tuple[Recording, Array]) -> Case:
     """When the channel changes half-way through, LMS forgets the old one and ends at the new one."""
     recording, last = drawn
@@ -103,8 +115,14 @@ def lms_follows_a_changing_channel(drawn: tuple[Recording, Array]) -> Case:
 @rule.law(
     "nlms_filter",
     st.tuples(recordings(), st.sampled_from([1.0, 0.5, 0.1, 1.5]), st.sampled_from([1.0, 0.5, 0.1, 0.01])),
-    examples=[st.tuples(silent_starts(), st.just(1.0), st.just(0.5))],
-    count=35,
+    examples=[
+        st.tuples(silent_starts(), st.just(1.0), st.just(0.5)),
+        st.tuples(recordings().filter(lambda r: r.x.any()), st.just(1.9), st.just(0.5)),
+        *beside(recording_edges(VERY_MANY), 0.5, 0.5),
+        *beside(edge("small", lambda chance: recording_of(chance, x=1e-3, d=1e-3)), 0.5, 1e-7),
+        *beside(edge("setting", recording_of), 0.5, 200.0),
+    ],
+    count=18,
 )
 def nlms_divides_by_the_power(drawn: tuple[Recording, float, float]) -> Case:
     """Normalised LMS takes the same step, at the rate η / (ε + ‖u‖²) for that sample's taps."""
@@ -112,7 +130,7 @@ def nlms_divides_by_the_power(drawn: tuple[Recording, float, float]) -> Case:
     return call("nlms_filter", w, x, d, eta, eps).returns(descent(w, x, d, eta, eps))
 
 
-@rule.law("wiener", well_conditioned, examples=[hums()], count=25)
+@rule.law("wiener", well_conditioned, examples=[hums(), *whole_recording_edges(MOST)], count=12)
 def wiener_solution_has_no_slope(recording: Recording) -> Case:
     """At the Wiener solution, the gradient of the mean squared error is zero."""
     w, x, d, _ = recording
@@ -121,28 +139,44 @@ def wiener_solution_has_no_slope(recording: Recording) -> Case:
     return call("wiener", x, d, len(w)).returns(best)
 
 
-@rule.law("step_limit", well_conditioned, examples=[hums()], count=25)
+@rule.law("step_limit", well_conditioned, examples=[hums(), *whole_recording_edges(MOST)], count=12)
 def step_limit_is_set_by_the_steepest_curve(recording: Recording) -> Case:
     """Steepest descent is stable up to 2/λ, where λ is the greatest curvature of the mean error."""
     x, taps = recording.x, len(recording.w)
     return call("step_limit", x, taps).returns(2 / np.linalg.eigvalsh(curvature(delay_line(x, taps)))[-1])
 
 
-@rule.law("stream", recordings(), examples=[WORKED_EXAMPLE], count=30)
+@rule.law("stream", recordings(), examples=[WORKED_EXAMPLE, *recording_edges(VERY_MANY)], count=15)
 def streaming_equals_the_whole_signal(recording: Recording) -> Case:
     """Fed one sample at a time, a new filter gives the errors and weights of LMS from zero."""
     w, x, d, eta = recording
     return call("stream", x, d, len(w), eta).returns(descent(np.zeros(len(w)), x, d, eta))
 
 
-@rule.law("cancel", recordings(), examples=[hums()], count=25)
+@rule.law("two_streams", examples=[by_chance(recording_of)], alone=False)
+def filters_share_nothing(recording: Recording) -> Case:
+    """A filter's errors are the same when another filter is made, and takes its steps, in between."""
+    w, x, d, eta = recording
+    return call("two_streams", x, d, len(w), eta).satisfies(
+        alike, problem="gave other errors when a second filter was in use", symptom="shared-state"
+    )
+
+
+@rule.law("cancel", recordings(), examples=[hums(), *recording_edges(VERY_MANY)], count=12)
 def cancelling_leaves_the_error(recording: Recording) -> Case:
     """The cleaned signal is the microphone's, less all that LMS can predict from the reference."""
     w, x, d, eta = recording
     return call("cancel", x, d, len(w), eta).returns(descent(np.zeros(len(w)), x, d, eta)[0])
 
 
-@rule.law("equaliser", st.tuples(recordings(), st.sampled_from([1, 0, 2, 3])), count=30)
+DELAYS = [
+    *(st.tuples(by_chance(recording_of), st.just(delay)) for delay in (0, 2, 3, 4, 5)),
+    *beside(recording_edges(VERY_MANY), 1),
+    *beside(edge("setting", lambda chance: recording_of(chance, 2, SOME + 8)), SOME),
+]
+
+
+@rule.law("equaliser", st.tuples(recordings(), st.sampled_from([1, 0, 2, 3])), examples=DELAYS, count=15)
 def equaliser_learns_the_delayed_symbols(drawn: tuple[Recording, int]) -> Case:
     """An equaliser is LMS from the received signal to the symbols that were sent `delay` samples earlier."""
     (w, received, d, eta), wait = drawn

@@ -7,6 +7,7 @@ import numpy as np
 from deltagrade_reference import adaptive_filter as reference
 from deltagrade_reference.adaptive_filter import adapt, correlation, delay_line, delayed
 from deltagrade_spec.adaptive_filter.model import AdaptiveFilter, rule
+from deltagrade_spec.interleaving import SHARED_STATE
 from deltagrade_spec.judging import Array
 from deltagrade_spec.rules import Methods
 
@@ -113,6 +114,13 @@ rule.mistake(
     wiener=lambda m, x, d, taps: (U := delay_line(x, taps)).T @ d / np.sum(U**2, axis=0),
 )
 rule.mistake(
+    "means-removed",
+    "You take the mean away from the signals first, as a covariance does. R and h are means of the plain "
+    "products, since the filter has no bias to make up for it.",
+    wiener=lambda m, x, d, taps: reference.wiener((U := delay_line(x, taps)) - U.mean(axis=0), d),
+    step_limit=lambda m, x, taps: reference.step_limit((U := delay_line(x, taps)) - U.mean(axis=0)),
+)
+rule.mistake(
     "sum-for-mean",
     "Your R is a sum over the samples. It should be their mean, or it grows with the recording's length.",
     {"step_limit": lambda m, x, taps: reference.step_limit(delay_line(x, taps)) / len(x)},
@@ -150,4 +158,13 @@ rule.mistake(
     "You train on the symbol that is being sent now. The equaliser needs time to hear all of a symbol, so "
     "its target is the one sent `delay` samples ago.",
     delayed=lambda m, x, delay: x,
+)
+rule.mistake(
+    "shared-state",
+    SHARED_STATE,
+    two_streams=lambda m, x, d, taps, eta: (
+        m.stream(x, d, taps, eta)[0],
+        m.stream(np.ravel([x, d], "F"), np.ravel([d, x], "F"), taps, eta)[0][::2],
+    ),
+    symptom="shared-state",
 )

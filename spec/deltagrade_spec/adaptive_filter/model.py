@@ -40,6 +40,12 @@ class AdaptiveFilter(Model):
         return self.lms_filter(np.zeros(taps), x, d, eta)
 
     @role
+    def two_streams(self, x: Array, d: Array, taps: int, eta: float) -> tuple[Array, Array]:
+        """A new filter's errors when it runs alone, and when another takes a step after each of its own."""
+        errors = self.stream(x, d, taps, eta)[0]
+        return errors, errors
+
+    @role
     def cancel(self, reference: Array, microphone: Array, taps: int, eta: float) -> Array:
         return self.lms_filter(np.zeros(taps), reference, microphone, eta)[0]
 

@@ -6,10 +6,11 @@ import numpy as np
 from hypothesis import strategies as st
 
 from deltagrade_reference.adaptive_filter import delay_line
+from deltagrade_spec.edges import LARGE, SMALL, SOME, Chance, Edge, edge, halves, reals, times
 from deltagrade_spec.judging import Array
 from deltagrade_spec.strategies import decimals, grains
 
-RATES = (1.0, 0.5, 0.25, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005)
+RATES = (0.5, 0.25, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005)
 
 # Each is orthogonal to its own shifts, so one period corrects every direction of the weights alike.
 PERFECT_PERIODS = ((1.0, 0.0), (1.0, 1.0, -0.5), (1.0, 1.0, 1.0, -1.0))
@@ -54,3 +55,53 @@ def channels(draw: st.DrawFn, count: int) -> tuple[Recording, Array]:
     responses = draw(decimals((count, taps), 0.1, 1.0, zero=False))
     d = np.sum(delay_line(x, taps) * np.repeat(responses, 7 * taps, axis=0), axis=1).round(6) + 0.0
     return Recording(np.zeros(taps), x, d, eta), responses[-1]
+
+
+def recording_of(
+    chance: Chance, taps: int = 2, length: int = 6, *, x: float = 1.0, d: float = 1.0
+) -> Recording:
+    """`x` and `d` are the scales of the two signals. The weights and the rate suit them."""
+    values = reals if length < SOME else lambda chance, size, scale: times(halves(chance, size), scale)
+    eta = min(0.5, float(f"{0.2 / (taps * x**2 * max(1, length / SOME)):.1g}"))
+    return Recording(reals(chance, taps, d / x), values(chance, length, x), values(chance, length, d), eta)
+
+
+def _with_a_silence(chance: Chance) -> Recording:
+    """The input falls silent for longer than the taps, and so does the desired signal, a little later."""
+    recording = recording_of(chance, 2, 10)
+    recording.x[2:6] = recording.d[5:8] = 0
+    return recording
+
+
+def _held(chance: Chance) -> Recording:
+    """Samples repeat, and the first error is exactly zero."""
+    _, x, d, eta = recording_of(chance, 2, 3)
+    return Recording(np.zeros(2), x.repeat(3), np.append(0.0, d.repeat(3)[1:]), eta)
+
+
+def recording_edges(longest: int) -> list[Edge]:
+    """Recordings of up to `longest` samples."""
+    return [
+        *edge("large", lambda c: recording_of(c, d=LARGE), lambda c: recording_of(c, x=1e5, d=1e5)),
+        *edge("small", lambda c: recording_of(c, d=SMALL), lambda c: recording_of(c, x=SMALL, d=SMALL)),
+        *edge("rows", lambda chance: recording_of(chance, 2, longest)),
+        *edge("inputs", lambda c: recording_of(c, 12, 16), lambda c: recording_of(c, SOME, SOME + 8)),
+        *edge("zeros", _with_a_silence),
+        *edge("repeats", _held),
+    ]
+
+
+def _is_well_conditioned(recording: Recording) -> bool:
+    return bool(np.linalg.cond(delay_line(recording.x, len(recording.w))) < 5)
+
+
+def whole_recording_edges(longest: int) -> list[Edge]:
+    """Recordings whose R is far from singular, and large enough that a guard added to it does not show."""
+    edges = [
+        *edge("large", lambda c: recording_of(c, d=LARGE), lambda c: recording_of(c, x=1e3, d=1e3)),
+        *edge("small", lambda c: recording_of(c, d=SMALL), lambda c: recording_of(c, x=0.1)),
+        *edge("rows", lambda chance: recording_of(chance, 2, longest)),
+        *edge("inputs", lambda c: recording_of(c, 12, 36), lambda c: recording_of(c, SOME, 4 * SOME)),
+        *edge("zeros", _with_a_silence),
+    ]
+    return [Edge(each.kind, each.strategy.filter(_is_well_conditioned)) for each in edges]

@@ -9,6 +9,7 @@ from deltagrade_reference.backprop import Layers, sigmoid, slope
 from deltagrade_reference.madaline_2_3 import signals
 from deltagrade_reference.units import Array, with_bias
 from deltagrade_spec.backprop.model import rule
+from deltagrade_spec.loop_mistakes import add_loop_mistakes
 from deltagrade_spec.models import as_method
 from deltagrade_spec.rules import Methods
 
@@ -170,11 +171,6 @@ rule.mistake(
     train=as_method(_in_batches),
 )
 rule.mistake(
-    "one-epoch-short",
-    "You make one pass fewer than asked for. Check where your count of epochs starts and stops.",
-    train=lambda m, layers, X, T, eta, epochs, linear: reference.train(layers, X, T, eta, epochs - 1, linear),
-)
-rule.mistake(
     "one-epoch-only",
     "You get one epoch's worth of learning, however many are asked for. Do you return from inside the loop?",
     {"train": lambda m, layers, X, T, eta, n, linear: reference.train(layers, X, T, eta, min(n, 1), linear)},
@@ -184,3 +180,4 @@ rule.mistake(
         )
     },
 )
+add_loop_mistakes(rule, "train")

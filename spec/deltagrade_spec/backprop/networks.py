@@ -1,5 +1,6 @@
 """Small layered networks: strategies for them, and their gradients as sympy finds them."""
 
+import operator
 from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
@@ -10,6 +11,7 @@ import sympy
 from hypothesis import strategies as st
 
 from deltagrade_reference.backprop import Layers
+from deltagrade_spec.edges import LARGE, MANY, SMALL, SOME, Chance, Edge, edge, halves, reals, times
 from deltagrade_spec.gradients import Expression, differentiate
 from deltagrade_spec.judging import Array
 from deltagrade_spec.strategies import arrays_of, decimals
@@ -41,6 +43,76 @@ def lessons(
 
 
 _PICKS = arrays_of(tuple(range(60)), 4)
+
+
+def lesson_of(chance: Chance, *sizes: int, rows: int = 1) -> Lesson:
+    """So many inputs, then so many units in each layer. Wide layers get small weights, so as not to saturate."""
+    layers = [
+        times(halves(chance, (units, below + 1)), 0.1) if below > 9 else reals(chance, (units, below + 1))
+        for below, units in pairwise(sizes)
+    ]
+    return Lesson(layers, reals(chance, (rows, sizes[0])), 1.0 * chance.integers(2, size=(rows, sizes[-1])))
+
+
+def _traded(lesson: Lesson, factor: float) -> Lesson:
+    """The inputs multiplied by a factor and their weights divided by it, which changes no net input."""
+    first = lesson.layers[0]
+    first[:, 1:] = times(first[:, 1:], 1 / factor)
+    return lesson._replace(X=times(lesson.X, factor))
+
+
+def _shrunk(lesson: Lesson) -> Lesson:
+    return lesson._replace(layers=[times(W, SMALL) for W in lesson.layers])
+
+
+def _sure(lesson: Lesson, a: float) -> Lesson:
+    """The first layer's net inputs are near `a`, where the slope is small but still counts."""
+    first = lesson.layers[0]
+    first[:, 0] = (a - first[:, 1:] @ lesson.X[0]).round(1)
+    return lesson._replace(T=np.full_like(lesson.T, a < 0))
+
+
+def _deep(chance: Chance, depth: int) -> Lesson:
+    """Each unit is on the steep part of its sigmoid, so that the gradient reaches the first layer."""
+    steep = np.array([[-2.0, 4.0, 0.0], [-2.0, 0.0, 4.0]])
+    layers = [(steep + reals(chance, steep.shape, 0.1)).round(2) for _ in range(depth)]
+    return Lesson(layers, (0.5 + reals(chance, (1, 2), 0.1)).round(2), np.array([[1.0, 0.0]]))
+
+
+def _blank(lesson: Lesson) -> Lesson:
+    return lesson._replace(layers=[np.zeros_like(W) for W in lesson.layers])
+
+
+def lesson_edges(*sizes: int) -> list[Edge]:
+    """Networks of two inputs and these layers, with extreme numbers or with many inputs."""
+
+    def plain(chance: Chance) -> Lesson:
+        return lesson_of(chance, 2, *sizes)
+
+    return [
+        *edge(
+            "large",
+            lambda c: _traded(plain(c), LARGE),
+            lambda c: _traded(plain(c), SMALL),
+            lambda c: _sure(plain(c), 6),
+            lambda c: _traded(_sure(plain(c), -12), 1e5),
+        ),
+        *edge("small", lambda chance: _shrunk(plain(chance))),
+        *edge("inputs", lambda c: lesson_of(c, 12, *sizes), lambda c: lesson_of(c, MANY, 1, *sizes[1:])),
+        *edge("zeros", lambda c: _blank(plain(c)), lambda c: plain(c)._replace(X=np.zeros((1, 2)))),
+    ]
+
+
+BIG_NETWORKS = [
+    *edge("layers", lambda c: _deep(c, 5), lambda c: _deep(c, 12)),
+    *edge("units", lambda c: lesson_of(c, 1, SOME, 1), lambda c: lesson_of(c, 1, 1, 12)),
+]
+
+
+def is_narrow(layers: Layers) -> bool:
+    """Whether `NetworkLoss` covers the network."""
+    sizes = [layers[0].shape[1] - 1, *map(len, layers)]
+    return len(layers) in WIDEST and all(map(operator.le, sizes, WIDEST[len(layers)]))
 
 
 class NetworkLoss:

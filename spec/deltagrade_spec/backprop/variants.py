@@ -15,10 +15,12 @@ def _in_place(model: Backprop, layers: Layers, x: Array, t: Array, eta: float, l
 
 
 def _by_finite_differences(model: Backprop, w: Array, x: Array, t: float, eta: float) -> Array:
-    def errors(nudge: float) -> Array:
-        return (t - reference.forward([w + nudge * np.eye(len(w))], x, False)[0]) ** 2 / 2
+    nudges = 1e-5 / np.abs(np.append(1, x)).clip(1e-9)  # Each changes the net input alike.
 
-    return np.asarray(w - eta * (errors(1e-5) - errors(-1e-5)) / 2e-5)
+    def errors(side: float) -> Array:
+        return (t - reference.forward([w + side * np.diag(nudges)], x, False)[0]) ** 2 / 2
+
+    return np.asarray(w - eta * (errors(1) - errors(-1)) / (2 * nudges))
 
 
 rule.variant("in-place", backprop_step=_in_place, sigmoid=lambda m, a: (1 + np.tanh(a / 2)) / 2)

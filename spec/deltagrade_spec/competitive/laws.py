@@ -7,16 +7,23 @@ from hypothesis import strategies as st
 
 from deltagrade_reference import competitive as reference
 from deltagrade_spec.competitive.maps import (
+    EDGES,
     GRIDS,
+    PLACES,
+    TIES,
     Map,
     clear_maps,
     has_a_clear_winner,
     maps,
+    one_unit,
+    placed_on,
     radii,
     rates,
+    scattered,
     ties,
 )
 from deltagrade_spec.competitive.model import rule
+from deltagrade_spec.edges import LONG, Chance, beside, by_chance, edge, mapped
 from deltagrade_spec.gradients import differentiate
 from deltagrade_spec.judging import Array, Case, call
 from deltagrade_spec.strategies import near
@@ -30,8 +37,27 @@ WORKED_EXAMPLE = Map(np.array([[0.0, 0.0], [4.0, 4.0], [1.0, 2.0]]), GRIDS[0], n
 Schedule = list[tuple[float, float]]
 
 chains = near(WORKED_EXAMPLE.W, 0.2, 0.1).map(lambda W: WORKED_EXAMPLE._replace(W=W))
-# The first shows a rate or a radius that is not updated, and the second a cap on the epochs.
-SCHEDULES = [st.just([(0.5, 1.0), (0.25, 0.0)]), st.integers(25, 28).map(lambda n: [(0.05, 1.0)] * n)]
+
+
+def _with_repeats(chance: Chance) -> Map:
+    drawn = scattered(chance, rows=2)
+    return drawn._replace(X=drawn.X[[0, 0, 1, 0]])
+
+
+TRAININGS = [
+    st.tuples(by_chance(lambda chance: scattered(chance, rows=3)), st.just([(0.5, 2.0), (0.25, 2.0)])),
+    # These show a rate or a radius that is not updated, or that is never let rise, and a stop at a radius of 0.
+    st.tuples(chains, st.just([(0.5, 1.0), (0.25, 0.0)])),
+    st.tuples(chains, st.just([(0.1, 0.0), (0.1, 0.0), (0.5, 2.0), (0.25, 0.5)])),
+    *beside(
+        [each for each in EDGES if each.kind in ("large", "small")] + TIES[:1], [(0.25, 1.0), (0.5, 0.0)]
+    ),
+    *beside(edge("rows", lambda chance: scattered(chance, 2, rows=LONG)), [(0.02, 0.0)]),
+    *beside(edge("repeats", _with_repeats), [(0.25, 1.0)]),
+    # These show a cap on the epochs, and a stop once little moves.
+    *beside(edge("epochs", chains), [(0.005, 1.0)] * LONG),
+    *beside(edge("epochs", chains), [(0.25, 1.0), (1e-8, 1.0), (1e-8, 1.0), (0.5, 1.0)]),
+]
 
 
 def _descend(W: Array, chosen: Array, x: Array, eta: float) -> Array:
@@ -44,19 +70,30 @@ def _map_step(W: Array, grid: Array, x: Array, eta: float, radius: float) -> Arr
     return _descend(W, reference.neighbourhood(grid, reference.winner(W, x), radius), x, eta)
 
 
-@rule.law("winner", clear_maps, count=50)
+@rule.law("winner", clear_maps, examples=[one_unit, *EDGES], count=35)
 def nearest_unit_wins(drawn: Map) -> Case:
     """The winner is the unit whose weights are nearest to the input, in a straight line."""
     return call("winner", drawn.W, drawn.X[0]).returns(reference.winner(drawn.W, drawn.X[0]))
 
 
-@rule.law("winner", ties(), count=15, alone=False)
+@rule.law("winner", ties(), examples=mapped(TIES, lambda drawn: (drawn.W, drawn.X[0])), count=8, alone=False)
 def tie_goes_to_the_first_unit(drawn: tuple[Array, Array]) -> Case:
     """Of units that are equally near, the first one wins."""
     return call("winner", *drawn).returns(reference.winner(*drawn))
 
 
-@rule.law("winner_step", st.tuples(clear_maps, rates), examples=[(WORKED_EXAMPLE, 0.5)], count=50)
+@rule.law(
+    "winner_step",
+    st.tuples(clear_maps, rates),
+    examples=[
+        (WORKED_EXAMPLE, 0.5),
+        st.tuples(one_unit, rates),
+        *beside(EDGES + TIES, 0.25),
+        *beside(edge("setting", scattered), 0.0005),
+        *beside(edge("setting", scattered), 0.99),
+    ],
+    count=25,
+)
 def only_the_winner_moves(drawn: tuple[Map, float]) -> Case:
     """The winner moves a fraction η of the way to the input, and no other unit moves."""
     (W, _, (x,)), eta = drawn
@@ -65,7 +102,9 @@ def only_the_winner_moves(drawn: tuple[Map, float]) -> Case:
     )
 
 
-@rule.law("neighbourhood", st.tuples(st.sampled_from(GRIDS), st.integers(0, 8), radii), count=50)
+@rule.law(
+    "neighbourhood", st.tuples(st.sampled_from(GRIDS), st.integers(0, 8), radii), examples=PLACES, count=35
+)
 def neighbours_lie_within_the_radius(drawn: tuple[Array, int, float]) -> Case:
     """A unit's neighbourhood is every unit no further than the radius from it on the grid, itself included."""
     grid, pick, radius = drawn
@@ -75,7 +114,18 @@ def neighbours_lie_within_the_radius(drawn: tuple[Array, int, float]) -> Case:
     )
 
 
-@rule.law("som_step", st.tuples(clear_maps, rates, radii), examples=[(WORKED_EXAMPLE, 0.5, 1.0)], count=50)
+@rule.law(
+    "som_step",
+    st.tuples(clear_maps, rates, radii),
+    examples=[
+        (WORKED_EXAMPLE, 0.5, 1.0),
+        st.tuples(one_unit, rates, radii),
+        *beside(EDGES + TIES, 0.25, 1.0),
+        *mapped(PLACES, placed_on),
+        *beside(edge("setting", scattered), 0.0005, 1.0),
+    ],
+    count=25,
+)
 def only_the_neighbourhood_moves(drawn: tuple[Map, float, float]) -> Case:
     """The winner and its neighbours on the grid each move a fraction η of the way to the input; no others do."""
     (W, grid, (x,)), eta, radius = drawn
@@ -85,8 +135,8 @@ def only_the_neighbourhood_moves(drawn: tuple[Map, float, float]) -> Case:
 @rule.law(
     "som_train",
     st.tuples(maps(max_rows=3), st.lists(st.tuples(rates, radii), min_size=1, max_size=3)),
-    examples=[st.tuples(chains, schedules) for schedules in SCHEDULES],
-    count=30,
+    examples=TRAININGS,
+    count=14,
 )
 def map_training_follows_the_schedule(drawn: tuple[Map, Schedule]) -> Case:
     """Each epoch takes one step for each row, in order, with that epoch's rate and radius."""

@@ -6,10 +6,12 @@ import numpy as np
 from hypothesis import strategies as st
 
 from deltagrade_reference.competitive import distances
+from deltagrade_spec.edges import MANY, SOME, VERY_MANY, Chance, any_signs, edge, halves, reals, times
 from deltagrade_spec.judging import Array
 from deltagrade_spec.strategies import decimals
 
-CLEARANCE = 1e-3
+CLEARANCE = 0.02
+"""The winner of an ordinary case is nearer than any other unit by this much."""
 
 GRIDS = [
     np.array(list(np.ndindex(shape)), dtype=float)
@@ -28,10 +30,15 @@ class Map(NamedTuple):
     X: Array
 
 
+def lead(W: Array, x: Array) -> float:
+    """How much nearer the winner is than the next unit."""
+    nearest, second = np.sort(np.append(distances(W, x), np.inf))[:2]
+    return float(second - nearest)
+
+
 def has_a_clear_winner(W: Array, x: Array) -> bool:
-    """Whether rounding cannot change which unit is nearest."""
-    nearest, second = np.sort(distances(W, x))[:2]
-    return bool(second - nearest > CLEARANCE)
+    """Whether rounding cannot change which unit is nearest. Quarters are exact, so they may tie."""
+    return lead(W, x) > 3e-6 * distances(W, x).min() or not (np.append(W, x) % 0.25).any()
 
 
 @st.composite
@@ -45,7 +52,7 @@ def maps(draw: st.DrawFn, max_rows: int = 1) -> Map:
     return Map(W, grid, draw(decimals((rows, n), grain)))
 
 
-clear_maps = maps().filter(lambda drawn: has_a_clear_winner(drawn.W, drawn.X[0]))
+clear_maps = maps().filter(lambda drawn: lead(drawn.W, drawn.X[0]) > CLEARANCE)
 
 
 @st.composite
@@ -55,3 +62,114 @@ def ties(draw: st.DrawFn) -> tuple[Array, Array]:
     x, offset = draw(decimals(n, 0.5)), draw(decimals(n, 0.5, 1.0))
     W = np.array([x + offset, x - offset, x + 2, x - 3])[:units]
     return np.roll(W, draw(st.integers(0, units - 1)), axis=0), x
+
+
+def chain(units: int) -> Array:
+    """The places of a chain."""
+    return np.arange(units, dtype=float)[:, None]
+
+
+def _on_a_chain(W: Array, x: Array) -> Map:
+    return Map(W, chain(len(W)), x[None])
+
+
+def scattered(chance: Chance, units: int = 4, n: int = 2, scale: float = 1.0, rows: int = 1) -> Map:
+    """A chain whose last unit wins the first row, so that a search that stops short is seen."""
+    W, X = reals(chance, (units, n), scale), reals(chance, (rows, n), scale)
+    return Map(W[np.argsort(-distances(W, X[0]))], chain(units), X)
+
+
+def _far_from_all(chance: Chance, scale: float) -> Map:
+    """No unit is nearer than `scale`, so a search that starts from a finite "best" finds none."""
+    W, grid, X = scattered(chance, scale=scale)
+    W, X = np.abs(W), -np.abs(X)
+    return Map(W[np.argsort(-distances(W, X[0]))], grid, X)
+
+
+def _close_call(chance: Chance, distance: float, gap: float) -> Map:
+    """The last unit is nearer than the first by only twice the `gap`."""
+    side, x = any_signs(chance, 1), chance.integers(-9, 10, 1) * distance / 20
+    W = x + side * np.array([[distance + gap], [3 * distance], [4 * distance], [gap - distance]])
+    return _on_a_chain(times(W, 1), times(x, 1))
+
+
+def _alike_but_for_the_last_input(chance: Chance) -> Map:
+    x = halves(chance, MANY)
+    W = np.tile(x, (3, 1))
+    W[:, 0] += 0.5
+    W[:, -1] += [2, -1.5, 0.5]
+    return _on_a_chain(W, x)
+
+
+def _tied(chance: Chance, offsets: list[list[float]]) -> Map:
+    x = halves(chance, 2)
+    return _on_a_chain(x + np.array(offsets) * any_signs(chance, 2), x)
+
+
+TIES = edge(
+    "ties",
+    lambda chance: _tied(chance, [[3, 3], [1, 0.5], [2, 3], [3, 2], [-1, -0.5]]),
+    lambda chance: _tied(chance, [[3, 3], [1, 0.5], [2, 3], [3, 2], [1, 0.5]]),
+    lambda chance: _tied(chance, [[1, 0], [0, 1], [-1, 0], [0, -1]]),
+)
+# In squares, the closest calls still differ by more than a guard.
+EDGES = [
+    *edge("large", lambda chance: _far_from_all(chance, 1e4), lambda chance: _far_from_all(chance, 1e13)),
+    *edge(
+        "small",
+        lambda chance: scattered(chance, scale=1e-3),
+        lambda chance: _close_call(chance, 1.0, 3e-5),
+        lambda chance: _close_call(chance, 3e-3, 2e-7),
+    ),
+    *edge("units", lambda c: scattered(c, SOME, 1), lambda c: scattered(c, VERY_MANY, 2)),
+    *edge("inputs", _alike_but_for_the_last_input),
+    *edge(
+        "zeros",
+        lambda chance: _tied(chance, [[3, 3], [0.5, 0], [2, 3], [3, 2], [0, 0]]),
+        lambda chance: scattered(chance)._replace(X=np.zeros((1, 2))),
+        lambda chance: _on_a_chain(np.vstack([4 + halves(chance, (3, 2)), [0, 0]]), halves(chance, 2) / 4),
+    ),
+]
+one_unit = st.builds(_on_a_chain, decimals((1, 2)), decimals(2))
+
+
+def _sheet(*shape: int) -> Array:
+    return np.array(list(np.ndindex(shape)), dtype=float)
+
+
+def _shuffled(chance: Chance, *shape: int) -> Array:
+    """The places of an ordinary grid, with the first and the second no longer side by side."""
+    grid = _sheet(*shape)
+    return np.vstack([grid[0], grid[-1], chance.permutation(grid[1:-1])])
+
+
+def _spread(chance: Chance, scale: float) -> tuple[Array, int, float]:
+    return _sheet(3, 3) * scale, int(chance.integers(9)), float(chance.choice([1.0, 1.25])) * scale
+
+
+# Grids, each with a unit and a radius.
+PLACES = [
+    *edge("order", lambda c: (_shuffled(c, 3, 3), 0, 1.0), lambda c: (_shuffled(c, 5), 0, 1.0)),
+    *edge("order", lambda chance: (_sheet(3, 3) * 2 - chance.integers(1, 9), 4, 2.0)),
+    *edge(
+        "fractions", lambda chance: _spread(chance, 0.25), lambda c: (_sheet(3, 3), int(c.integers(9)), 1.414)
+    ),
+    *edge("fractions", lambda chance: (_sheet(3, 3), int(chance.integers(9)), 1.415)),
+    *edge("large", lambda chance: _spread(chance, 2.0**20)),
+    *edge("small", lambda c: _spread(c, 2.0**-12), lambda c: (chain(6), int(c.integers(6)), 0.999996)),
+    *edge(
+        "inputs",
+        lambda c: (_sheet(2, 2, 3), int(c.integers(12)), 1.0),
+        lambda c: (_sheet(2, 1, 2, 2), int(c.integers(8)), 1.5),
+    ),
+    *edge("units", lambda chance: (_sheet(12, 12), int(chance.integers(132, 144)), 5.0)),
+    *edge("setting", lambda chance: (chain(MANY), int(chance.integers(9)), 120.0)),
+    *edge("repeats", lambda chance: (_sheet(3)[[0, 1, 0, 2, 1]] + chance.integers(9), 2, 0.0)),
+]
+
+
+def placed_on(drawn: tuple[Array, int, float]) -> tuple[Map, float, float]:
+    """A map on the grid whose winner is that unit, with a rate and the radius."""
+    grid, unit, radius = drawn
+    W = 1 + (np.arange(len(grid)) - unit)[:, None] % len(grid) / 2
+    return Map(W, grid, np.zeros((1, 1)) + 0.25), 0.5, radius

@@ -1,6 +1,7 @@
 """Known mistakes in choosing a winner, in choosing its neighbours, and in moving them."""
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from deltagrade_reference import competitive as reference
 from deltagrade_reference.competitive import distances, neighbourhood, pull, winner
 from deltagrade_spec.competitive.model import rule
 from deltagrade_spec.judging import Array
+from deltagrade_spec.loop_mistakes import ROW_SLIPS, add_loop_mistakes
 from deltagrade_spec.rules import Methods
 
 
@@ -91,3 +93,12 @@ rule.mistake(
     _scheduling(lambda etas, radii: (etas, np.full_like(radii, radii[0]))),
     _scheduling(lambda etas, radii: (np.full_like(etas, etas[0]), np.full_like(radii, radii[0]))),
 )
+rule.mistake(
+    "loops-swapped",
+    "You run the whole schedule on each row before going on to the next. An epoch is one turn for every row, "
+    "so the loop over the rows belongs inside the loop over the epochs.",
+    som_train=lambda m, W, grid, X, *schedule: reduce(
+        lambda W, x: reference.som_train(W, grid, x[None], *schedule), X, W
+    ),
+)
+add_loop_mistakes(rule, "som_train", ROW_SLIPS)

@@ -7,11 +7,27 @@ from hypothesis import strategies as st
 
 from deltagrade_reference import features_and_kernels as reference
 from deltagrade_reference import perceptron
-from deltagrade_reference.units import with_bias
+from deltagrade_reference.units import sign, with_bias
+from deltagrade_spec.edges import (
+    MANY,
+    SMALL,
+    SOME,
+    VERY_MANY,
+    Chance,
+    any_signs,
+    beside,
+    by_chance,
+    edge,
+    halves,
+    mapped,
+    reals,
+    times,
+)
 from deltagrade_spec.features_and_kernels.feature_laws import GRID, XOR_T, XOR_X
 from deltagrade_spec.features_and_kernels.model import rule
 from deltagrade_spec.judging import Array, Case, Miss, as_array, call, show
-from deltagrade_spec.strategies import arrays_of, bipolars, decimals, orders
+from deltagrade_spec.strategies import Sample, arrays_of, bipolars, decimals, orders, samples_near
+from deltagrade_spec.unit_edges import class_edges, sample_edges
 
 
 class Counted(NamedTuple):
@@ -22,6 +38,10 @@ class Counted(NamedTuple):
     t: Array
     new: Array
     """Rows that were not trained on."""
+
+
+Votes = tuple[Array, Array, Array, Array]
+"""The counts, the targets, the kernel and the classes that are due."""
 
 
 @st.composite
@@ -51,7 +71,29 @@ def separates(reply: Any, *, pulls: Array, strict: Array, X: Array) -> None:
         raise Miss(f"returned {show(alpha)}, which still gets the row for {show(X[wrong[0]])} wrong")
 
 
-@rule.law("primal_weights", counted(), count=50)
+def _counted_once_or_twice(sample: Sample) -> Counted:
+    return Counted(np.resize([1.0, 2.0], len(sample.X)), sample.X, sample.t, sample.X)
+
+
+def _many_mistakes(chance: Chance) -> Counted:
+    X = halves(chance, (2, 2))
+    return Counted(np.array([chance.integers(4200, 5000) * 8 + 3, 300.0]), X, any_signs(chance, 2), X)
+
+
+def _small_rows(chance: Chance) -> Counted:
+    """The bias is zero, so that it does not swamp the other weights."""
+    X = reals(chance, (2, 3), SMALL)
+    return Counted(np.full(2, 3.0), X, np.array([1.0, -1.0]), X)
+
+
+COUNTS = [
+    *mapped([each for each in sample_edges() if each.kind != "small"], _counted_once_or_twice),
+    *edge("large", _many_mistakes),
+    *edge("small", _small_rows),
+]
+
+
+@rule.law("primal_weights", counted(), examples=COUNTS, count=30)
 def weights_are_the_counted_rows(drawn: Counted) -> Case:
     """The weights are the sum of all the corrections: each row, times its target, once for each mistake."""
     alpha, X, t, _ = drawn
@@ -67,31 +109,78 @@ def tied(draw: st.DrawFn) -> Counted:
     return Counted(np.full(2, draw(st.sampled_from([1.0, 2.0, 3.0]))), X, np.array([1.0, -1.0]), new)
 
 
-@rule.law("kernel_predict", counted(), examples=[tied()], count=50)
-def dual_predicts_as_primal(drawn: Counted) -> Case:
-    """The counts and the kernel classify a new point just as the weights that they stand for would."""
+def _voting(drawn: Counted) -> Votes:
     alpha, X, t, new = drawn
     due = perceptron.predict(reference.primal_weights(alpha, X, t), new)
-    return call("kernel_predict", alpha, t, with_bias(new) @ with_bias(X).T).returns(due)
+    return alpha, t, with_bias(new) @ with_bias(X).T, due
+
+
+def _as_features(sample: Sample) -> Votes:
+    """Each training row is one feature, and the kernel holds that feature's term of the net input."""
+    w, X, _ = sample
+    alpha, t = np.resize([1.0, 2.0], len(w)), sign(w)
+    return alpha, t, times(with_bias(X) * np.abs(w) / alpha, 1), perceptron.predict(w, X)
+
+
+def _outvoted(chance: Chance) -> Votes:
+    """Only the full size of the first count outweighs the second row."""
+    count = float(chance.integers(40_000, 70_000))
+    K = np.array([[1.0, 0.9 * count // 1], [1.0, 1.1 * count // 1]])
+    return np.array([count, 1.0]), np.array([1.0, -1.0]), K, np.array([1.0, -1.0])
+
+
+VOTES = [
+    tied().map(_voting),
+    samples_near([0.5, -1], [[1], [0.1]], [1, 1]).map(_as_features),
+    *mapped(class_edges(12, MANY), _as_features),
+    *edge("large", _outvoted),
+]
+
+
+@rule.law("kernel_predict", counted().map(_voting), examples=VOTES, count=35)
+def dual_predicts_as_primal(drawn: Votes) -> Case:
+    """The counts and the kernel classify a new point just as the weights that they stand for would."""
+    *arguments, due = drawn
+    return call("kernel_predict", *arguments).returns(due)
 
 
 # Nothing separates these, so the counts grow for as long as training goes on.
 contradictions = decimals((1, 2), 0.5).map(
     lambda row: Counted(np.zeros(2), np.vstack([row, row]), np.array([-1.0, 1.0]), row)
 )
+AT_THE_ORIGIN = Counted(np.zeros(2), np.zeros((2, 1)), np.array([-1.0, 1.0]), np.zeros((1, 1)))
+
+
+def _rows(chance: Chance, count: int) -> Counted:
+    """The last two rows contradict each other, so that every pass counts, up to its end."""
+    X, t = halves(chance, (count, 1)), any_signs(chance, count)
+    X[-1], t[-1] = X[-2], -t[-2]
+    return Counted(np.zeros(count), X, t, X)
+
+
+# Scaling the kernel changes no class, and by a power of two it changes no tie.
+TRAININGS = [
+    st.tuples(contradictions, st.just(0), st.just(1.0)),
+    *(st.tuples(by_chance(lambda chance: _rows(chance, 8)), st.just(6), st.just(1.0)) for _ in range(2)),
+    *beside(edge("large", lambda chance: _rows(chance, 8)), 3, 2.0**24),
+    *beside(edge("small", lambda chance: _rows(chance, 8)), 3, 2.0**-24),
+    *edge("small", st.integers(3, 9).map(lambda epochs: (AT_THE_ORIGIN, epochs, 2.0**-34))),
+    *beside(edge("rows", lambda chance: _rows(chance, SOME)), 1, 1.0),
+    *beside(edge("epochs", contradictions), VERY_MANY, 1.0),
+]
 
 
 @rule.law(
     "kernel_train",
-    st.tuples(counted(), st.sampled_from([2, 3, 1, 5, 0])),
-    examples=[st.tuples(contradictions, epochs) for epochs in (st.integers(40, 45), st.just(0))],
-    count=50,
+    st.tuples(counted(), st.sampled_from([2, 3, 1, 5, 0]), st.just(1.0)),
+    examples=TRAININGS,
+    count=30,
 )
-def dual_equals_primal(drawn: tuple[Counted, int]) -> Case:
+def dual_equals_primal(drawn: tuple[Counted, int, float]) -> Case:
     """Given dot products of the features, the dual errs on the same rows as a perceptron on the features."""
-    (_, X, t, _), epochs = drawn
+    (_, X, t, _), epochs, scale = drawn
     features = reference.quadratic_features(X)
-    training = call("kernel_train", with_bias(features) @ with_bias(features).T, t, epochs)
+    training = call("kernel_train", scale * with_bias(features) @ with_bias(features).T, t, epochs)
     return training.returns(primal_mistakes(features, t, epochs))
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from deltagrade_reference import features_and_kernels as reference
 from deltagrade_reference.units import with_bias
+from deltagrade_spec.edges import LARGE, MANY, SMALL, SOME, Chance, beside, edge, halves, reals
 from deltagrade_spec.features_and_kernels.model import rule
 from deltagrade_spec.judging import Array, Case, Miss, as_array, call, close, require, show
 from deltagrade_spec.strategies import decimals, grains, truth_table
@@ -24,6 +25,71 @@ def _row_sets(draw: st.DrawFn) -> tuple[Array, Array]:
     return draw(decimals((draw(sizes), n), grain)), draw(decimals((draw(sizes), n), grain))
 
 
+def _pair(
+    chance: Chance, rows: int = 2, columns: int = 3, n: int = 2, scale: float = 1.0
+) -> tuple[Array, Array]:
+    return reals(chance, (rows, n), scale), reals(chance, (columns, n), scale)
+
+
+def _with_repeats(chance: Chance) -> tuple[Array, Array]:
+    A = reals(chance, (3, 2))
+    return A[[0, 0, 1]], A[[1, 2, 0, 0]]
+
+
+def _twice(chance: Chance) -> tuple[Array, Array]:
+    A = reals(chance, (3, 2))
+    return A, A
+
+
+def _with_zeros(chance: Chance) -> tuple[Array, Array]:
+    A, B = _pair(chance, 3, n=3)
+    A[1] = A[:, 0] = B[0] = 0
+    return A, B
+
+
+def _far_apart(chance: Chance) -> tuple[Array, Array]:
+    """At γ = 1, their Gaussian kernel is about a millionth."""
+    return np.zeros((1, 1)), chance.integers(350, 380, (1, 1)) / 100
+
+
+# Pairs of sets of rows.
+REPEATS = [*edge("repeats", _with_repeats), *edge("zeros", _with_zeros)]
+PAIRS = [
+    *REPEATS,
+    *edge(
+        "rows",
+        lambda c: (halves(c, (MANY, 1)), halves(c, (2, 1))),
+        lambda c: (halves(c, (1, 1)), halves(c, (MANY, 1))),
+    ),
+    *edge(
+        "inputs", lambda chance: _pair(chance, 2, 2, 12, 0.1), lambda chance: _pair(chance, 1, 2, MANY, 0.1)
+    ),
+    *edge("same", _twice),
+]
+ROW_SETS = [
+    *REPEATS,
+    *edge("large", lambda chance: _pair(chance, scale=LARGE)),
+    *edge("small", lambda chance: _pair(chance, scale=1e-3), lambda chance: _pair(chance, scale=SMALL)),
+    *edge("rows", lambda chance: (halves(chance, (MANY, 1)),) * 2),
+    *edge("inputs", lambda chance: _pair(chance, n=12), lambda chance: (halves(chance, (1, SOME)),) * 2),
+]
+DEGREES = [
+    *beside(PAIRS, 2),
+    *beside(edge("large", lambda chance: _pair(chance, scale=LARGE)), 2),
+    # Each of these kernels is near 0.1 to the power of 5.
+    *beside(edge("small", lambda chance: (np.ones((1, 1)), chance.integers(-920, -880, (2, 1)) / 1000)), 5),
+    *beside(edge("setting", _pair), 7),
+    *beside(edge("setting", lambda chance: _pair(chance, scale=0.1)), 25),
+]
+GAMMAS = [
+    *beside(PAIRS, 0.2),
+    *beside(edge("large", lambda chance: _pair(chance, scale=1e5)), 1e-11),
+    *beside(edge("small", lambda chance: _pair(chance, scale=1e-3)), 1e5),
+    *beside(edge("small", _far_apart), 1.0),
+    *beside(edge("setting", lambda chance: _pair(chance, scale=0.1)), 25.0),
+]
+
+
 def can_express(reply: Any, *, due: Array, most: int, what: str) -> None:
     """Some bias and weights on these features, in whatever order they come, give the net inputs `due`."""
     features = as_array(reply)
@@ -37,7 +103,7 @@ def can_express(reply: Any, *, due: Array, most: int, what: str) -> None:
         raise Miss(f"returned {show(features)}; no weights on these features give {what}")
 
 
-@rule.law("quadratic_features", _row_sets(), count=50)
+@rule.law("quadratic_features", _row_sets(), examples=ROW_SETS, count=35)
 def features_are_inputs_and_products(drawn: tuple[Array, Array]) -> Case:
     """The features are the inputs, then every product of two of them, in the stated order."""
     return call("quadratic_features", drawn[0]).returns(reference.quadratic_features(drawn[0]))
@@ -49,7 +115,12 @@ def xor_becomes_separable(X: Array) -> Case:
     return call("quadratic_features", X).satisfies(can_express, due=XOR_T, most=5, what="XOR")
 
 
-@rule.law("quadratic_features", st.tuples(decimals(2, 0.5), decimals(2, 0.5, zero=False)), count=8)
+@rule.law(
+    "quadratic_features",
+    st.tuples(decimals(2, 0.5), decimals(2, 0.5, zero=False)),
+    count=8,
+    needs=("xor-becomes-separable",),
+)
 def circles_become_separable(drawn: tuple[Array, Array]) -> Case:
     """On the features, one unit can tell the inside of any circle from the outside."""
     shift, centre = drawn
@@ -62,10 +133,15 @@ def circles_become_separable(drawn: tuple[Array, Array]) -> Case:
     )
 
 
-@rule.law("polynomial_kernel", st.tuples(_row_sets(), st.sampled_from([2, 1, 3, 4])), count=50)
+@rule.law(
+    "polynomial_kernel", st.tuples(_row_sets(), st.sampled_from([2, 1, 3, 4])), examples=DEGREES, count=35
+)
 def polynomial_kernel_is_a_dot_product(drawn: tuple[tuple[Array, Array], int]) -> Case:
     """The kernel is the dot product of two rows' products of `degree` factors, the bias input among them."""
     (A, B), degree = drawn
+
+    if (A.shape[1] + 1) ** degree > 10**5:  # Too many products to list.
+        return call("polynomial_kernel", A, B, degree).returns(reference.polynomial_kernel(A, B, degree))
 
     def products(X: Array) -> Array:
         features = rows = with_bias(X)
@@ -76,7 +152,12 @@ def polynomial_kernel_is_a_dot_product(drawn: tuple[tuple[Array, Array], int]) -
     return call("polynomial_kernel", A, B, degree).returns(products(A) @ products(B).T)
 
 
-@rule.law("gaussian_kernel", st.tuples(_row_sets(), st.sampled_from([0.5, 1.0, 0.1, 2.0, 0.25])), count=50)
+@rule.law(
+    "gaussian_kernel",
+    st.tuples(_row_sets(), st.sampled_from([0.5, 1.0, 0.1, 2.0, 0.25])),
+    examples=GAMMAS,
+    count=35,
+)
 def gaussian_kernel_falls_with_distance(drawn: tuple[tuple[Array, Array], float]) -> Case:
     """The kernel of two rows is exp(−γ × their squared distance)."""
     (A, B), gamma = drawn

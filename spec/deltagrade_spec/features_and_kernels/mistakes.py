@@ -9,6 +9,7 @@ import numpy as np
 from deltagrade_reference import features_and_kernels as reference
 from deltagrade_reference.units import Array, sign, with_bias
 from deltagrade_spec.features_and_kernels.model import FeaturesAndKernels, rule
+from deltagrade_spec.loop_mistakes import add_loop_mistakes
 from deltagrade_spec.rules import Methods
 
 
@@ -62,10 +63,11 @@ rule.mistake(
 )
 rule.mistake(
     "features-out-of-order",
-    "You have the right features in another order, with all the squares together. That would learn just as "
+    "You have the right features in another order. That would learn just as "
     "well, but the weights would not line up with the order that the assignment states.",
     multiplying(lambda columns: [*zip(columns, columns, strict=True), *combinations(columns, 2)]),
     multiplying(lambda columns: [*combinations(columns, 2), *zip(columns, columns, strict=True)]),
+    multiplying(lambda columns: [(i, j) for i in columns for j in range(i + 1)]),
 )
 rule.mistake(
     "inputs-dropped",
@@ -118,6 +120,13 @@ rule.mistake(
     {"primal_weights": lambda m, alpha, X, t: (alpha * t) @ X},
 )
 rule.mistake(
+    "bias-added",
+    "You add a bias to the votes. The kernel has taken its place, so the votes alone give the net input.",
+    {"kernel_predict": lambda m, alpha, t, K: sign((K + 1) @ (alpha * t))},
+    {"kernel_predict": lambda m, alpha, t, K: sign(K @ (alpha * t) + 1)},
+    counting(lambda k, alpha, t, target: sign((k + 1) @ (alpha * t)) != target),
+)
+rule.mistake(
     "tie-not-positive",
     "A net input of exactly zero belongs to the class +1. So a tie is a mistake for a negative row, and for "
     "a negative row only.",
@@ -150,3 +159,4 @@ rule.mistake(
     {"kernel_train": lambda m, K, t, epochs: reference.kernel_train(K, t, 1)},
     {"kernel_train": lambda m, K, t, epochs: reference.kernel_train(K, t, 1) if epochs else None},
 )
+add_loop_mistakes(rule, "kernel_train", ["one-epoch-short", "one-epoch-extra", "zero-epochs-mishandled"])

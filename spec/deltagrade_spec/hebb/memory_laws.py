@@ -1,5 +1,6 @@
 """Laws of recoding patterns, storing pairs of them and recalling one from the other."""
 
+from dataclasses import replace
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -7,9 +8,12 @@ import numpy as np
 from hypothesis import strategies as st
 
 from deltagrade_reference import hebb as reference
+from deltagrade_reference.units import with_bias
+from deltagrade_spec.edges import MANY, MOST, SOME, Chance, any_signs, by_chance, edge, mapped, reals, times
 from deltagrade_spec.hebb.model import rule
-from deltagrade_spec.judging import Array, Case, Miss, as_array, call, close, show
-from deltagrade_spec.strategies import arrays_of, bipolars, decimals, orders
+from deltagrade_spec.judging import Array, Case, Miss, as_array, call, close, expect, require, show
+from deltagrade_spec.strategies import Sample, arrays_of, bipolars, decimals, orders
+from deltagrade_spec.unit_edges import class_edges
 
 sizes = st.integers(1, 5)
 
@@ -61,31 +65,84 @@ def echoes(reply: Any, *, S: Array, due: Array) -> None:
 bits = st.one_of(sizes, st.tuples(sizes, sizes)).flatmap(lambda shape: arrays_of((0.0, 1.0), shape))
 
 
-@rule.law("to_bipolar", bits, examples=[orders(6).map(lambda order: order % 2.0)], count=20)
+def _random_pairs(chance: Chance, count: int, inputs: int, outputs: int) -> Pairs:
+    """The first input and the first output always agree, so one weight is as large as it can be."""
+    S, T = any_signs(chance, (count, inputs)), any_signs(chance, (count, outputs))
+    T[:, 0] = S[:, 0]
+    return Pairs(S, T)
+
+
+def _layer(sample: Sample) -> tuple[Array, Array]:
+    """A memory with an output for each row of the sample, whose sum is that row's net input."""
+    s = np.resize([1.0, -1.0, -1.0], len(sample.w))
+    return times(with_bias(sample.X) * sample.w * s, 1), s
+
+
+def keeps_shape(reply: Any, *, due: Array) -> None:
+    """Judges the values, and also the axes of length one that other judges let go."""
+    expect(reply, due)
+    require(
+        np.shape(reply) == due.shape,
+        f"returned the shape {np.shape(reply)}; it should be {due.shape}",
+        symptom="shape",
+    )
+
+
+squares = orthogonal_pairs().filter(
+    lambda pairs: pairs.S.shape[1] == pairs.T.shape[1] and np.diag(pairs.T.T @ pairs.S).any()
+)
+BITS = [
+    arrays_of((0.0, 1.0), (2, 1, 4)),
+    orders(6).map(lambda order: order % 2.0),
+    *(st.tuples(st.integers(6, 9), st.integers(1, 3)).map(fill) for fill in (np.zeros, np.ones)),
+    *edge("inputs", lambda c: 1.0 * c.integers(2, size=(2, 3, 2)), lambda c: 1.0 * c.integers(2, size=MANY)),
+    *edge("rows", lambda c: 1.0 * c.integers(2, size=(MANY, 2))),
+]
+PAIRS = [
+    by_chance(lambda chance: _random_pairs(chance, 3, 4, 4)),
+    *edge("rows", lambda c: _random_pairs(c, SOME, 2, 1), lambda c: _random_pairs(c, MOST, 2, 1)),
+    *edge("inputs", lambda c: _random_pairs(c, 2, MANY, 2)),
+    *edge("units", lambda c: _random_pairs(c, 2, 2, MANY)),
+    *edge("repeats", lambda c: Pairs(*(part[[0, 0, 1, 0]] for part in _random_pairs(c, 2, 6, 3)))),
+    *edge("same", lambda c: Pairs(*[any_signs(c, (3, 5))] * 2)),
+]
+CUES = [
+    tied_cues(),
+    *(
+        replace(each, kind="units") if each.kind == "rows" else each
+        for each in mapped(class_edges(8, MANY), _layer)
+    ),
+    *edge("fractions", lambda c: (reals(c, (12, 3), 0.1), any_signs(c, 3))),
+    *edge("inputs", lambda c: (np.outer([1, -1], s := any_signs(c, MANY)), s)),
+]
+
+
+@rule.law("to_bipolar", bits, examples=BITS, count=15)
 def zero_becomes_minus_one(X: Array) -> Case:
     """Recoding turns each 0 into −1 and keeps each 1."""
-    return call("to_bipolar", X).returns(reference.to_bipolar(X))
+    recoding, due = call("to_bipolar", X), reference.to_bipolar(X)
+    return recoding.satisfies(keeps_shape, due=due) if X.ndim > 2 else recoding.returns(due)
 
 
-@rule.law("associate", _pairs(), count=50)
+@rule.law("associate", _pairs(), examples=PAIRS, count=30)
 def memory_sums_outer_products(drawn: Pairs) -> Case:
     """The weight from an input to an output adds up their products over all the pairs."""
     return call("associate", *drawn).returns(reference.associate(*drawn))
 
 
-@rule.law("associate", orthogonal_pairs(), count=20)
+@rule.law("associate", orthogonal_pairs(), examples=[squares], count=12)
 def orthogonal_patterns_do_not_interfere(drawn: Pairs) -> Case:
     """For orthogonal bipolar patterns of length n, W turns each into exactly n times its partner."""
     return call("associate", *drawn).satisfies(echoes, S=drawn.S, due=drawn.S.shape[1] * drawn.T)
 
 
-@rule.law("recall", cues(), examples=[tied_cues()], count=50)
+@rule.law("recall", cues(), examples=CUES, count=30)
 def recall_thresholds_each_output(drawn: tuple[Array, Array]) -> Case:
     """Each output is +1 where its weighted sum is zero or more, and −1 elsewhere."""
     return call("recall", *drawn).returns(reference.recall(*drawn))
 
 
-@rule.law("recall", orthogonal_pairs(), count=20)
+@rule.law("recall", orthogonal_pairs(), count=12)
 def orthogonal_patterns_are_recalled(drawn: Pairs) -> Case:
     """A memory of orthogonal patterns gives back a stored pattern's partner exactly."""
     return call("recall", reference.associate(*drawn), drawn.S[-1]).returns(drawn.T[-1])

@@ -8,6 +8,7 @@ import numpy as np
 from deltagrade_reference import hebb as reference
 from deltagrade_reference.units import Array, net_input, sign, with_bias
 from deltagrade_spec.hebb.model import Hebb, rule
+from deltagrade_spec.loop_mistakes import EPOCH_SLIPS, ROW_SLIPS, add_loop_mistakes
 from deltagrade_spec.rules import Methods
 
 
@@ -51,6 +52,11 @@ rule.mistake(
     adding(lambda t, a: max(t, 0)),
 )
 rule.mistake(
+    "targets-recoded",
+    "You turn a target of 0 into −1. Use each target just as it is given, even though a 0 teaches nothing.",
+    adding(lambda t, a: t or -1),
+)
+rule.mistake(
     "rate-ignored",
     "Your steps are the same size whatever η is. The learning rate scales the whole step.",
     learn=lambda m, w, x, t, eta: reference.hebb_step(w, x, t, 1.0),
@@ -69,6 +75,7 @@ rule.mistake(
     "single-pass",
     "You make one pass, however many are asked for. Each pass adds the same amount again.",
     {"train": lambda m, w, X, t, eta, epochs: m.passes(w, X, t, eta, 1)},
+    {"train": lambda m, w, X, t, eta, epochs: m.passes(w, X, t, eta, min(epochs, 1))},
     {"train": lambda m, w, X, t, eta, epochs: m.passes(w, X, t, eta, 1) if epochs else None},
 )
 rule.mistake(
@@ -89,6 +96,11 @@ rule.mistake(
     associate=lambda m, S, T: S.T @ T,
 )
 rule.mistake(
+    "diagonal-zeroed",
+    "You set the diagonal of a square memory to zero, as Hopfield does. Here every weight is a sum of products.",
+    associate=lambda m, S, T: (W := T.T @ S) * (1 - np.eye(*W.shape) * (len(W) == W.shape[1])),
+)
+rule.mistake(
     "remembers-last-pair-only",
     "Your matrix holds only the last pair. Each pair's products are added to those of the pairs before it.",
     associate=lambda m, S, T: np.outer(T[-1], S[-1]),
@@ -104,4 +116,10 @@ rule.mistake(
     "comparison gives −1.",
     {"recall": lambda m, W, s: np.sign(W @ s)},
     {"recall": lambda m, W, s: -sign(-W @ s)},
+)
+# Here the order of the steps makes no difference.
+add_loop_mistakes(
+    rule,
+    "train",
+    [name for name in EPOCH_SLIPS + ROW_SLIPS if name not in ("rows-reordered", "loops-swapped")],
 )

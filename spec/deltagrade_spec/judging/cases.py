@@ -48,6 +48,8 @@ class Case:
     calls: tuple[Call, ...]
     judge: Judge
     data: dict[str, Any]
+    edge: str = ""
+    """The kind of edge that it lies at, if it is not an ordinary case."""
 
 
 def call(role: str, *args: Any) -> Call:

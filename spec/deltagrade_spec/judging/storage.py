@@ -70,7 +70,7 @@ def unpack(stored: Any) -> Any:
 
 def pack_case(case: Case, name_of: Callable[[Judge], str]) -> list[Any]:
     """A case as JSON data, with its judge under the name that `name_of` gives."""
-    calls = [[call.role, *map(pack, call.args)] for call in case.calls]
+    calls = [[call.role, *_pack_arguments(call.args, keep_same=case.edge == "same")] for call in case.calls]
     data = {key: pack(value) for key, value in case.data.items()}
     return [calls, data, None if case.judge is expect else name_of(case.judge)]
 
@@ -79,10 +79,26 @@ def unpack_case(stored: list[Any], sources: dict[str, str]) -> Case:
     """The case that `pack_case` stored. `sources` holds each judge's code by name."""
     calls, data, name = stored
     return Case(
-        tuple(Call(role, tuple(map(unpack, args))) for role, *args in calls),
+        tuple(Call(role, _unpack_arguments(args)) for role, *args in calls),
         expect if name is None else _compiled(name, sources[name]),
         {key: unpack(value) for key, value in data.items()},
     )
+
+
+def _pack_arguments(args: tuple[Any, ...], *, keep_same: bool) -> list[Any]:
+    """With `keep_same`, an array that is passed twice is stored the second time as its first place."""
+    firsts = [next(place for place, other in enumerate(args) if other is arg) for arg in args]
+    return [
+        {"same": first} if keep_same and first < place and isinstance(arg, np.ndarray) else pack(arg)
+        for place, (arg, first) in enumerate(zip(args, firsts, strict=True))
+    ]
+
+
+def _unpack_arguments(stored: list[Any]) -> tuple[Any, ...]:
+    args: list[Any] = []
+    for each in stored:
+        args.append(args[each["same"]] if isinstance(each, dict) and "same" in each else unpack(each))
+    return tuple(args)
 
 
 @cache

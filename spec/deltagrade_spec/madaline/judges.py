@@ -27,10 +27,16 @@ def rests(reply: Any, *, W: Array) -> None:
         raise Miss(f"moved {units_named(moved)}, though the output was already right", symptom="restless")
 
 
-def reverses(reply: Any, *, W: Array, row: Array, t: float, allowed: list[int]) -> None:
-    """The first few of the `allowed` units, and no others, moved along `row` to the target's side."""
+def reverses(
+    reply: Any, *, W: Array, row: Array, t: float, allowed: list[int], twins: tuple[int, ...] = ()
+) -> None:
+    """The first few of the `allowed` units, and no others, moved along `row` to the target's side.
+
+    `twins` are as confident as the one allowed unit, so any one of them may move in its place.
+    """
     new = as_array(reply, W.shape)
     moved, before = moved_units(new, W), W @ row
+    allowed = moved if len(moved) == 1 and moved[0] in twins else allowed
     if not moved or moved != sorted(allowed[: len(moved)]):
         due = units_named(allowed[:1]) + (f" (or {units_named(allowed)})" if len(allowed) > 1 else "")
         raise Miss(
@@ -41,7 +47,7 @@ def reverses(reply: Any, *, W: Array, row: Array, t: float, allowed: list[int]) 
     for unit in moved:
         change, old, now = new[unit] - W[unit], float(before[unit]), float(new[unit] @ row)
         went = f"took the net input of unit {unit} from {show(old)} to {show(now)}"
-        if not close(change, change[0] * row):
+        if not close(change, change @ row / (row @ row) * row):
             raise Miss(
                 f"changed unit {unit} by {show(change)}, which is not along the input {show(row)}",
                 symptom=off_course(W[unit], new[unit], row),
@@ -95,6 +101,24 @@ def equals_single_rows(
         if not same_reversals(before, after, alone, np.append(1.0, X[row]), t[row]):
             raise miss
         before = after
+
+
+def equals_its_parts(reply: Any, *, W: Array, first: tuple[Any, ...], rest: tuple[Any, ...]) -> Rounds:
+    """Judges that a long run equals its `first` part, and then the `rest` from where that ends."""
+
+    def after(start: Array, *parts: tuple[Any, ...]) -> Any:
+        for part in parts:
+            start = as_array((yield call("mri_train", start, *part)), W.shape)
+        return start
+
+    got, end = as_array(reply, W.shape), (yield from after(W, first, rest))
+    if close(got, end):
+        return
+    # A step of random size differs from call to call. Then even a short run is not the sum of its parts.
+    X, eta = np.ones((4, W.shape[1] - 1)), 1.5 / W.shape[1]
+    once, twice = ((X[:rows], np.resize([1.0, -1.0], rows), eta, "or", 1) for rows in (2, 4))
+    if close((yield from after(W, once, once)), (yield from after(W, twice))):
+        raise Miss(f"returned {show(got)}; the same run in two parts gives {show(end)}")
 
 
 def same_reversals(old: Array, new: Array, other: Array, row: Array, t: float) -> bool:

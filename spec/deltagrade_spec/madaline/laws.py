@@ -10,7 +10,20 @@ from deltagrade_reference.units import with_bias
 from deltagrade_spec.judging import Array, Call, Case, call, together
 from deltagrade_spec.madaline import judges
 from deltagrade_spec.madaline.model import rule
-from deltagrade_spec.madaline.states import Network, State, exact_states, networks, runs, states
+from deltagrade_spec.madaline.states import (
+    LONG_RUNS,
+    NETWORK_EDGES,
+    RESTING_EDGES,
+    STEP_EDGES,
+    TIED_STATES,
+    Network,
+    Part,
+    State,
+    exact_states,
+    networks,
+    runs,
+    states,
+)
 from deltagrade_spec.strategies import near
 
 XOR_X = np.array([[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]])
@@ -52,16 +65,17 @@ def _reverses_least_confident(step: Call, state: State) -> Case:
     W, x, t, _, gate = state
     a = reference.net_inputs(W, x)
     allowed = reference.dissenters(a, t)[: reference.reversals_needed(a, t, gate)]
-    return step.satisfies(judges.reverses, W=W, row=with_bias(x), t=t, allowed=allowed)
+    twins = tuple(np.flatnonzero(a == a[allowed[0]]).tolist()) if len(allowed) == 1 else ()
+    return step.satisfies(judges.reverses, W=W, row=with_bias(x), t=t, allowed=allowed, twins=twins)
 
 
-@rule.law("madaline_predict", networks(), count=100)
+@rule.law("madaline_predict", networks(), examples=NETWORK_EDGES, count=60)
 def gate_counts_the_votes(network: Network) -> Case:
     """Each unit votes with the sign of its net input, and the gate turns the votes into ±1."""
     return call("madaline_predict", *network).returns(reference.madaline_predict(*network))
 
 
-@rule.law("madaline_predict", networks(tied=True), count=30, alone=False)
+@rule.law("madaline_predict", networks(tied=True), count=20, alone=False)
 def zero_votes_plus(network: Network) -> Case:
     """A unit whose net input is exactly zero votes +1."""
     return call("madaline_predict", *network).returns(reference.madaline_predict(*network))
@@ -73,13 +87,19 @@ def xor_is_represented(network: Network) -> Case:
     return call("madaline_predict", *network).returns(XOR_T)
 
 
-@rule.law("mri_step", states("agreed"), examples=PLAIN_STATES, count=100)
+@rule.law(
+    "mri_step",
+    states("agreed"),
+    examples=[*PLAIN_STATES, *STEP_EDGES],
+    count=60,
+    needs=("mri-rests-when-right",),
+)
 def mri_flips_least_confident(state: State) -> Case:
     """On a wrong output, the unit closest to zero moves along the input and changes its sign."""
     return _reverses_least_confident(call("mri_step", *state), state)
 
 
-@rule.law("mri_step", states("any"), examples=PLAIN_STATES, count=120)
+@rule.law("mri_step", states("any"), examples=[*PLAIN_STATES, *TIED_STATES], count=80)
 def mri_chooses_among_wrong_voters(state: State) -> Case:
     """Only units that voted wrongly move: the least confident first, and no more than the gate needs."""
     return _reverses_least_confident(call("mri_step", *state), state)
@@ -91,7 +111,7 @@ def mri_spares_a_unit_on_zero(state: State) -> Case:
     return _reverses_least_confident(call("mri_step", *state), state)
 
 
-@rule.law("mri_step", states("correct"), alone=False)
+@rule.law("mri_step", states("correct"), examples=RESTING_EDGES, count=40, alone=False)
 def mri_rests_when_right(state: State) -> Case:
     """When the output is right, no weight changes, even if some units voted wrongly."""
     return call("mri_step", *state).satisfies(judges.rests, W=state.W)
@@ -102,19 +122,19 @@ def _trains_as_a_step(state: State) -> Case:
     return _reverses_least_confident(call("mri_train", W, x[None], np.array([t]), eta, gate, 1), state)
 
 
-@rule.law("mri_train", states("agreed"), examples=PLAIN_STATES, count=30)
+@rule.law("mri_train", states("agreed"), examples=[*PLAIN_STATES, *STEP_EDGES], count=15)
 def training_on_one_row_is_a_step(state: State) -> Case:
     """One epoch on one row is one step of MRI."""
     return _trains_as_a_step(state)
 
 
-@rule.law("mri_train", states("any"), examples=[*ZERO_VOTERS, *PLAIN_STATES], count=20)
+@rule.law("mri_train", states("any"), examples=[*ZERO_VOTERS, *PLAIN_STATES, *TIED_STATES], count=20)
 def training_chooses_among_wrong_voters(state: State) -> Case:
     """In training too, only units that voted wrongly move, and no more than the gate needs."""
     return _trains_as_a_step(state)
 
 
-@rule.law("mri_train", runs(), examples=[contradictions(12, 14), contradictions(0, 0)], count=39, alone=False)
+@rule.law("mri_train", runs(), examples=[contradictions(5, 7), contradictions(0, 0)], count=25, alone=False)
 def mri_training_equals_its_steps(run: tuple[Array, Array, Array, float, str, int]) -> Case:
     """Training takes one step for each row, in order, for the given number of epochs."""
     W, X, t, eta, gate, epochs = run
@@ -122,6 +142,13 @@ def mri_training_equals_its_steps(run: tuple[Array, Array, Array, float, str, in
     return call("mri_train", *run).satisfies(
         judges.equals_single_rows, W=W, X=X, t=t, eta=eta, gate=gate, order=order
     )
+
+
+@rule.law("mri_train", examples=LONG_RUNS, alone=False)
+def long_training_equals_its_parts(drawn: tuple[Array, Part, Part, Part]) -> Case:
+    """Training goes through every row and every epoch, however many there are."""
+    W, whole, first, rest = drawn
+    return call("mri_train", W, *whole).satisfies(judges.equals_its_parts, W=W, first=first, rest=rest)
 
 
 @rule.law("mri_train", examples=XOR_SOLUTIONS, alone=False)

@@ -8,6 +8,7 @@ from deltagrade_reference import madaline as reference
 from deltagrade_reference.adaline import delta_step
 from deltagrade_reference.madaline import dissenters, gate_output, net_inputs
 from deltagrade_reference.units import Array, net_input, sign, with_bias
+from deltagrade_spec.loop_mistakes import add_loop_mistakes
 from deltagrade_spec.madaline.model import Madaline, as_many_as_needed, mri, rule, to_output
 from deltagrade_spec.rules import Methods
 
@@ -200,4 +201,38 @@ rule.mistake(
     "Only the last row of each epoch changes your weights. Look at the indentation: the step belongs inside "
     "the loop over the rows.",
     *training(lambda epochs: epochs, slice(-1, None)),
+)
+
+
+def _until_the_last_row_is_right(
+    model: Madaline, W: Array, X: Array, t: Array, eta: float, gate: str, epochs: int
+) -> Array:
+    for _ in range(epochs):
+        W = reference.mri_train(W, X[:-1], t[:-1], eta, gate, 1, step=model.mri_step)
+        if model.madaline_predict(W, X[-1], gate) == t[-1]:
+            break
+        W = model.mri_step(W, X[-1], t[-1], eta, gate)
+    return W
+
+
+# The handout's simple way: one unit, by the delta rule.
+SIMPLE_STEP = mri(lambda W, a, t, needed: dissenters(a, t)[:1])
+rule.mistake(
+    "stop-sees-last-row-only",
+    "You stop as soon as the last row of a pass is right, though earlier rows were wrong. Stop only when "
+    "every row is right.",
+    {**SIMPLE_STEP, "mri_train": _until_the_last_row_is_right},
+)
+add_loop_mistakes(
+    rule,
+    "mri_train",
+    [
+        "one-epoch-short",
+        "one-epoch-extra",
+        "first-row-skipped",
+        "last-row-skipped",
+        "rows-reordered",
+        "loops-swapped",
+    ],
+    **SIMPLE_STEP,
 )

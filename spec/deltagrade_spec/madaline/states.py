@@ -1,13 +1,31 @@
 """Strategies for Madalines. Each state is built around the votes that its law needs."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from hypothesis import strategies as st
+from numpy.typing import ArrayLike
 
 from deltagrade_reference.madaline import GATES, net_inputs, quorum
+from deltagrade_spec.edges import (
+    HAIR,
+    LONG,
+    SOME,
+    VERY_MANY,
+    Chance,
+    Edge,
+    any_signs,
+    by_chance,
+    edge,
+    halves,
+    mapped,
+    reals,
+    times,
+)
 from deltagrade_spec.judging import Array
 from deltagrade_spec.strategies import (
+    Sample,
     arrays_of,
     bipolars,
     decimals,
@@ -17,6 +35,7 @@ from deltagrade_spec.strategies import (
     signs,
     units_with_net_inputs,
 )
+from deltagrade_spec.unit_edges import class_edges
 
 CONFIDENCES = (0.5, 1.0, 1.5, 2.0, 0.2, 0.7, 0.1, 0.8, 0.9, 1.2, 0.6, 4.0, 0.05, 1.1)
 
@@ -106,3 +125,144 @@ def runs(draw: st.DrawFn) -> tuple[Array, Array, Array, float, str, int]:
     W[:, 0] = (W[:, 0] + 0.01 * np.array([1, 2, 3, 4, 5])[:units]).round(2)
     X, t = draw(bipolars((rows, n))), draw(bipolars(rows))
     return W, X, t, reversing_rate(draw, n + 1), gate, draw(st.sampled_from([1, 2, 0, 3]))
+
+
+def state_of(
+    chance: Chance, a: ArrayLike, t: float, gate: str, *, n: int = 2, x: float = 1.0, w: float = 1.0
+) -> State:
+    """A state with exactly the net inputs `a`. The scales of its inputs and weights are powers of two."""
+    row, weights = x * halves(chance, n), w * halves(chance, (np.size(a), n))
+    return State(
+        np.column_stack([np.asarray(a) - weights @ row, weights]),
+        row,
+        t,
+        float(f"{1.5 / (1 + row @ row):.2g}"),
+        gate,
+    )
+
+
+def _one_vote_short(chance: Chance, gate: str, units: int, t: float) -> State:
+    """The last unit is the least confident, and its vote is the one that the gate lacks."""
+    sides = np.where(np.arange(units) < quorum(gate, units, t) - 1, t, -t)
+    return state_of(chance, sides * np.append(1 + chance.permutation(units - 1) / 4, 0.5), t, gate, n=1)
+
+
+def _deciding(state: State) -> Network:
+    """The state's row, and one on which its last unit's vote is the other, and no other unit's is."""
+    W = np.column_stack([state.W, np.zeros(len(state.W))])
+    W[-1, -1] = state.t
+    return Network(W, np.array([[*state.x, 0.0], [*state.x, 1.0]]), state.gate)
+
+
+def _one_unit(sample: Sample) -> Network:
+    return Network(sample.w[None], sample.X, "or")
+
+
+def _with_twins(chance: Chance) -> Network:
+    """Two equal units outvote the third."""
+    unit = halves(chance, 3) + np.array([0.1, 0, 0])
+    return Network(np.array([unit, -unit, unit]), halves(chance, (3, 2)), "majority")
+
+
+def _many_units(units: int, *gates: tuple[str, float]) -> list[Edge]:
+    return edge("units", *(partial(_one_vote_short, gate=gate, units=units, t=t) for gate, t in gates))
+
+
+NETWORK_EDGES = [
+    *mapped(class_edges(12, VERY_MANY), _one_unit),
+    *mapped(_many_units(SOME + 1, ("and", 1.0), ("or", -1.0), ("majority", 1.0)), _deciding),
+    *mapped(_many_units(VERY_MANY, ("and", 1.0), ("majority", -1.0)), _deciding),
+    *edge("repeats", _with_twins),
+]
+
+
+def _with_a_barely_right_voter(chance: Chance) -> State:
+    """The first unit votes −1 by a hair, so only the second may move."""
+    state = state_of(chance, [-0.5, 0.5], -1.0, "or")
+    state.W[0] = times(state.W[0], HAIR)
+    return state
+
+
+_NEARLY = 2.0**-17
+# Net inputs stay in the thousands, since a fair step may creep across zero in small increments.
+STEP_EDGES = [
+    *edge(
+        "large",
+        lambda chance: state_of(chance, [-1400, 1500, -1100], 1.0, "majority", x=4),
+        lambda chance: state_of(chance, [-2, -0.5, -1], 1.0, "or", x=2.0**-9, w=2.0**9),
+    ),
+    *edge(
+        "small",
+        lambda chance: state_of(chance, [-0.5 - _NEARLY, -0.5], 1.0, "or"),
+        lambda chance: state_of(chance, [2.0**-9, 2.0**-10], -1.0, "and"),
+    ),
+    *edge("inputs", lambda chance: state_of(chance, [-2, -0.5, -1], 1.0, "or", n=SOME)),
+    *edge("zeros", lambda chance: state_of(chance, [1.5, 0.5], -1.0, "and", x=0)),
+    *_many_units(SOME + 1, ("or", 1.0), ("majority", -1.0)),
+]
+TIED_STATES = edge(
+    "ties",
+    # A right voter is exactly as confident as the wrong one, and comes before it or after it.
+    lambda chance: state_of(chance, [0.5, -0.5, -2], 1.0, "majority"),
+    lambda chance: state_of(chance, [2, 0.75, -0.75], -1.0, "majority"),
+    # Two wrong voters are equally confident, and one of them is enough.
+    lambda chance: state_of(chance, [-2, -0.5, -0.5], 1.0, "or"),
+) + edge("small", _with_a_barely_right_voter)
+
+
+def _barely_right(chance: Chance, t: float) -> State:
+    state = state_of(chance, [t / 2, -t], t, "or" if t > 0 else "and")
+    return state._replace(W=times(state.W, HAIR))
+
+
+RESTING_EDGES = [
+    *edge("small", partial(_barely_right, t=1.0), partial(_barely_right, t=-1.0)),
+    *edge("large", lambda chance: state_of(chance, [2.0**22, -(2.0**23)], 1.0, "or", w=2.0**22)),
+    *edge("ties", lambda chance: state_of(chance, [0, -1], 1.0, "or")),
+]
+
+Part = tuple[Array, Array, float, str, int]
+"""The arguments of training, after the weights."""
+
+
+def _in_epochs(
+    W: Array, X: Array, t: Array, eta: float, gate: str, epochs: int
+) -> tuple[Array, Part, Part, Part]:
+    return W, *((X, t, eta, gate, count) for count in (epochs, epochs // 2, epochs - epochs // 2))  # type: ignore[return-value]
+
+
+def _never_settling(chance: Chance, epochs: int = LONG) -> tuple[Array, Part, Part, Part]:
+    """Two rows contradict each other, at a rate at which each delta step overshoots further than the last."""
+    W = (halves(chance, (1, 2)) + np.array([0.1, 0])).round(1)
+    return _in_epochs(W, np.ones((2, 1)), np.array([1.0, -1.0]), 0.999, "or", epochs)
+
+
+def _one_unit_at_a_time(chance: Chance) -> tuple[Array, Part, Part, Part]:
+    """Every unit must change its vote, which takes many epochs if each step moves one."""
+    W, x, t, eta, gate = state_of(chance, -0.25 - chance.permutation(SOME) / 32, 1.0, "and", n=1)
+    return _in_epochs(W, x[None], np.array([t]), eta, gate, SOME)
+
+
+def _in_rows(chance: Chance, count: int, size: float) -> tuple[Array, Part, Part, Part]:
+    """The last two rows contradict each other, so the end of the pass counts."""
+    W, X, t = reals(chance, (2, 3)), size * any_signs(chance, (count, 2)), any_signs(chance, count)
+    X[-1], t[-1] = X[-2], -t[-2]
+    eta = float(f"{1.5 / (1 + 2 * size**2):.2g}")
+    return W, *(
+        (X[rows], t[rows], eta, "or", 1) for rows in (np.s_[:], np.s_[: count // 2], np.s_[count // 2 :])
+    )  # type: ignore[return-value]
+
+
+def _nearly_all_right(chance: Chance) -> tuple[Array, Part, Part, Part]:
+    """Two rows contradict each other. The many others are at right angles to them, and stay right."""
+    W, (X, t, eta, gate, _), *_ = _never_settling(chance)
+    X, t = np.vstack([-np.ones((SOME, 1)), X]), np.append(np.full(SOME, np.sign(W[0, 0] - W[0, 1])), t)
+    return _in_epochs(W, X, t, eta, gate, 2)
+
+
+# Each holds the weights, a run, and the two parts of that run.
+LONG_RUNS = [
+    by_chance(lambda chance: _never_settling(chance, 4)),
+    *edge("epochs", _never_settling, _one_unit_at_a_time, _nearly_all_right),
+    *edge("rows", lambda chance: _in_rows(chance, SOME, 0.7)),
+]

@@ -28,7 +28,7 @@ def keeps_flips(reply: Any, *, layers: list[Array], rows: list[Array], kept: lis
 def reversed_along(old: Array, new: Array, row: Array, unit: str) -> None:
     """Raises a Miss unless the unit moved along its input, far enough to change its sign."""
     change, before, after = new - old, float(old @ row), float(new @ row)
-    if not close(change, change[0] * row):
+    if not close(change, change @ row / (row @ row) * row):
         symptom = off_course(old, new, row)
         problem = f"changed {unit} by {show(change)}, which is not along its input {show(row)}"
         raise Miss(problem, symptom=symptom, trait=symptom)
@@ -40,9 +40,11 @@ def reversed_along(old: Array, new: Array, row: Array, unit: str) -> None:
         raise Miss(problem, symptom=symptom, trait=symptom)
 
 
-def either_difference(reply: Any, *, one_sided: list[Array], two_sided: list[Array]) -> None:
+def either_difference(
+    reply: Any, *, one_sided: list[Array], two_sided: list[Array], tolerance: float | None = None
+) -> None:
     """Judges that the reply is that of one-sided or of two-sided differences."""
     try:
-        expect(reply, two_sided)
+        expect(reply, two_sided, tolerance)
     except Miss:
-        expect(reply, one_sided)
+        expect(reply, one_sided, tolerance)

@@ -8,11 +8,24 @@ from deltagrade_reference import madaline_2_3 as reference
 from deltagrade_reference.madaline_2_3 import Layers
 from deltagrade_reference.units import sign, with_bias
 from deltagrade_spec.backprop.networks import NetworkLoss
+from deltagrade_spec.edges import GUARD, SMALL, Chance, beside, edge, mapped, with_rates
 from deltagrade_spec.judging import Array, Case, call
 from deltagrade_spec.madaline.judges import moved_units
 from deltagrade_spec.madaline_2_3 import judges
 from deltagrade_spec.madaline_2_3.model import rule, two_sided
-from deltagrade_spec.madaline_2_3.states import State, contests, smooth_states, states, with_a_unit
+from deltagrade_spec.madaline_2_3.states import (
+    BUSY_STATES,
+    SMOOTH_EDGES,
+    STEP_EDGES,
+    VOTING_EDGES,
+    State,
+    contests,
+    plain_states,
+    smooth_states,
+    states,
+    with_a_unit,
+    with_the_last_unit,
+)
 from deltagrade_spec.strategies import units_with_net_inputs
 
 network_loss = NetworkLoss(sympy.tanh)
@@ -41,6 +54,25 @@ spoilers = under((0.1, 0.2), [[0.4, -1.0, 0.0], [-0.5, -1.0, 1.0]])
 trials_past_zero = under((0.0,), [[-1.5, 0.5], [0.25, 1.0]]).map(lambda state: (*state, 1, 1))
 
 
+# Each hidden flip mends one output.
+two_helpers = under((0.1, -0.2), [[0.25, -1.0, 0.0], [0.25, 0.0, 1.0]])
+# A hidden unit and then an output unit is exactly on zero, where its vote shows.
+TIES = [under((0.0,), [[0.0, 1.0], [0.5, 1.0], [-0.5, 1.0]]), under((0.5,), [[-1.0, 1.0]])]
+# Either of two hidden units would do, and the second is less confident by very little.
+CLOSE_CONTESTS = edge("small", under((0.50001, 0.5), [[1.5, -1.0, -1.0]]))
+NUDGES = [
+    *mapped(with_rates(SMOOTH_EDGES), lambda drawn: (*drawn, 0.25)),
+    *beside(edge("setting", plain_states), 0.5, 3.0),
+    *beside(edge("setting", plain_states), 0.5, -0.25),
+    *beside(edge("setting", plain_states), 4.0, 0.25),
+]
+
+
+def _nearly_right(chance: Chance) -> tuple[Layers, Array, Array, int, int]:
+    """With a nudge of a quarter, the error is below a millionth."""
+    return [np.array([[chance.integers(275, 305) / 100, 1.0]])], np.ones(1), np.ones(1), 0, 0
+
+
 def _answered(state: State) -> State:
     return state._replace(t=reference.network_output(state.layers, state.x))
 
@@ -60,37 +92,50 @@ def _keeps_the_right_flips(state: State) -> Case:
     )
 
 
-@rule.law("network_output", states(), count=40)
+@rule.law("network_output", states(), examples=VOTING_EDGES, count=25)
 def votes_pass_from_layer_to_layer(state: State) -> Case:
     """Each unit votes with the sign of its net input, and each layer's votes are the next one's inputs."""
     return call("network_output", state.layers, state.x).returns(_answered(state).t)
 
 
-@rule.law("network_output", states(tied=True), count=20, alone=False)
+@rule.law("network_output", states(tied=True), examples=TIES, count=12, alone=False)
 def zero_votes_plus_in_every_layer(state: State) -> Case:
     """In any layer, a unit whose net input is exactly zero votes +1."""
     return call("network_output", state.layers, state.x).returns(_answered(state).t)
 
 
-@rule.law("trial_errors", with_a_unit(states()), examples=[trials_past_zero], count=50)
+@rule.law(
+    "trial_errors",
+    with_a_unit(states()),
+    examples=[trials_past_zero, *mapped(VOTING_EDGES, with_the_last_unit)],
+    count=35,
+)
 def trial_counts_the_wrong_outputs(trial: tuple[Layers, Array, Array, int, int]) -> Case:
     """A trial inverts one unit's vote, lets the later layers respond, and counts the wrong outputs."""
     return call("trial_errors", *trial).returns(reference.trial_errors(*trial))
 
 
-@rule.law("mrii_step", contests(), examples=[WORKED_EXAMPLE], count=25)
+@rule.law(
+    "mrii_step",
+    contests(),
+    examples=[WORKED_EXAMPLE, *CLOSE_CONTESTS],
+    count=18,
+    needs=("mrii-keeps-only-flips-that-help",),
+)
 def mrii_tries_least_confident_first(state: State) -> Case:
     """Of the units that could put the output right, the one nearest to zero is reversed, and no other."""
     return _keeps_the_right_flips(state)
 
 
-@rule.law("mrii_step", states().map(mistaken), examples=[spoilers], count=30)
+@rule.law(
+    "mrii_step", states().map(mistaken), examples=[spoilers, two_helpers, *BUSY_STATES, *STEP_EDGES], count=15
+)
 def mrii_keeps_only_flips_that_help(state: State) -> Case:
     """Layer by layer, a unit is reversed, along its input, exactly when that leaves fewer outputs wrong."""
     return _keeps_the_right_flips(state)
 
 
-@rule.law("mrii_step", states().map(_answered), count=10, alone=False)
+@rule.law("mrii_step", states().map(_answered), count=6, alone=False)
 def mrii_rests_when_right(state: State) -> Case:
     """When every output is right, no weight changes."""
     return _keeps_the_right_flips(state)
@@ -99,7 +144,13 @@ def mrii_rests_when_right(state: State) -> Case:
 @rule.law(
     "nudged_error",
     st.tuples(with_a_unit(smooth_states), st.sampled_from([0.5, 0.0, 0.1, -0.5, 1.0])),
-    count=35,
+    examples=[
+        *beside(mapped(SMOOTH_EDGES, with_the_last_unit), 0.25),
+        *beside(edge("small", _nearly_right), 0.25),
+        st.tuples(plain_states.map(with_the_last_unit), st.just(-0.5)),
+        *beside(edge("setting", plain_states.map(with_the_last_unit)), 3.0),
+    ],
+    count=20,
 )
 def nudge_enters_the_net_input(drawn: tuple[tuple[Layers, Array, Array, int, int], float]) -> Case:
     """The nudge is added to one unit's net input, and the error is half the sum of the squared gaps."""
@@ -107,7 +158,7 @@ def nudge_enters_the_net_input(drawn: tuple[tuple[Layers, Array, Array, int, int
     return call("nudged_error", *trial, nudge).returns(reference.nudged_error(*trial, nudge))
 
 
-@rule.law("mriii_step", st.tuples(smooth_states, rates, nudges), count=20)
+@rule.law("mriii_step", st.tuples(smooth_states, rates, nudges), examples=NUDGES, count=10)
 def mriii_follows_the_measured_slope(drawn: tuple[State, float, float]) -> Case:
     """Every unit moves along its input by −η ΔE/Δa, measured with the given nudge on the old weights."""
     state, eta, nudge = drawn
@@ -115,14 +166,21 @@ def mriii_follows_the_measured_slope(drawn: tuple[State, float, float]) -> Case:
         judges.either_difference,
         one_sided=reference.mriii_step(*state, eta, nudge),
         two_sided=two_sided(*state, eta, nudge),
+        tolerance=GUARD / 10 if eta <= SMALL else None,
     )
 
 
-@rule.law("mriii_step", st.tuples(smooth_states, rates, st.sampled_from([1e-6, 1e-7])), count=20)
+@rule.law(
+    "mriii_step",
+    st.tuples(smooth_states, rates, st.sampled_from([1e-6, 1e-7])),
+    examples=[st.tuples(plain_states, st.just(1.0), st.just(1e-7))] * 2,
+    count=6,
+    needs=("mriii-follows-the-measured-slope",),
+)
 def mriii_tends_to_the_gradient(drawn: tuple[State, float, float]) -> Case:
     """As the nudge shrinks, MRIII's update becomes −η ∂E/∂w in every layer."""
     state, eta, nudge = drawn
-    # A difference is out by at most ½ nudge |∂²E/∂a²|, and in networks this small that curvature is below 1,000.
-    return call("mriii_step", *state, eta, nudge).returns(
-        network_loss.descend(*state, eta), tolerance=500 * nudge
-    )
+    due, measured = network_loss.descend(*state, eta), reference.mriii_step(*state, eta, nudge)
+    # A difference is out by about ½ nudge × ∂²E/∂a², and a result in single precision by a little more.
+    gap = max(float(np.abs(one - other).max()) for one, other in zip(due, measured, strict=True))
+    return call("mriii_step", *state, eta, nudge).returns(due, tolerance=3 * gap + 2e-6)

@@ -33,8 +33,15 @@ def mrii(
     return {"mrii_step": mrii_step}
 
 
-def _in_every_layer(model: LayeredMadaline, layers: Layers, x: Array, t: Array, layer: int, unit: int) -> int:
-    return errors([W * np.where(np.arange(len(W)) == unit, -1, 1)[:, None] for W in layers], x, t)
+def _inverting(also: Callable[[int, int], bool]) -> Methods:
+    """A trial that inverts the unit of that number in each layer for which `also(it, the given one)` holds."""
+
+    def trial(model: LayeredMadaline, layers: Layers, x: Array, t: Array, layer: int, unit: int) -> int:
+        for depth, W in enumerate(layers):
+            x = sign(W @ with_bias(x)) * np.where((np.arange(len(W)) == unit) & also(depth, layer), -1, 1)
+        return int(np.sum(x != t))
+
+    return {"trial_errors": trial}
 
 
 rule.mistake(
@@ -63,9 +70,10 @@ rule.mistake(
 )
 rule.mistake(
     "flips-in-every-layer",
-    "You invert the unit with that number in every layer. A trial inverts one unit, in the given layer "
+    "You invert the unit with that number in other layers too. A trial inverts one unit, in the given layer "
     "alone.",
-    trial_errors=_in_every_layer,
+    _inverting(lambda depth, layer: True),
+    _inverting(operator.ge),
 )
 rule.mistake(
     "counts-each-error-twice",

@@ -34,6 +34,13 @@ def in_turn(groups: Callable[[int], list[slice]]) -> Methods:
     return {"mriii_step": as_method(step)}
 
 
+def _along_new_inputs(layers: Layers, x: Array, t: Array, eta: float, nudge: float) -> Layers:
+    updated: Layers = []
+    for old, new in zip(layers, mriii_step(layers, x, t, eta, nudge), strict=True):
+        updated.append(old + np.outer((new - old)[:, 0], with_bias(signals(updated, x, np.tanh)[-1])))
+    return updated
+
+
 def _biases_kept(layers: Layers, x: Array, t: Array, eta: float, nudge: float) -> Layers:
     pairs = zip(layers, mriii_step(layers, x, t, eta, nudge), strict=True)
     return [np.column_stack([old[:, 0], new[:, 1:]]) for old, new in pairs]
@@ -68,10 +75,11 @@ rule.mistake(
 )
 rule.mistake(
     "updates-while-measuring",
-    "You change some weights before the other units have been measured. Every slope belongs to the old "
+    "You change some weights before the other units have been measured. Every slope and input belongs to the old "
     "network, so measure them all first.",
     in_turn(lambda units: [slice(unit, unit + 1) for unit in range(units)]),
     in_turn(lambda units: [slice(units)]),
+    {"mriii_step": as_method(_along_new_inputs)},
 )
 rule.mistake(
     "nudge-ignored",

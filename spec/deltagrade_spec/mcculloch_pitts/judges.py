@@ -4,6 +4,7 @@ Running a unit on given rows is an exercise, and judges travel in the handout. S
 list every total that the weights can make, which is out of reach for the wide cases of those exercises.
 """
 
+import math
 import zlib
 from typing import Any
 
@@ -80,3 +81,18 @@ def network_has_table(reply: Any, *, table: Array) -> None:
     units = as_array(thetas).size
     hidden = list(zip(as_array(W, (units, inputs_of(table))), as_array(thetas, (units,)), strict=True))
     compare(reply, hidden, (as_array(v, (units,)), float(as_array(theta, ()))), table)
+
+
+def unit_singles_out(reply: Any, *, pattern: Array, fires: bool) -> None:
+    """Judges that a unit treats the pattern in one way and every other row in the other, without a table."""
+    parts = as_parts(reply, 2)
+    w, theta = as_array(parts[0], pattern.shape), float(as_array(parts[1], ()))
+    # The hardest other row differs in each input that takes the sum towards the pattern's side, or in one.
+    gains = np.where(pattern > 0, -w, w) * (1 if fires else -1)
+    changed = gains > 0 if gains.max() > 0 else np.arange(len(w)) == gains.argmax()
+    for row, due in ((pattern > 0, fires), ((pattern > 0) != changed, not fires)):
+        if (theta - math.fsum(w[row]) <= ROUNDING * math.fsum(np.abs(w[row]))) != due:
+            raise Miss(
+                f"returned {show(tuple(reply))}, which gives {int(not due)} for the inputs {show(1 * row)}, "
+                f"of which {row.sum()} are 1; it should give {int(due)}"
+            )

@@ -6,8 +6,22 @@ import numpy as np
 from hypothesis import strategies as st
 
 from deltagrade_reference import mcculloch_pitts as reference
-from deltagrade_spec.judging import Array, Case, call
-from deltagrade_spec.mcculloch_pitts.judges import network_has_table, unit_has_table
+from deltagrade_spec.edges import (
+    GUARD,
+    MANY,
+    MOST,
+    SOME,
+    VERY_MANY,
+    Chance,
+    by_chance,
+    edge,
+    halves,
+    mapped,
+    reals,
+    times,
+)
+from deltagrade_spec.judging import Array, Call, Case, call
+from deltagrade_spec.mcculloch_pitts.judges import network_has_table, unit_has_table, unit_singles_out
 from deltagrade_spec.mcculloch_pitts.model import rule
 from deltagrade_spec.strategies import Shape, arrays_of, decimals, orders, truth_table
 
@@ -94,20 +108,111 @@ def extreme_tables(draw: st.DrawFn, *, always: bool) -> tuple[Array, Array]:
 
 @st.composite
 def tables(draw: st.DrawFn) -> tuple[Array, Array]:
-    """Any function of up to four inputs that is true somewhere."""
+    """Any function of up to four inputs that is true somewhere. The rows come in any order."""
     X = _all_rows(draw(st.integers(1, 4)))
     t = draw(_bits(len(X)))
     t[-1] = t[-1] or not t.any()
-    return X, t
+    return X[draw(orders(len(X)))], t
 
 
-@rule.law("fire", units((0.25, -0.25, 0.75, -0.75)), examples=[wide_units()], count=49)
+def _unit_of(chance: Chance, rows: int, n: int, scale: float = 1.0) -> UnitOnRows:
+    """The threshold lies between the sums of the last two rows, which differ only in the last input."""
+    w, X = halves(chance, n), 1.0 * chance.integers(2, size=(rows, n))
+    X[-2:] = X[-1]
+    X[-2:, -1] = 0, 1
+    return times(w, scale), float(times(X[-2] @ w + np.sign(w[-1]) / 4, scale)), X
+
+
+def _close_calls(chance: Chance) -> UnitOnRows:
+    """The sums are just short of the threshold and just past it."""
+    theta = chance.integers(10, 99) / 100
+    return times(theta + np.array([-4e-6, 4e-6]), 1), theta, np.eye(2)
+
+
+def _with_repeats(chance: Chance) -> UnitOnRows:
+    w, theta, X = _unit_of(chance, 2, 4)
+    return w, theta, X[[0, 0, 1, 0, 1]]
+
+
+UNITS = [
+    *edge("large", lambda chance: _unit_of(chance, 8, 4, 1e7)),
+    *edge("small", lambda chance: _unit_of(chance, 8, 4, 20 * GUARD), _close_calls),
+    *edge("rows", lambda chance: _unit_of(chance, SOME, 2), lambda chance: _unit_of(chance, MOST, 1)),
+    *edge("inputs", lambda chance: _unit_of(chance, 2, VERY_MANY)),
+    *edge("repeats", _with_repeats),
+    # With no input on, the sum is zero.
+    *edge("zeros", *(lambda c, side=side: (reals(c, 2), side * 0.25, np.zeros((1, 2))) for side in (1, -1))),
+]
+
+
+def _crowd(chance: Chance, n: int) -> UnitOnRows:
+    """One veto against very many active inputs; then just enough of them, and one too few."""
+    links, X = np.append(np.ones(n - 1), -1.0), np.ones((3, n))
+    X[1:, -1] = X[2, chance.integers(n - 1)] = 0
+    return links, n - 1.0, X
+
+
+def _veto_rows(chance: Chance, rows: int, theta: float) -> UnitOnRows:
+    X = np.vstack([1.0 * chance.integers(2, size=(rows, 4)), _all_rows(4)])
+    return chance.permutation([1.0, 1.0, -1.0, -1.0]), theta, X
+
+
+VETO_EDGES = [
+    *edge(
+        "inputs",
+        lambda c: _crowd(c, VERY_MANY),
+        lambda c: (*_crowd(c, MOST)[:1], 1.0, np.ones((1, MOST)) - np.eye(MOST)[c.integers(MOST - 1)]),
+    ),
+    *edge("rows", lambda chance: _veto_rows(chance, MANY, 1.0)),
+    *edge("fractions", lambda chance: _veto_rows(chance, 1, 1.25), lambda chance: _veto_rows(chance, 1, 0.5)),
+    *edge("zeros", lambda chance: _veto_rows(chance, 1, 0.0)),
+]
+
+
+def _under_copies(unit: UnitOnRows) -> NetworkOnRows:
+    """A network whose hidden units repeat the inputs, for this unit to see."""
+    w, theta, X = unit
+    return np.eye(len(w)), np.full(len(w), 0.5), w, theta, X
+
+
+def _unanimous(chance: Chance) -> NetworkOnRows:
+    """The output needs every one of many equal hidden units, and the last, which differs."""
+    W = np.zeros((VERY_MANY, 2))
+    W[:-1, 0] = W[-1, 1] = 1
+    return W, np.full(VERY_MANY, 0.5), np.ones(VERY_MANY), VERY_MANY - 0.5, chance.permutation(_all_rows(2))
+
+
+NETWORKS = [
+    wide_units().map(passed_on),
+    units((0.0,)).map(passed_on),
+    units((0.0,)).map(_under_copies),
+    *mapped(UNITS, passed_on),
+    *mapped([each for each in UNITS if each.kind in ("large", "small")], _under_copies),
+    *edge(
+        "fractions",
+        by_chance(lambda chance: _unit_of(chance, 8, 4, 0.1)).map(passed_on),
+        by_chance(lambda chance: _unit_of(chance, 8, 4, 0.1)).map(_under_copies),
+    ),
+    *edge("units", _unanimous),
+]
+MANY_INPUTS = edge("inputs", *(st.integers(least, least + 20) for least in (12, MANY, MOST)))
+
+
+def _design(asked: Call, pattern: Array, *, fires: bool) -> Case:
+    """The case that a unit treats one row in one way, and every other row in the other."""
+    if len(pattern) > max(FAN_INS) + 1:
+        return asked.satisfies(unit_singles_out, pattern=pattern, fires=fires)
+    is_it = (_all_rows(len(pattern)) == pattern).all(axis=1)
+    return asked.satisfies(unit_has_table, table=1.0 * (is_it == fires))
+
+
+@rule.law("fire", units((0.25, -0.25, 0.75, -0.75)), examples=[wide_units(), *UNITS], count=30)
 def unit_compares_sum_with_threshold(unit: UnitOnRows) -> Case:
     """A unit gives 1 where its weighted sum is above the threshold, and 0 where it is below."""
     return call("fire", *unit).returns(reference.fire(*unit))
 
 
-@rule.law("fire", units((0.0,)), count=20, alone=False)
+@rule.law("fire", units((0.0,)), count=12, alone=False)
 def reaching_the_threshold_is_enough(unit: UnitOnRows) -> Case:
     """A weighted sum exactly at the threshold fires the unit."""
     return call("fire", *unit).returns(reference.fire(*unit))
@@ -116,28 +221,28 @@ def reaching_the_threshold_is_enough(unit: UnitOnRows) -> Case:
 VETOES = [on_every_row((1.0, 1.0, -1.0)), on_every_row((1.0, 0.0)), wide_veto_units()]
 
 
-@rule.law("fire_with_veto", _veto_units(), examples=VETOES, count=49)
+@rule.law("fire_with_veto", _veto_units(), examples=VETOES + VETO_EDGES, count=30)
 def inhibition_is_absolute(unit: UnitOnRows) -> Case:
     """Enough active excitatory inputs fire the unit, unless even one inhibitory input is active."""
     return call("fire_with_veto", *unit).returns(reference.fire_with_veto(*unit))
 
 
-@rule.law("network_output", _networks().filter(is_not_xor), examples=[wide_units().map(passed_on)], count=49)
+@rule.law("network_output", _networks().filter(is_not_xor), examples=NETWORKS, count=25)
 def layers_fire_in_turn(network: NetworkOnRows) -> Case:
     """The output unit fires on the 0/1 outputs of the hidden units."""
     return call("network_output", *network).returns(reference.network_output(*network))
 
 
-@rule.law("and_unit", examples=FAN_INS)
+@rule.law("and_unit", examples=[*FAN_INS, *MANY_INPUTS])
 def and_truth_table(n: int) -> Case:
     """The unit fires only when all its n inputs are 1."""
-    return call("and_unit", n).satisfies(unit_has_table, table=_all_rows(n).min(axis=1))
+    return _design(call("and_unit", n), np.ones(n), fires=True)
 
 
-@rule.law("or_unit", examples=FAN_INS)
+@rule.law("or_unit", examples=[*FAN_INS, *MANY_INPUTS])
 def or_truth_table(n: int) -> Case:
     """The unit fires when at least one of its n inputs is 1."""
-    return call("or_unit", n).satisfies(unit_has_table, table=_all_rows(n).max(axis=1))
+    return _design(call("or_unit", n), np.zeros(n), fires=False)
 
 
 @rule.law("not_unit", examples=[_all_rows(1)])
@@ -152,15 +257,14 @@ PATTERNS = [
     st.integers(2, 8).map(np.zeros),
     st.integers(1, 8).map(np.ones),
     st.integers(3, 7).flatmap(orders).map(lambda order: 1.0 * (order == 0)),
+    *edge("inputs", *(lambda chance, n=n: 1.0 * chance.integers(2, size=n) for n in (SOME, VERY_MANY))),
 ]
 
 
-@rule.law("pattern_unit", sizes.flatmap(_bits), examples=PATTERNS, count=19)
+@rule.law("pattern_unit", sizes.flatmap(_bits), examples=PATTERNS, count=12)
 def detector_fires_on_one_pattern(pattern: Array) -> Case:
     """The unit fires on the given pattern, and on no other."""
-    rows = _all_rows(len(pattern))
-    table = 1.0 * (rows == pattern).all(axis=1)
-    return call("pattern_unit", pattern).satisfies(unit_has_table, table=table)
+    return _design(call("pattern_unit", pattern), pattern, fires=True)
 
 
 @rule.law("xor_network", examples=[_all_rows(2)])
@@ -169,14 +273,24 @@ def xor_truth_table(rows: Array) -> Case:
     return call("xor_network").satisfies(network_has_table, table=rows.sum(axis=1) % 2)
 
 
+def _large_table(chance: Chance) -> tuple[Array, Array]:
+    X = chance.permutation(_all_rows(7))
+    return X, 1.0 * (chance.permutation(len(X)) < 70)
+
+
 PARITY = (_all_rows(3), _all_rows(3).sum(axis=1) % 2)
 
 
 @rule.law(
     "network_for",
     tables(),
-    examples=[PARITY, extreme_tables(always=True), extreme_tables(always=False)],
-    count=18,
+    examples=[
+        PARITY,
+        extreme_tables(always=True),
+        extreme_tables(always=False),
+        *edge("inputs", _large_table),
+    ],
+    count=8,
 )
 def two_layers_compute_any_table(drawn: tuple[Array, Array]) -> Case:
     """Whatever the truth table, the network built from it computes it."""

@@ -105,3 +105,9 @@ rule.mistake(
     "Your output waits for all the detectors, but no two of them ever fire together. One should be enough.",
     network_for=_and_on_top,
 )
+rule.mistake(
+    "assumes-row-order",
+    "You take the rows of the table to come in counting order. They may come in any, so read each from `X`.",
+    {"network_for": lambda m, X, t: reference.network_for(X[np.lexsort(X.T[::-1])], t)},
+    {"network_for": lambda m, X, t: reference.network_for(X[np.lexsort(X.T)], t)},
+)

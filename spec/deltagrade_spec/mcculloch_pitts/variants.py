@@ -16,7 +16,9 @@ rule.variant(
 )
 rule.variant(
     "fractions-that-round",
-    fire_with_veto=lambda m, links, theta, X: reference.fire(np.where(links < 0, -99, links), theta, X),
+    fire_with_veto=lambda m, links, theta, X: reference.fire(
+        np.where(links < 0, -len(links), links), theta, X
+    ),
     and_unit=lambda m, n: (np.full(n, 1 / n), 1),
     or_unit=lambda m, n: (np.arange(1, n + 1)[:, None], 1e-20),
     pattern_unit=lambda m, pattern: (np.where(pattern, 0.7, -5), 0.7 * pattern.sum()),

@@ -1,15 +1,33 @@
 """Laws of a perceptron's output and of a single step, in each of its forms."""
 
 import numpy as np
+from hypothesis import assume
 from hypothesis import strategies as st
 
+from deltagrade_reference.units import sign, with_bias
 from deltagrade_spec.conventions import Choices, coded
+from deltagrade_spec.edges import (
+    LARGE,
+    MANY,
+    SMALL,
+    SOME,
+    Chance,
+    any_signs,
+    beside,
+    edge,
+    mapped,
+    reals,
+    times,
+    with_rates,
+)
 from deltagrade_spec.judging import Case, call
 from deltagrade_spec.perceptron.model import Perceptron, rule
 from deltagrade_spec.perceptron.states import (
     EITHER,
     RIGHT,
+    RIGHT_EDGES,
     WRONG,
+    WRONG_EDGES,
     Row,
     clear_samples,
     placed,
@@ -17,11 +35,19 @@ from deltagrade_spec.perceptron.states import (
     tied_samples,
 )
 from deltagrade_spec.strategies import Sample, bipolars, decimals, rates, samples, samples_near
+from deltagrade_spec.unit_edges import class_edges, is_clear, sample_edges
 
 # Training from zero begins with such a tie.
 TIES = [
     st.builds(Row, st.just(np.zeros(2)), decimals(1, 0.25, zero=False), st.just(t), rates)
     for t in (1.0, -1.0)
+]
+STEPS = [
+    *TIES,
+    # Each target, with the row right and wrong.
+    *(rows(margins, t) for t in (1.0, -1.0) for margins in (RIGHT, WRONG)),
+    *WRONG_EDGES,
+    *RIGHT_EDGES,
 ]
 
 
@@ -34,7 +60,7 @@ def _predicting(role: str, sample: Sample, conventions: Choices) -> Case:
     return call(role, sample.w, sample.X).returns(Perceptron(conventions).classify(sample.w, sample.X))
 
 
-@rule.law("predict", clear_samples, count=25)
+@rule.law("predict", clear_samples, examples=class_edges(), count=15)
 def class_is_the_side(sample: Sample, conventions: Choices) -> Case:
     """A row's class says on which side of the boundary it lies."""
     return _predicting("predict", sample, conventions)
@@ -46,24 +72,34 @@ def tie_follows_the_convention(sample: Sample, conventions: Choices) -> Case:
     return _predicting("predict", sample, conventions)
 
 
-@rule.law("signed_distance", samples(max_rows=4), count=25)
+def _of_a_safe_length(sample: Sample) -> Sample:
+    """Weights are long enough that the usual guard against dividing by zero does not show."""
+    return sample._replace(w=times(sample.w, 1e5)) if np.abs(sample.w).max() < 1e-5 else sample
+
+
+@rule.law(
+    "signed_distance",
+    samples(max_rows=4),
+    examples=mapped(sample_edges(3, MANY), _of_a_safe_length),
+    count=15,
+)
 def weights_are_normal_to_the_boundary(sample: Sample) -> Case:
     """Only movement along w changes a row's distance from the boundary, and it does so one for one."""
-    w, X = sample.w, sample.X
-    normal = w[1:] if w[1:].any() else np.ones(len(w) - 1)
-    # The first row is put on the boundary, and all are measured from it along the unit normal.
-    w = np.array([round(-X[0] @ normal, 6) + 0.0, *normal])
-    points = np.vstack([X[0] + sample.t[0] * normal, X[1:]]).round(6)
-    return call("signed_distance", w, points).returns((points - X[0]) @ normal / np.linalg.norm(normal))
+    bias, normal = sample.w[0], sample.w[1:] if sample.w[1:].any() else np.ones(len(sample.w) - 1)
+    on_the_boundary = -bias * normal / (normal @ normal)
+    due = (sample.X - on_the_boundary) @ normal / np.linalg.norm(normal)
+    return call("signed_distance", np.append(bias, normal), sample.X).returns(due)
 
 
-@rule.law("perceptron_step", rows(WRONG), count=40)
+@rule.law(
+    "perceptron_step", rows(WRONG), examples=WRONG_EDGES, count=25, needs=("correct-row-changes-nothing",)
+)
 def mistake_adds_the_row(row: Row, conventions: Choices) -> Case:
     """A misclassified row moves the weights along itself, towards its target."""
     return _stepping("perceptron_step", row, conventions)
 
 
-@rule.law("perceptron_step", rows(RIGHT), count=20, alone=False)
+@rule.law("perceptron_step", rows(RIGHT), examples=RIGHT_EDGES, count=15, alone=False)
 def correct_row_changes_nothing(row: Row, conventions: Choices) -> Case:
     """A row that is classified correctly leaves the weights as they are."""
     return _stepping("perceptron_step", row, conventions)
@@ -75,7 +111,7 @@ def tie_teaches_as_it_is_classed(row: Row, conventions: Choices) -> Case:
     return _stepping("perceptron_step", row, conventions)
 
 
-@rule.law("binary_step", rows(EITHER), examples=TIES, count=30)
+@rule.law("binary_step", rows((*EITHER, 0.0, 0.0)), examples=STEPS, count=12)
 def binary_rule_uses_the_difference(row: Row, conventions: Choices) -> Case:
     """With 0/1 targets, a step adds η(t − y) times the row: plus, minus or nothing."""
     args = (row.w, row.x, (row.t + 1) / 2, row.eta)
@@ -100,15 +136,27 @@ def zone_at(draw: st.DrawFn, t: float, share: float) -> tuple[Row, float]:
 
 
 ZONES = [zone_at(t, share) for t in (1.0, -1.0) for share in (0.5, 1.0, 1.5, -1.5)]
+ZONES += [st.tuples(tie, st.just(0.0)) for tie in TIES]
 
 
-@rule.law("dead_zone_step", zones(), examples=ZONES, count=20)
+def _magnified(drawn: tuple[Row, float]) -> tuple[Row, float]:
+    return drawn[0]._replace(w=drawn[0].w * 1024), drawn[1] * 1024
+
+
+ZONE_EDGES = [
+    *beside(WRONG_EDGES, 0.5),
+    *beside(RIGHT_EDGES, 0.0),
+    *edge("setting", zone_at(-1.0, 0.5).map(_magnified)),
+]
+
+
+@rule.law("dead_zone_step", zones(), examples=[*ZONES, *ZONE_EDGES], count=10)
 def row_must_clear_the_threshold(drawn: tuple[Row, float], conventions: Choices) -> Case:
     """With a threshold θ, a row teaches unless its net input is beyond θ on the target's side."""
     return _stepping("dead_zone_step", drawn[0], conventions, drawn[1])
 
 
-@rule.law("normalised_step", rows(EITHER), examples=TIES, count=25)
+@rule.law("normalised_step", rows(EITHER), examples=STEPS, count=12)
 def normalised_correction_has_fixed_length(row: Row, conventions: Choices) -> Case:
     """A normalised correction points along the row, and its length is η however long the row is."""
     return _stepping("normalised_step", row, conventions)
@@ -121,7 +169,28 @@ def _layers(draw: st.DrawFn) -> tuple[Sample, float]:
     return Sample(W, x, draw(bipolars(units))), draw(rates)
 
 
-@rule.law("layer_step", _layers(), count=30)
+def _layer_of(chance: Chance, units: int, n: int, *, w: float = 1.0, x: float = 1.0) -> Sample:
+    """Every unit's net input is clear of zero. The first and the last are wrong."""
+    W, row, t = reals(chance, (units, n + 1), w), reals(chance, n, x), any_signs(chance, units)
+    assume(all(is_clear(unit, row) for unit in W))
+    t[[0, -1]] = -sign(W @ with_bias(row))[[0, -1]]
+    return Sample(W, row, t)
+
+
+LAYERS = [
+    st.tuples(
+        st.builds(Sample, st.just(np.zeros((2, 3))), decimals(2, 0.25), st.just(np.array([1.0, -1.0]))), rates
+    ),
+    *with_rates(
+        edge("large", lambda c: _layer_of(c, 2, 2, w=LARGE), lambda c: _layer_of(c, 2, 2, x=LARGE))
+        + edge("small", lambda c: _layer_of(c, 4, 2, w=SMALL))
+        + edge("units", lambda c: _layer_of(c, SOME, 1))
+        + edge("inputs", lambda c: _layer_of(c, 2, MANY))
+    ),
+]
+
+
+@rule.law("layer_step", _layers(), examples=LAYERS, count=15)
 def layer_is_separate_perceptrons(drawn: tuple[Sample, float], conventions: Choices) -> Case:
     """Each unit of a layer learns from its own target, exactly as it would alone."""
     (W, x, t), eta = drawn
@@ -129,16 +198,17 @@ def layer_is_separate_perceptrons(drawn: tuple[Sample, float], conventions: Choi
     return call("layer_step", *args).returns(Perceptron(conventions).layer_step(*args) + 0.0)
 
 
-@rule.law("fitted_predict", clear_samples, examples=[tied_samples], count=10)
+@rule.law("fitted_predict", clear_samples, examples=[tied_samples, *class_edges(8, SOME + 1)], count=6)
 def estimator_predicts_with_its_weights(sample: Sample, conventions: Choices) -> Case:
     """The estimator's `predict` classifies with the weights that it holds."""
     return _predicting("fitted_predict", sample, conventions)
 
 
 three_of_four = samples_near([0, 1], [[1], [2], [-1], [-2]], [1, 1, 1, -1])
+SCORE_EDGES = [each for each in class_edges(7, MANY + 2) if each.kind in ("rows", "repeats", "small")]
 
 
-@rule.law("score", clear_samples, examples=[three_of_four], count=12)
+@rule.law("score", clear_samples, examples=[three_of_four, tied_samples, *SCORE_EDGES], count=8)
 def score_is_the_fraction_right(sample: Sample, conventions: Choices) -> Case:
     """The score is the fraction of the rows that are classified correctly."""
     args = (sample.w, sample.X, coded(sample.t, conventions))

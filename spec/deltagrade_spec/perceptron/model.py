@@ -134,6 +134,11 @@ class Perceptron(Model):
         return np.array([self.wander(w.copy(), X, t, eta, 1, rng) for _ in range(tries)])
 
     @role
+    def seeded_corrections(self, w: Weights, X: Inputs, t: Array, eta: float, tries: int) -> Array:
+        """The corrections of `random_corrections` twice over, each time from a generator with one seed."""
+        return np.array([self.random_corrections(w, X, t, eta, tries) for _ in range(2)])
+
+    @role
     def fit(self, X: Inputs, t: Array, eta: float, epochs: int) -> Weights:
         """A new estimator's weights after fitting, which starts from zero."""
         return self.passes(np.zeros(X.shape[1] + 1), X, t, eta, epochs)[0]
@@ -142,6 +147,11 @@ class Perceptron(Model):
     def refit(self, X: Inputs, t: Array, eta: float, epochs: int) -> Weights:
         """An estimator's weights after fitting twice."""
         return self.fit(X, t, eta, epochs)
+
+    @role
+    def two_estimators(self, X: Inputs, t: Array, eta: float, epochs: int) -> Array:
+        """An estimator's weights when it is fitted alone, and when another is made and fitted beside it."""
+        return np.array([self.fit(X, t, eta, epochs)] * 2)
 
     @role
     def fitted_predict(self, w: Weights, X: Inputs) -> Array:

@@ -7,8 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from hypothesis import strategies as st
 
-from deltagrade_reference.units import Array, net_input, with_bias
+from deltagrade_reference.perceptron import perceptron_step
+from deltagrade_reference.units import Array, net_input, sign, with_bias
+from deltagrade_spec.edges import Edge, edge, mapped, with_rates
 from deltagrade_spec.strategies import Sample, bipolars, decimals, rates, samples, truth_table
+from deltagrade_spec.unit_edges import class_edges, close_call, is_clear, sample_of, training_edges
 
 AND = Sample(np.zeros(3), truth_table(2), np.array([-1.0, -1.0, -1.0, 1.0]))
 XOR = Sample(np.zeros(3), truth_table(2), np.array([-1.0, 1.0, 1.0, -1.0]))
@@ -16,12 +19,12 @@ XOR = Sample(np.zeros(3), truth_table(2), np.array([-1.0, 1.0, 1.0, -1.0]))
 AND_OF_FOUR = Sample(np.zeros(5), truth_table(4), np.array([-1.0] * 15 + [1.0]))
 
 # None of these is the edge of a dead zone.
-CLEAR = (1.5, 0.3, 0.1, 2.0, 0.75, 0.01, 4.0, 0.001)
+CLEAR = (1.5, 0.3, 0.1, 2.0, 0.75, 0.05, 4.0)
 RIGHT, WRONG = CLEAR, tuple(-margin for margin in CLEAR)
-EITHER = (*WRONG, *RIGHT[:4], 0.0, 0.0)
+EITHER = (*WRONG, *RIGHT[:4])
 
 # Sums of powers of two are exact in any order, so every right answer meets the same ties in training.
-exact_rates = st.sampled_from([1.0, 0.5, 0.25, 2.0, 0.125])
+exact_rates = st.sampled_from([1.0, 0.5, 0.25, 0.125])
 
 
 class Row(NamedTuple):
@@ -59,9 +62,28 @@ def _row(sample: Sample, margin: float, eta: float) -> Row:
     return Row(w, X[0], float(t[0]), eta)
 
 
-def rows(margins: tuple[float, ...]) -> st.SearchStrategy[Row]:
-    """One row, with t·a among the `margins`."""
-    return st.builds(_row, samples(max_rows=1), st.sampled_from(margins), rates)
+def rows(margins: tuple[float, ...], t: float | None = None) -> st.SearchStrategy[Row]:
+    """One row, with t·a among the `margins`. Its target is `t`, if that is given."""
+    source = samples(max_rows=1).map(lambda sample: sample._replace(t=np.array([t])) if t else sample)
+    return st.builds(_row, source, st.sampled_from(margins), rates)
+
+
+def _mistaken(drawn: tuple[Sample, float]) -> Row:
+    (w, X, _), eta = drawn
+    return Row(w, X[0], -float(sign(net_input(w, X[0]))), eta)
+
+
+def _barely_right(sample: Sample) -> Row:
+    return Row(sample.w, sample.X[0], float(sample.t[0]), 0.5)
+
+
+WRONG_EDGES = [
+    *mapped(with_rates(class_edges(1)), _mistaken),
+    *edge("setting", lambda chance: _mistaken((sample_of(chance, 1), 25.0))),
+]
+RIGHT_EDGES = mapped(
+    edge("small", lambda c: close_call(c, 1.0), lambda c: close_call(c, -1.0)), _barely_right
+)
 
 
 def _clear_of_zero(sample: Sample, margin: float) -> Sample:
@@ -81,6 +103,35 @@ def runs(draw: st.DrawFn, epochs: tuple[int, ...] = (1, 2, 3, 4)) -> Run:
     n, size = draw(st.integers(1, 4)), draw(st.integers(2, 5))
     sample = Sample(draw(decimals(n + 1, 0.5)), draw(decimals((size, n), 0.5)), draw(bipolars(size)))
     return Run(sample, draw(exact_rates), draw(st.sampled_from(epochs)))
+
+
+def _is_decided(run: Run) -> bool:
+    """Whether training makes a correction, and rounding decides no step, from the start or from zero."""
+    start, X, t = run.sample
+    for first in (start, np.zeros_like(start)):
+        w = first
+        for x, target in [*zip(X, t, strict=True)] * run.epochs:
+            if w.any() and not is_clear(w, x) and (np.append(w, x) * 1024 % 1).any():
+                return False
+            w = perceptron_step(w, x, target, run.eta)
+        if np.array_equal(w, first):
+            return False
+    return True
+
+
+def _unsettled(drawn: tuple[Sample, float, int]) -> Run:
+    """The last two rows contradict each other, so every pass counts, up to its end."""
+    (w, X, t), eta, epochs = drawn
+    X, t = np.vstack([X, X[-1]]), np.append(t, -t[-1])
+    # A power of two keeps sums of halves exact.
+    return Run(Sample(w, X, t), 2.0 ** round(np.log2(eta)) if len(X) > 10 else eta, epochs)
+
+
+def run_edges(most_rows: int) -> list[Edge]:
+    """Runs on edge samples."""
+    edges = mapped(training_edges(most_rows), _unsettled)
+    edges += edge("setting", lambda chance: _unsettled((sample_of(chance, 2), 25.0, 2)))
+    return [Edge(each.kind, each.strategy.filter(_is_decided)) for each in edges]
 
 
 @cache

@@ -3,24 +3,78 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from deltagrade_reference.perceptron import novikoff_bound
+from deltagrade_reference.perceptron import novikoff_bound, one_pass
 from deltagrade_reference.units import with_bias
 from deltagrade_spec.conventions import Choices, coded, start_from
+from deltagrade_spec.edges import (
+    LONG,
+    MANY,
+    SOME,
+    VERY_MANY,
+    Chance,
+    any_signs,
+    by_chance,
+    edge,
+    halves,
+    mapped,
+)
+from deltagrade_spec.interleaving import alike
 from deltagrade_spec.judging import Array, Call, Case, call, together
 from deltagrade_spec.perceptron import judges
 from deltagrade_spec.perceptron.model import Perceptron, rule, step_size
-from deltagrade_spec.perceptron.states import AND, AND_OF_FOUR, XOR, Run, exact_rates, runs, wide_separator
+from deltagrade_spec.perceptron.states import (
+    AND,
+    AND_OF_FOUR,
+    WRONG_EDGES,
+    XOR,
+    Row,
+    Run,
+    exact_rates,
+    run_edges,
+    runs,
+    wide_separator,
+)
 from deltagrade_spec.strategies import Sample, near, reordered, separable_samples, signs
 
 # A hidden start is taken to be no longer than this. Small random weights are far shorter.
 LONGEST_HIDDEN_START = 8.0
 
 
-@st.composite
-def far_starts(draw: st.DrawFn) -> Run:
-    """Still being corrected after many passes, which exposes a cap on them."""
-    w, X = draw(near([-10, 0.5], 0.5, 0.25)), draw(near([[0.375]], 0.125, 0.125))
-    return Run(Sample(w, X, np.ones(1)), 0.0625, draw(st.integers(105, 110)))
+def far_start(chance: Chance, epochs: int) -> Run:
+    """Still being corrected after so many passes, which exposes a cap on them."""
+    w, X = np.array([-10.0, 0.5]) + halves(chance, 2) / 4, chance.integers(2, 5, (1, 1)) / 8
+    return Run(Sample(w, X, np.ones(1)), 2.0**-7, epochs)
+
+
+def slow_from_zero(chance: Chance) -> Run:
+    """Two rows so close together that training from zero needs hundreds of passes to part them."""
+    x = float(chance.integers(12, 17))
+    X = any_signs(chance, 1) * np.array([[x], [x + 1]])
+    return Run(Sample(np.zeros(2), X, np.array([-1.0, 1.0])), 2.0 ** -chance.integers(4).item(), LONG)
+
+
+def cycling(chance: Chance) -> Run:
+    """The weights go round a cycle of several passes, and the run ends part of the way round it."""
+    while True:
+        X, t = np.sort(halves(chance, 3))[:, None], np.array([1.0, -1.0, 1.0])
+        path = [(0.0, 0.0)]
+        while len(set(path)) == len(path) <= 12:
+            path.append(tuple(one_pass(np.array(path[-1]), X, t, 1.0)[0]))
+        if path[-1] in path[:-2]:
+            return Run(Sample(np.zeros(2), X, t), 1.0, len(path))
+
+
+def cancelling(chance: Chance) -> Run:
+    """Each pass makes two corrections, which undo each other."""
+    X = np.tile(halves(chance, 2), (2, 1))
+    return Run(Sample(np.zeros(3), X, np.array([-1.0, 1.0])), 0.5, 3)
+
+
+def last_row_wrong(chance: Chance) -> Run:
+    """Of many rows, only the last is misclassified."""
+    X = np.abs(halves(chance, (MANY, 1)))
+    X[-1] *= -1
+    return Run(Sample(np.array([0.25, 1.0]), X, np.ones(MANY)), 0.5, 1)
 
 
 @st.composite
@@ -36,6 +90,9 @@ def _table_runs(table: Sample, fewest: int, most: int) -> st.SearchStrategy[Run]
 
 
 SETTLING_RUNS = [_table_runs(AND, 5, 7), easy_last_rows((6, 7, 8))]
+SHORT_EDGES = [each for each in run_edges(SOME) if each.kind in ("large", "small", "repeats")] + edge(
+    "rows", last_row_wrong
+)
 
 separable = separable_samples().map(lambda sample: sample._replace(w=np.zeros_like(sample.w)))
 
@@ -88,7 +145,16 @@ def _following_the_rule(run: Run, conventions: Choices) -> Case:
 
 
 @rule.law(
-    "train", runs((1, 2, 3, 0, 4)), examples=[*SETTLING_RUNS, far_starts(), _table_runs(AND, 0, 0)], count=30
+    "train",
+    runs((1, 2, 3, 0, 4)),
+    examples=[
+        *SETTLING_RUNS,
+        _table_runs(AND, 0, 0),
+        _table_runs(XOR, 3, 5),
+        *run_edges(MANY),
+        *edge("epochs", cycling, lambda chance: far_start(chance, VERY_MANY)),
+    ],
+    count=14,
 )
 def training_equals_its_steps(run: Run, conventions: Choices) -> Case:
     """Training takes one step for each row, in order, until a pass is clean or the epochs are used up."""
@@ -96,7 +162,7 @@ def training_equals_its_steps(run: Run, conventions: Choices) -> Case:
     return call("train", *args).returns(Perceptron(conventions).train(*args) + 0.0)
 
 
-@rule.law("train", separable, examples=[reordered(AND)], count=8, alone=False, optional=("eta",))
+@rule.law("train", separable, examples=[reordered(AND)], count=5, alone=False, optional=("eta",))
 def converges_within_novikoffs_bound(sample: Sample, conventions: Choices) -> Case:
     """On separable bipolar data, training from zero gets every row right within (R/γ)² passes."""
     return _converging(sample, conventions, 0.0)
@@ -127,7 +193,17 @@ def each_epoch_follows_the_rule_at_rate_one(run: Run, conventions: Choices) -> C
     return _following_the_rule(run._replace(eta=1.0), conventions)
 
 
-@rule.law("train_and_report", runs((2, 4, 1, 6)), examples=SETTLING_RUNS, count=20)
+@rule.law(
+    "train_and_report",
+    runs((2, 4, 1, 6)),
+    examples=[
+        *SETTLING_RUNS,
+        by_chance(cancelling),
+        *SHORT_EDGES,
+        *edge("epochs", cycling, lambda chance: far_start(chance, LONG)),
+    ],
+    count=8,
+)
 def report_tells_what_happened(run: Run, conventions: Choices) -> Case:
     """The report gives the weights, the number of passes made, and whether the last pass was clean."""
     model = Perceptron(conventions)
@@ -164,14 +240,27 @@ def outcomes(run: Run, conventions: Choices) -> dict[str, Array]:
     return {"allowed": np.array(sorted(ends)), "unfinished": np.array(sorted(passed - ends))}
 
 
-@rule.law("train_on_mistakes", runs((1, 2, 3)), count=20)
+def _one_update(row: Row) -> Run:
+    return Run(Sample(row.w, row.x[None], np.array([row.t])), row.eta, 1)
+
+
+UPDATES = [
+    _table_runs(AND, 0, 0),
+    _table_runs(XOR, 1, 2),
+    *mapped(WRONG_EDGES, _one_update),
+    *edge("rows", last_row_wrong),
+    *edge("epochs", lambda chance: far_start(chance, LONG)),
+]
+
+
+@rule.law("train_on_mistakes", runs((1, 2, 3)), examples=UPDATES, count=8)
 def each_update_corrects_a_mistake(run: Run, conventions: Choices) -> Case:
     """Each update is a step on a row that is misclassified at that moment, while there is one."""
     training = call("train_on_mistakes", *_arguments(run, conventions))
     return training.satisfies(judges.is_reachable, **outcomes(run, conventions))
 
 
-@rule.law("train_on_mistakes", separable, examples=[reordered(AND)], count=5, alone=False)
+@rule.law("train_on_mistakes", separable, examples=[reordered(AND)], count=3, alone=False)
 def any_order_converges(sample: Sample, conventions: Choices) -> Case:
     """On separable bipolar data, (R/γ)² corrections from zero are enough, in whatever order they come."""
     args = _arguments(Run(sample, 1.0, most_corrections(sample, conventions)), conventions)
@@ -195,18 +284,41 @@ def choice_of_mistake_is_random(sample: Sample, conventions: Choices) -> Case:
     )
 
 
+@rule.law("seeded_corrections", examples=[two_wrong], alone=False)
+def choice_follows_the_generator(sample: Sample, conventions: Choices) -> Case:
+    """The choices come from the generator that is given, so equal generators give equal choices."""
+    arguments = sample.w, sample.X, coded(sample.t, conventions), 1.0, 20
+    return call("seeded_corrections", *arguments).satisfies(
+        alike, problem="chose differently with two generators that had the same seed", symptom="own-generator"
+    )
+
+
 def _fitting(role: str, run: Run, conventions: Choices) -> Case:
     args = (run.sample.X, coded(run.sample.t, conventions), run.eta, run.epochs)
     return call(role, *args).returns(Perceptron(conventions).fit(*args) + 0.0)
 
 
-@rule.law("fit", runs(), examples=SETTLING_RUNS, count=12)
+@rule.law(
+    "fit",
+    runs(),
+    examples=[*SETTLING_RUNS, _table_runs(AND, 0, 0), *SHORT_EDGES, *edge("epochs", cycling, slow_from_zero)],
+    count=5,
+)
 def fitting_trains_from_zero(run: Run, conventions: Choices) -> Case:
     """The estimator's `fit` trains from zero weights, with its own rate and number of epochs."""
     return _fitting("fit", run, conventions)
 
 
-@rule.law("refit", runs((1, 2)), examples=[easy_last_rows((1,))], count=5)
+@rule.law("refit", runs((1, 2)), examples=[easy_last_rows((1,))], count=3)
 def refitting_starts_afresh(run: Run, conventions: Choices) -> Case:
     """A second `fit` gives what the first gave."""
     return _fitting("refit", run, conventions)
+
+
+@rule.law("two_estimators", examples=[easy_last_rows((2, 3))], alone=False)
+def estimators_share_nothing(run: Run, conventions: Choices) -> Case:
+    """Making and fitting a second estimator changes nothing about the first."""
+    arguments = run.sample.X, coded(run.sample.t, conventions), run.eta, run.epochs
+    return call("two_estimators", *arguments).satisfies(
+        alike, problem="gave other weights when a second estimator was in use", symptom="shared-state"
+    )

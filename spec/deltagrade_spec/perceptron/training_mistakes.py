@@ -7,6 +7,8 @@ import numpy as np
 
 from deltagrade_reference.perceptron import one_pass
 from deltagrade_reference.units import Array
+from deltagrade_spec.interleaving import SHARED_STATE
+from deltagrade_spec.loop_mistakes import add_loop_mistakes
 from deltagrade_spec.perceptron.model import Perceptron, rule
 from deltagrade_spec.rules import Methods
 
@@ -124,3 +126,19 @@ rule.mistake(
     "A second `fit` carries on from the first. Each one should begin again from zero.",
     refit=lambda m, X, t, eta, epochs: m.fit(X, t, eta, 2 * epochs),
 )
+rule.mistake(
+    "own-generator",
+    "Your choices do not come from the generator that you are given, so nobody can repeat a run. Use `rng`, "
+    "and neither `np.random`, `random` nor a generator of your own.",
+    seeded_corrections=lambda m, w, X, t, eta, tries: np.split(
+        m.random_corrections(w, X, t, eta, 2 * tries), 2
+    ),
+    symptom="own-generator",
+)
+rule.mistake(
+    "shared-state",
+    SHARED_STATE,
+    two_estimators=lambda m, X, t, eta, epochs: [m.fit(X, t, eta, epochs), m.fit(-X, t, eta / 2, 1)],
+    symptom="shared-state",
+)
+add_loop_mistakes(rule, "train")

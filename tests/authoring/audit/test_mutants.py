@@ -5,6 +5,7 @@ import pytest
 from deltagrade.assignment.master import Master
 from deltagrade.assignment.mutants import mutants
 from deltagrade.assignment.program import Program
+from deltagrade.assignment.slips import INSERTED
 from support.authoring import solved
 from support.marking import notebook
 
@@ -65,3 +66,30 @@ def test_experiments_are_left_out_and_regions_are_found_after_magics(tmp_path, o
     )
     (part,) = [part for part in program.parts_for(["f"]) if part.is_exercise]
     assert [mutant.source.split("\n")[-1] for mutant in part.mutants()] == ["    return y"]
+
+
+NEAREST = """\
+def nearest(W, x, epochs):
+    for _ in range(epochs):
+        for row in W:
+            x = x + (row[np.argmin(row)] >= 0)
+    return x
+"""
+COUNTER = "class Counter:\n    def add(self, n):\n        self.total = self.total + n"
+
+
+def test_each_kind_of_insertion_is_made_in_a_few_places_at_most():
+    inserted = [each for each in mutants(ast.parse(NEAREST).body[0], range(2, 6)) if each.is_insertion]
+    assert {each.slip for each in inserted} == set(INSERTED)
+    assert "+            x = np.clip(x + (row[np.argmin(row)] >= 0), -100, 100)" in inserted[0].diff
+    long = NEAREST.replace(
+        "    return", NEAREST.partition("\n")[2].partition("    return")[0] * 9 + "    return"
+    )
+    assert sum(each.is_insertion for each in mutants(ast.parse(long).body[0], range(2, 99))) <= 12
+
+
+def test_a_class_is_made_to_share_its_attributes():
+    made = mutants(ast.parse(COUNTER).body[0], [3])
+    assert [each.slip for each in made if "type(self).total = self.total + n" in each.source] == [
+        "shared-state"
+    ]

@@ -99,6 +99,40 @@ def test_weak_unfair_and_idle_laws_of_ones_own_are_told_from_free_choices(tmp_pa
     assert as_text(report).endswith("is not ready to release.")
 
 
+DOUBLING = """
+from deltagrade_spec import Model, Rule, call, edge, role
+from deltagrade_spec.strategies import decimals
+
+class Doubling(Model):
+    @role
+    def double(self, x): return 2 * x
+
+rule = Rule("doubling", Doubling)
+
+@rule.law("double", decimals(3, 0.01), examples=EDGES, count=20)
+def doubles(x): return call("double", x).returns(2 * x)
+"""
+SMALL_ONLY = 'edge("small", lambda chance: chance.uniform(1e-7, 2e-7, 3))'
+
+
+@pytest.mark.parametrize(
+    ("promise", "edges", "found"),
+    [
+        ("x may hold any real numbers.", "[]", {"np.clip": "weakness", "np.round": "weakness"}),
+        ("x holds marks.", SMALL_ONLY, {"np.clip": "untested"}),
+    ],
+)
+def test_an_insertion_that_no_case_reaches_is_found(tmp_path, promise, edges, found):
+    cells = ("markdown", promise), solved("double(x)", "return 2 * x")
+    settings, laws = 'rule = "laws.py"\nroles.double.laws.doubles = 1', DOUBLING.replace("EDGES", edges)
+    report = audit_assignment(assignment(tmp_path, settings, *cells, laws_py=laws))
+    assert {
+        each.diff.split("return ")[-1].partition("(")[0]: each.judgement for each in report.survivors
+    } == found
+    assert "on large numbers" in report.survivors[0].evidence
+    assert report.passed == ("weakness" not in found.values())
+
+
 def test_release_refuses_a_wrong_solution_and_a_blank_that_earns(tmp_path):
     settings = (
         'rule = "laws.py"\nroles.double.laws.doubling-grows = 1\nroles.larger.laws.larger-is-larger = 1'

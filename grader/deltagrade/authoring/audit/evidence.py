@@ -8,10 +8,12 @@ import numpy as np
 from deltagrade.assignment.all_laws import draw_all
 from deltagrade.assignment.loading import Assignment
 from deltagrade.authoring.audit.report import Judgement
+from deltagrade.authoring.audit.stretching import stretched
 from deltagrade.authoring.audit.trials import Choices, DeckRunner, ProgramLoader
-from deltagrade.core.deck import Check
-from deltagrade.core.marking.check_runs import CheckRun, CheckRunner
+from deltagrade.core.deck import CaseSet, Check
+from deltagrade.core.marking.check_runs import CheckRun, CheckRunner, LoadedCases
 from deltagrade.sandbox.fork_server import ForkServer
+from deltagrade_spec.edges import GUARD
 from deltagrade_spec.judging import Miss, close
 from deltagrade_spec.rules import Rule
 
@@ -41,7 +43,9 @@ class Evidence:
         self._listed = {law for role in settings.roles.values() for law, worth in role.laws.items() if worth}
         self._deck_runner, self._choices, self._rule = DeckRunner(deck), choices, rule
         self._loader, self._fork_server = loader, fork_server
+        self._solution = solution
         runner = loader.start(fork_server, solution)
+        self._stretches: dict[str, tuple[list[str], CheckRun]] = {}
         runs = {check.id: self._run_check(runner, check) for check in deck.checks}
         self._solved = {law: run for law, run in runs.items() if run.passed}
         self.broken = [check for check in deck.checks if check.id in self._listed - self._solved.keys()]
@@ -73,6 +77,32 @@ class Evidence:
             return "lawful", f"Its results differ where right answers do, and it passes {tried}.", None
         advice = "no law notices. Write one that does, or declare it a fair variant in laws.py"
         return "weakness", f"Its results are not the solution's, yet {advice}.", None
+
+    def beyond_the_laws(self, source: str, functions: Collection[str]) -> str | None:
+        """On what kind of stretched call, and on which, the mutant differs from the solution, if on any."""
+        checks = [check for check in self._deck_runner.checks(functions) if check.id in self._solved]
+        # Where right answers differ among themselves, a difference shows nothing.
+        checks = [check for check in checks if not self._leaves_a_choice(check.role)]
+        stretches = list(map(self._stretched, checks))  # First, since one program runs at a time.
+        runner = self._loader.start(self._fork_server, source)
+        for check, (respects, solved) in zip(checks, stretches, strict=True):
+            mutated = runner.run_check(check, solved.loaded)
+            for respect, ours, theirs in zip(respects, solved.verdicts, mutated.verdicts, strict=False):
+                if not ours.miss and _differs_in_scale(ours.replies, theirs.replies):
+                    return f"{respect}, such as {solved.loaded.binding.source(ours.case.calls[0])[:300]}"
+        return None
+
+    def _stretched(self, check: Check) -> tuple[list[str], CheckRun]:
+        """What is extreme about each of a law's stretched calls, and the solution's replies to them."""
+        if check.id not in self._stretches:
+            loaded = self._solved[check.id].loaded
+            ordinary = loaded.cases[: len(loaded.cases) - len(loaded.case_set.edges)]
+            pairs = list(stretched([case.calls[0] for case in ordinary])) if ordinary else []
+            cases = [call.satisfies(lambda reply: None) for _, call in pairs]
+            unjudged = LoadedCases(CaseSet({}, [], {}), loaded.binding, cases, {})
+            solved = self._loader.start(self._fork_server, self._solution).run_check(check, unjudged)
+            self._stretches[check.id] = [respect for respect, _ in pairs], solved
+        return self._stretches[check.id]
 
     def _run_check(self, runner: CheckRunner, check: Check) -> CheckRun:
         return runner.run_check(check, self._deck_runner.case_cache.load(check, self._choices))
@@ -108,6 +138,16 @@ def _same(ours: Sequence[Any], theirs: Sequence[Any]) -> bool:
         return close(one, other) if are_numbers else one == other
 
     return len(ours) == len(theirs) and all(map(agree, map(_leaves, ours), map(_leaves, theirs)))
+
+
+def _differs_in_scale(ours: Sequence[Any], theirs: Sequence[Any]) -> bool:
+    """Whether replies differ plainly, however small they are. Ours must be finite numbers."""
+    one, other = _leaves(ours), _leaves(theirs)
+    if not one or not all(isinstance(part, int | float) and abs(part) < 1e300 for part in one):
+        return False
+    if len(one) != len(other) or not all(isinstance(part, int | float) for part in other):
+        return True
+    return not close(other, one, GUARD + 0.01 * max(map(abs, one)))
 
 
 def _leaves(value: Any) -> list[Any]:

@@ -8,8 +8,9 @@ from deltagrade.assignment.loading import SETTINGS_FILE, Assignment
 from deltagrade.assignment.master import Master
 from deltagrade.assignment.mutants import Mutant
 from deltagrade.assignment.program import Part, Program
-from deltagrade.authoring.audit.evidence import Evidence
+from deltagrade.authoring.audit.evidence import Evidence, MutantJudgement
 from deltagrade.authoring.audit.report import Assurance, Audit, Survivor
+from deltagrade.authoring.audit.stretching import promises_any
 from deltagrade.authoring.audit.trials import HANG_SECONDS, Choices, DeckRunner, Outcome, ProgramLoader
 from deltagrade.core.deck import Deck
 from deltagrade.errors import GraderFault
@@ -114,7 +115,31 @@ class Mutation:
         for each in survivors:
             source, part = self._source(each.part, each.mutant), each.part
             judged = evidence.judge(source, self._affected(part), each.hidden.choices)
+            if judged[0] == "equivalent" and each.mutant.is_insertion:
+                judged = (
+                    self._judge_insertion(each, evidence.beyond_the_laws(source, self._affected(part)))
+                    or judged
+                )
             audit.survivors.append(Survivor(part.names[0], part.cell, each.mutant.diff, *judged))
+
+    def _judge_insertion(self, graded: Graded, difference: str | None) -> MutantJudgement | None:
+        """An insertion that no case reaches is a weakness only where the handout promises such inputs."""
+        if graded.mutant.slip == "shared-state" and isinstance(graded.part.statement, ast.ClassDef):
+            return "untested", "No law uses two objects at once. Add a role whose `call` does.", None
+        if difference is None:
+            return None
+        evidence = f"It differs from the solution on {difference}, which no case reaches."
+        if promises_any("\n".join(self._hidden.deck.handout)):
+            return (
+                "weakness",
+                f"{evidence} The handout says “any”, so give a law an edge case of that kind.",
+                None,
+            )
+        return (
+            "untested",
+            f"{evidence} If students may expect that, give a law an edge case of that kind.",
+            None,
+        )
 
     def _should_be_marked(self, part: Part) -> bool:
         namesakes = [each for each in self._program.parts if each.is_definition and each.names == part.names]

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
-Judgement = Literal["equivalent", "lawful", "weakness"]
+Judgement = Literal["equivalent", "lawful", "untested", "weakness"]
 
 
 @dataclass
@@ -61,10 +61,11 @@ def as_text(audit: Audit) -> str:
     lines = [assurance_as_text(assurance) for assurance in audit.assurances]
     if audit.mutants:
         counts = Counter(survivor.judgement for survivor in audit.survivors)
+        untested = f"{counts['untested']} untested, " if counts["untested"] else ""
         lines.append(
             f"{'FAILED' if audit.weaknesses else 'ok':8}{audit.mutants} mutants of the solution: "
             f"{audit.mutants - len(audit.survivors)} lose marks, {counts['equivalent']} equivalent, "
-            f"{counts['lawful']} lawful, {counts['weakness']} wrong but unnoticed."
+            f"{counts['lawful']} lawful, {untested}{counts['weakness']} wrong but unnoticed."
         )
     for survivor in sorted(audit.survivors, key=lambda survivor: survivor.judgement == "weakness"):
         lines += [

@@ -4,6 +4,7 @@ import ast
 import math
 import pickle
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -50,8 +51,10 @@ class Binding:
         return arguments
 
     def invocation(self, call: Call) -> Invocation:
-        # Copies, so that no two arguments share memory and none is a read-only view.
-        arguments = {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in self.arguments(call).items()}
+        # Copies, so that no argument is a view, and two share memory only if the law passes one array twice.
+        given = self.arguments(call)
+        copies = {id(value): value.copy() for value in given.values() if isinstance(value, np.ndarray)}
+        arguments = {name: copies.get(id(value), value) for name, value in given.items()}
         return self.roles[call.role].code, pickle.dumps(arguments, protocol=4)
 
     def reply(self, call: Call, value: Any) -> Any:
@@ -91,12 +94,16 @@ class Binding:
 
     def source(self, call: Call) -> str:
         """The call as Python that can be pasted into the notebook."""
-        literals = {name: _literal(value) for name, value in self.arguments(call).items()}
+        arguments = self.arguments(call)
+        literals = {name: _literal(value) for name, value in arguments.items()}
         statements = ast.parse(self.roles[call.role].shown or self.roles[call.role].code).body
         uses = [
             node for statement in statements for node in ast.walk(statement) if isinstance(node, ast.Name)
         ]
         named = [name for name in literals if sum(use.id == name for use in uses) > 1]
+        for first, second in combinations(arguments, 2):
+            if isinstance(arguments[first], np.ndarray) and arguments[first] is arguments[second]:
+                named, literals[second] = list(dict.fromkeys([first, *named])), first
         for use in uses:
             if use.id not in named:
                 use.id = literals.get(use.id, use.id)

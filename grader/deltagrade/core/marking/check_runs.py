@@ -1,6 +1,7 @@
 """Running one check's cases against a student's answers."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from deltagrade.core.calling.calls import Invocation
@@ -10,7 +11,7 @@ from deltagrade.core.marking.binding import Binding
 from deltagrade.core.marking.explaining import Raised
 from deltagrade_spec.judging import Call, Case
 from deltagrade_spec.judging.storage import unpack_case
-from deltagrade_spec.judging.verdicts import Verdict, judge_cases
+from deltagrade_spec.judging.verdicts import Runner, Verdict, judge_cases, same_trace
 
 
 @dataclass
@@ -51,6 +52,8 @@ class CheckRun:
     verdicts: list[Verdict] = field(default_factory=list)
     absence: str | None = None
     halt: Raised | None = None
+    varies: bool = False
+    """The first case that failed went otherwise when it was tried again."""
 
     @property
     def passed(self) -> bool:
@@ -76,13 +79,15 @@ class CheckRunner:
             if absence := self._answers.absence(name):
                 return CheckRun(loaded, absence=absence)
         if check.role not in self._halts:
+            run = partial(self._run, check, loaded)
             try:
-                verdicts = judge_cases(loaded.cases, lambda calls: self._run(check, loaded, calls))
+                verdicts = judge_cases(loaded.cases, run)
                 if role.is_value and _has_no_value(verdicts[0]):
                     return CheckRun(
                         loaded, absence=f"`{check.function}` has no value. Set it, and run its cell."
                     )
-                return CheckRun(loaded, verdicts)
+                _excuse_deep_recursion(verdicts, loaded.case_set.edges)
+                return CheckRun(loaded, verdicts, varies=_varies(verdicts, run))
             except Raised as halt:
                 self._halts[check.role] = halt
         return CheckRun(loaded, halt=self._halts[check.role])
@@ -102,6 +107,22 @@ class CheckRunner:
             Raised(fault, call) if fault else binding.reply(call, value)
             for call, (value, fault) in zip(calls, replies, strict=True)
         ]
+
+
+def _excuse_deep_recursion(verdicts: list[Verdict], edges: list[str]) -> None:
+    """A loop that is written as recursion is right, though Python cuts it short in a very long run."""
+    for kind, verdict in zip(edges[::-1], verdicts[::-1], strict=False):
+        if (
+            kind in ("epochs", "rows")
+            and isinstance(verdict.miss, Raised)
+            and verdict.miss.fault.kind == "RecursionError"
+        ):
+            verdict.miss = None
+
+
+def _varies(verdicts: list[Verdict], run: Runner) -> bool:
+    failed = next((verdict for verdict in verdicts if verdict.miss), None)
+    return failed is not None and not same_trace(failed.trace(), judge_cases([failed.case], run)[0].trace())
 
 
 def _has_no_value(verdict: Verdict) -> bool:

@@ -15,7 +15,8 @@ from deltagrade.core.marking.check_results import (
     result_of,
 )
 from deltagrade.core.marking.check_runs import CaseCache, CheckRun, CheckRunner
-from deltagrade.core.marking.diagnosis import Diagnosis, diagnose
+from deltagrade.core.marking.diagnosis import diagnose
+from deltagrade.core.marking.failure_regions import Diagnosis
 from deltagrade.core.marking.forms import odd_form
 from deltagrade.core.marking.function_reports import listed
 from deltagrade.core.results import CheckResult, Submission
@@ -69,8 +70,12 @@ class Scorer:
 
             def retry(role: str, helpers: list[str]) -> tuple[dict[str, CheckResult], CheckRuns]:
                 own = [check for check in checks if check.role == role]
-                again = self._run(own, conventions, CheckRunner(with_helpers(helpers)))
-                return self._results(own, again), again
+                # Checks that a constant could pass earn nothing without the function's others.
+                beside = [] if any(check.alone for check in own) else checks
+                tried = [*own, *(each for each in beside if each.alone and each.function == own[0].function)]
+                again = self._run(tried, conventions, CheckRunner(with_helpers(helpers)))
+                marked = self._results(tried, again)
+                return {check.id: marked[check.id] for check in own}, again
 
             self._follow_through(checks, check_runs, results, called, retry)
         else:
@@ -158,7 +163,11 @@ class Scorer:
             runs = [(run.loaded.case_set, run.verdicts) for run in own]
             with np.errstate(all="ignore"):
                 judged = all(run.verdicts for run in own)
-                diagnoses[role] = diagnose(self.deck, self.deck.roles[role], runs) if judged else None
+                diagnoses[role] = (
+                    diagnose(self.deck, self.deck.roles[role], runs, varies=any(run.varies for run in own))
+                    if judged
+                    else None
+                )
         return {
             check.id: result_of(check, check_runs[check.id], check.id in earning, diagnoses.get(check.role))
             for check in checks
@@ -226,7 +235,8 @@ def _charge_helper(own: list[CheckResult], callers: list[CheckResult]) -> None:
 
 def _earning(checks: Sequence[Check], check_runs: CheckRuns) -> set[str]:
     """The checks that earn points. One that a constant could pass needs a pass of one that it could not."""
-    passed = [check for check in checks if check_runs[check.id].passed]
+    held = {check.id for check in checks if check_runs[check.id].passed}
+    passed = [check for check in checks if check.id in held and held.issuperset(check.needs)]
     worked = {check.function for check in passed if check.alone}
     needs_work = {check.function for check in checks if check.alone}
     return {check.id for check in passed if check.function in worked or check.function not in needs_work}

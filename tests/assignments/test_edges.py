@@ -1,0 +1,112 @@
+"""What students add to a right answer costs marks on both decks and is named, unless it is a fair guard."""
+
+import tomllib
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from deltagrade.assignment import decks
+from deltagrade.assignment.loading import load_assignment, shipped_names
+from deltagrade.assignment.master import Master
+from deltagrade.assignment.program import Program
+from deltagrade.core.marking.scorer import Scorer
+from deltagrade.core.self_check.live import LiveAnswers
+from deltagrade.grading.run import grade
+from support.downloads import put
+from support.marking import deck_of, lost, mark, messages, named, notebook
+
+ANSWERS = tomllib.loads(Path(__file__).with_name("edge_answers.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def solution(name):
+    deck, master = deck_of(name), Program(Master(load_assignment(name).master))
+    sources = (master.helper_source(function, deck.functions) for function in deck.functions)
+    return "\n".join([deck.prelude, *sources])
+
+
+@cache
+def scorers(name):
+    return Scorer(deck_of(name)), Scorer(decks.public_deck(load_assignment(name)))
+
+
+def on_both_decks(name, function, code):
+    """`code` is a definition, or the body of a lambda in which `right` is the solution's function."""
+    if not code.startswith(("def ", "class ")):
+        code = f"{function} = lambda {code}"
+    for scorer in scorers(name):
+        namespace = {}
+        exec(f"{solution(name)}\nright = {function}\n{code}", namespace)
+        yield scorer.mark("", LiveAnswers(namespace), only=[function])
+
+
+def cases(kind):
+    return [pytest.param(*row, id="-".join(row[:-1])) for row in ANSWERS[kind]]
+
+
+@pytest.mark.parametrize(("name", "function", "mistake", "code"), cases("wrong"))
+def test_an_insertion_is_caught_and_named_on_both_decks(name, function, mistake, code):
+    hidden, public = on_both_decks(name, function, code)
+    assert (lost(hidden), named(hidden), named(public)) == ({function}, {mistake}, {mistake})
+    assert hidden.score == public.score
+
+
+@pytest.mark.parametrize(("name", "function", "code"), cases("right"))
+def test_a_guard_or_a_check_of_the_arguments_costs_nothing(name, function, code):
+    for submission in on_both_decks(name, function, code):
+        assert lost(submission) == set(), messages(submission)
+
+
+@pytest.mark.parametrize(("name", "function", "code"), cases("without_the_idea"))
+def test_missing_or_omitting_the_central_idea_scores_at_most_70(name, function, code):
+    for answer in (f"{function} = lambda {code}", f"def {function}(*args): raise NotImplementedError()"):
+        submission = mark(solution(name), f"right = {function}\n{answer}", assignment=name)
+        assert 0 < submission.score <= 70
+
+
+def test_every_assignment_has_a_central_idea():
+    assert {row[0] for row in ANSWERS["without_the_idea"]} == set(shipped_names())
+
+
+def test_the_example_is_an_edge_case_only_if_no_ordinary_one_fails():
+    def rows_shown(limit):
+        code = f"w, X, t, eta: right(w, X[:{limit}], t[:{limit}], eta)"
+        return len(next(on_both_decks("adaline", "batch_step", code)).checks[0].example.arguments["X"])
+
+    assert rows_shown(2) <= 6
+    assert [rows_shown(32), rows_shown(1000)] == [40, 1035]
+
+
+def test_an_array_that_is_passed_twice_is_shown_so():
+    code = "A, B, gamma: right(A, B, gamma) * (A is not B)"
+    (check,) = next(on_both_decks("features-and-kernels", "gaussian_kernel", code)).checks
+    assert check.example.call.endswith("\ngaussian_kernel(A, A, 0.2)")
+
+
+def test_stored_results_keep_their_deck_until_the_instructor_asks(tmp_path, monkeypatch):
+    deck = deck_of("hebb")
+    ordinary = [
+        replace(
+            check,
+            case_sets=[
+                replace(each, cases=each.cases[: len(each.cases) - len(each.edges)], edges=[])
+                for each in check.case_sets
+            ],
+        )
+        for check in deck.checks
+    ]
+    clipping = notebook(
+        solution("hebb"), "right = hebb_step\nhebb_step = lambda *args: np.clip(right(*args), -1e3, 1e3)"
+    )
+
+    def totals(*students, **options):
+        download = put(tmp_path / "download", {f"{student}.ipynb": clipping for student in students})
+        return [each.total for each in grade("hebb", download, tmp_path / "results", **options).marks]
+
+    with monkeypatch.context() as earlier:
+        earlier.setattr(decks, "hidden_deck", lambda _: replace(deck, checks=ordinary, fingerprint="earlier"))
+        assert totals("ann") == [100]
+    assert totals("ann", "bob") == [100, 100]
+    assert totals("ann", "bob", redraw=True) == [70, 70]
