@@ -23,7 +23,7 @@ def _epochs(made: Callable[[int], int]) -> Slip:
 
 def _rows(chosen: Callable[[Array], Any], by: str = "X") -> Slip:
     def slip(train: Training, given: Arguments) -> Any:
-        rows = chosen(given.get(by, given["X"]))
+        rows = chosen(given[by if by in given else "X"])
         return train(given | {name: given[name][rows] for name in _BY_ROW if name in given})
 
     return slip

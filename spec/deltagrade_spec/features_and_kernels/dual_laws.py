@@ -131,7 +131,7 @@ def _outvoted(chance: Chance) -> Votes:
 
 VOTES = [
     tied().map(_voting),
-    samples_near([0.5, -1], [[1], [0.1]], [1, 1]).map(_as_features),
+    samples_near([0.5, -1], [[1.0], [0.1]], [1, 1]).map(_as_features),
     *mapped(class_edges(12, MANY), _as_features),
     *edge("large", _outvoted),
 ]
