@@ -15,7 +15,7 @@ from deltagrade_spec.judging.values import TOLERANCE
 
 Kind = Literal[
     "large", "small", "rows", "inputs", "units", "layers", "epochs",
-    "setting", "repeats", "zeros", "ties", "order", "fractions", "same",
+    "setting", "repeats", "zeros", "ties", "order", "fractions", "same", "again",
 ]  # fmt: skip
 Chance = np.random.Generator
 Source = st.SearchStrategy[Any] | Callable[[Chance], Any]
@@ -23,7 +23,7 @@ Source = st.SearchStrategy[Any] | Callable[[Chance], Any]
 LARGE, SMALL = 1e7, 1e-7
 GUARD = 1e-9
 """Where two computed values are compared, a tolerance up to this only guards against rounding."""
-HAIR = 1e-10
+HAIR = 5e-11
 """The scale of a net input that is only just on one side of zero. A guard of 10⁻¹² does not reach it."""
 
 # Each is just past a round number at which code may stop: 32, 100 and 128, 256, 1,000 and 1,024.
@@ -56,6 +56,11 @@ def by_chance(make: Callable[[Chance], Any]) -> st.SearchStrategy[Any]:
 def edge(kind: Kind, *sources: Source) -> list[Edge]:
     """An edge for each source, which is a strategy or a function of a numpy generator."""
     return [Edge(kind, each if isinstance(each, st.SearchStrategy) else by_chance(each)) for each in sources]
+
+
+def twice(source: Source) -> list[Edge]:
+    """Two cases from a source that varies only one argument, which shows a cache that overlooks that one."""
+    return edge("again", source, source)
 
 
 def mapped(edges: Iterable[Edge], change: Callable[[Any], Any]) -> list[Edge]:

@@ -19,6 +19,7 @@ from deltagrade_spec.edges import (
     mapped,
     reals,
     times,
+    twice,
 )
 from deltagrade_spec.judging import Array
 from deltagrade_spec.strategies import Sample
@@ -27,6 +28,13 @@ from deltagrade_spec.strategies import Sample
 def sample_of(chance: Chance, rows: int, n: int = 2, *, w: float = 1.0, X: float = 1.0) -> Sample:
     """So many rows of `n` inputs. `w` and `X` are the scales of the weights and the inputs."""
     return Sample(reals(chance, n + 1, w), reals(chance, (rows, n), X), any_signs(chance, rows))
+
+
+def _with_small_weights(chance: Chance, rows: int) -> Sample:
+    """The last weight is far smaller still, and no step changes it."""
+    sample = sample_of(chance, rows, 3, w=SMALL)
+    sample.w[-1], sample.X[:, -1] = times(sample.w[-1], 0.01), 0
+    return sample
 
 
 def _with_small_inputs(chance: Chance, rows: int) -> Sample:
@@ -57,7 +65,7 @@ def sample_edges(rows: int = 3, most_rows: int = MOST, *, small_inputs: bool = T
     """Samples of so many rows, apart from those that have up to `most_rows`. One row stays one row."""
     edges = [
         *edge("large", lambda c: sample_of(c, rows, w=LARGE), lambda c: sample_of(c, rows, X=LARGE)),
-        *edge("small", lambda c: sample_of(c, rows, w=SMALL)),
+        *edge("small", lambda c: _with_small_weights(c, rows)),
         *(edge("small", lambda c: _with_small_inputs(c, rows)) if small_inputs else []),
         *edge(
             "inputs", lambda c: sample_of(c, min(rows, 2), 12), lambda c: _in_halves(c, min(rows, 5), MANY)
@@ -106,4 +114,7 @@ def _stable_run(sample: Sample) -> tuple[Sample, float, int]:
 
 def training_edges(most_rows: int) -> list[Edge]:
     """Samples, each with a rate at which no step overshoots, and a few epochs."""
-    return mapped(sample_edges(3, most_rows, small_inputs=False), _stable_run)
+    from_any_start = twice(
+        lambda chance: Sample(reals(chance, 2), np.array([[1.0], [-0.5]]), np.array([1.0, -1.0]))
+    )
+    return mapped(sample_edges(3, most_rows, small_inputs=False) + from_any_start, _stable_run)

@@ -185,6 +185,13 @@ rule.mistake(
     {"error": lambda m, w, X, t: Adaline.error(m, _bias_times(0, w), X, t)},
 )
 rule.mistake(
+    "bias-subtracted",
+    "You subtract the bias, as if it were a threshold. A bias is added to the weighted sum.",
+    net_input=lambda m, w, X: net_input(_bias_times(-1, w), X),
+    predict=lambda m, w, X: Adaline.predict(m, _bias_times(-1, w), X),
+    error=lambda m, w, X, t: Adaline.error(m, _bias_times(-1, w), X, t),
+)
+rule.mistake(
     "bias-taken-last",
     "You treat the last weight as the bias. Here the bias comes first.",
     net_input=lambda m, w, X: net_input(np.roll(w, 1), X),

@@ -68,6 +68,7 @@ EDGE_RUNS = [
     *edge(
         "epochs",
         _runs_of(samples_near([0.5, -0.5], [[0.9]], [1]), 2, 22, 24),
+        _runs_of(reordered(AND._replace(w=np.array([-0.5, 0.5, 0.5]))), 0, 3, 4),
         _runs_of(reordered(AND), 2, 12, 13),
         _runs_of(samples_near([0.5, -1], [[0.5]], [-1]), 99, MOST, MOST + 5),
     ),

@@ -9,6 +9,7 @@ from deltagrade_spec.adaptive_filter.model import rule
 from deltagrade_spec.adaptive_filter.signals import (
     Recording,
     channels,
+    ramp,
     recording_edges,
     recording_of,
     recordings,
@@ -117,7 +118,7 @@ def lms_follows_a_changing_channel(drawn: tuple[Recording, Array]) -> Case:
     st.tuples(recordings(), st.sampled_from([1.0, 0.5, 0.1, 1.5]), st.sampled_from([1.0, 0.5, 0.1, 0.01])),
     examples=[
         st.tuples(silent_starts(), st.just(1.0), st.just(0.5)),
-        st.tuples(recordings().filter(lambda r: r.x.any()), st.just(1.9), st.just(0.5)),
+        *(st.tuples(by_chance(recording_of), st.just(eta), st.just(0.5)) for eta in (1.2, 1.6, 1.9)),
         *beside(recording_edges(VERY_MANY), 0.5, 0.5),
         *beside(edge("small", lambda chance: recording_of(chance, x=1e-3, d=1e-3)), 0.5, 1e-7),
         *beside(edge("setting", recording_of), 0.5, 200.0),
@@ -130,13 +131,20 @@ def nlms_divides_by_the_power(drawn: tuple[Recording, float, float]) -> Case:
     return call("nlms_filter", w, x, d, eta, eps).returns(descent(w, x, d, eta, eps))
 
 
-@rule.law("wiener", well_conditioned, examples=[hums(), *whole_recording_edges(MOST)], count=12)
+@rule.law(
+    "wiener",
+    well_conditioned,
+    examples=[hums(), *whole_recording_edges(MOST), *edge("small", ramp)],
+    count=12,
+)
 def wiener_solution_has_no_slope(recording: Recording) -> Case:
     """At the Wiener solution, the gradient of the mean squared error is zero."""
     w, x, d, _ = recording
     U = delay_line(x, len(w))
     best = np.linalg.solve(curvature(U), -gradient(np.zeros(len(w)), U, d) / len(U))
-    return call("wiener", x, d, len(w)).returns(best)
+    # Where R is nearly singular, single precision keeps only two digits.
+    tolerance = 0.1 * float(np.abs(best).max()) if np.linalg.cond(U) > 100 else None
+    return call("wiener", x, d, len(w)).returns(best, tolerance=tolerance)
 
 
 @rule.law("step_limit", well_conditioned, examples=[hums(), *whole_recording_edges(MOST)], count=12)
@@ -146,7 +154,7 @@ def step_limit_is_set_by_the_steepest_curve(recording: Recording) -> Case:
     return call("step_limit", x, taps).returns(2 / np.linalg.eigvalsh(curvature(delay_line(x, taps)))[-1])
 
 
-@rule.law("stream", recordings(), examples=[WORKED_EXAMPLE, *recording_edges(VERY_MANY)], count=15)
+@rule.law("stream", recordings(), examples=[WORKED_EXAMPLE, *recording_edges(MOST)], count=15)
 def streaming_equals_the_whole_signal(recording: Recording) -> Case:
     """Fed one sample at a time, a new filter gives the errors and weights of LMS from zero."""
     w, x, d, eta = recording

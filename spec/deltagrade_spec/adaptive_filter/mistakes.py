@@ -102,6 +102,17 @@ rule.mistake(
     _rates_over(lambda U, eps: eps + U[:, 0] ** 2),
 )
 rule.mistake(
+    "power-averaged",
+    "You divide by the mean of the squares of the taps. Their power is the sum.",
+    _rates_over(lambda U, eps: eps + np.mean(U**2, axis=1)),
+)
+rule.mistake(
+    "first-rows-left-out",
+    "You leave out the first rows of the delay line, in which some taps still hold zeros. Every row counts.",
+    wiener=lambda m, x, d, taps: np.linalg.lstsq(delay_line(x, taps)[taps - 1 :], d[taps - 1 :])[0],
+    step_limit=lambda m, x, taps: reference.step_limit(delay_line(x, taps)[taps - 1 :]),
+)
+rule.mistake(
     "eps-left-out",
     "You do not add the given ε to the power. It keeps the step finite when the signal is silent.",
     _rates_over(lambda U, eps: np.sum(U**2, axis=1)),

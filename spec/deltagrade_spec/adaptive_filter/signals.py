@@ -91,6 +91,12 @@ def recording_edges(longest: int) -> list[Edge]:
     ]
 
 
+def ramp(chance: Chance) -> Recording:
+    """The two taps are nearly alike, and the desired signal lies in their small difference."""
+    x = np.arange(1.0, chance.integers(70, 90))
+    return Recording(np.zeros(2), x, np.full(len(x), reals(chance, 1)[0]), 0.0001)
+
+
 def _is_well_conditioned(recording: Recording) -> bool:
     return bool(np.linalg.cond(delay_line(recording.x, len(recording.w))) < 5)
 

@@ -29,6 +29,7 @@ from deltagrade_spec.edges import (
     halves,
     reals,
     times,
+    twice,
     with_rates,
 )
 from deltagrade_spec.gradients import Expression, UnitLoss
@@ -92,6 +93,8 @@ ONE_UNIT = Lesson([np.array([[0.5, -1.0]])], np.array([[0.5]]), np.array([[1.0]]
 TRAININGS = [
     *beside(edge("large", lambda chance: _one_layer_at(chance, LARGE)), 0.05, 2, True),
     *beside(edge("small", lambda chance: _one_layer_at(chance, SMALL)), 0.05, 4, True),
+    *beside([each for each in NETWORKS if each.kind == "zeros"], 0.5, 2, False),
+    *twice(runs_near(XOR, 0.5, 1)),
     *beside(BIG_NETWORKS[::2], 0.25, 1, False),
     *beside(edge("rows", lambda chance: lesson_of(chance, 1, 1, rows=MANY)), 0.1, 1, False),
     *beside(edge("repeats", _with_repeats), 0.5, 1, False),

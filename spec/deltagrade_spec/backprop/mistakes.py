@@ -85,6 +85,16 @@ rule.mistake(
     {"sigmoid": lambda m, a: np.tanh(a / 2)},
 )
 rule.mistake(
+    "sigmoid-too-steep",
+    "Your sigmoid rises twice as fast as it should. Written with tanh, it needs half the net input.",
+    sigmoid=lambda m, a: sigmoid(2 * a),
+)
+rule.mistake(
+    "input-among-the-outputs",
+    "Your list begins with x itself. It should hold one array for each layer, and nothing else.",
+    forward=lambda m, layers, x, linear: [x, *reference.forward(layers, x, linear)],
+)
+rule.mistake(
     "bias-left-out",
     "Your units leave out their bias, which is the first weight in each row.",
     _with_layers(lambda W: W * (np.arange(W.shape[1]) > 0)),

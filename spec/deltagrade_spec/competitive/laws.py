@@ -23,7 +23,7 @@ from deltagrade_spec.competitive.maps import (
     ties,
 )
 from deltagrade_spec.competitive.model import rule
-from deltagrade_spec.edges import LONG, Chance, beside, by_chance, edge, mapped
+from deltagrade_spec.edges import LONG, VERY_MANY, Chance, beside, by_chance, edge, mapped, twice
 from deltagrade_spec.gradients import differentiate
 from deltagrade_spec.judging import Array, Case, call
 from deltagrade_spec.strategies import near
@@ -49,10 +49,9 @@ TRAININGS = [
     # These show a rate or a radius that is not updated, or that is never let rise, and a stop at a radius of 0.
     st.tuples(chains, st.just([(0.5, 1.0), (0.25, 0.0)])),
     st.tuples(chains, st.just([(0.1, 0.0), (0.1, 0.0), (0.5, 2.0), (0.25, 0.5)])),
-    *beside(
-        [each for each in EDGES if each.kind in ("large", "small")] + TIES[:1], [(0.25, 1.0), (0.5, 0.0)]
-    ),
-    *beside(edge("rows", lambda chance: scattered(chance, 2, rows=LONG)), [(0.02, 0.0)]),
+    *beside([each for each in EDGES if each.kind in ("large", "small")] + TIES, [(0.25, 1.0), (0.5, 0.0)]),
+    *beside(edge("rows", lambda chance: scattered(chance, 2, rows=VERY_MANY)), [(0.01, 0.0)]),
+    *beside(twice(chains), [(0.2, 1.0)]),
     *beside(edge("repeats", _with_repeats), [(0.25, 1.0)]),
     # These show a cap on the epochs, and a stop once little moves.
     *beside(edge("epochs", chains), [(0.005, 1.0)] * LONG),

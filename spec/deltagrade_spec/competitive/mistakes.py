@@ -35,6 +35,25 @@ rule.mistake(
     {"neighbourhood": lambda m, grid, unit, radius: np.abs(grid - grid[unit]).sum(axis=1) <= radius},
 )
 rule.mistake(
+    "largest-gap-as-distance",
+    "You take the largest gap along any one axis, so diagonal places count as near. Here distance is measured "
+    "in a straight line.",
+    {"winner": lambda m, W, x: np.argmin(np.abs(W - x).max(axis=1))},
+    {"neighbourhood": lambda m, grid, unit, radius: np.abs(grid - grid[unit]).max(axis=1) <= radius},
+)
+rule.mistake(
+    "distance-squares-the-sum",
+    "You add the gaps and then square, so gaps in opposite directions cancel. Square each gap first.",
+    winner=lambda m, W, x: np.argmin(np.abs((W - x).sum(axis=1))),
+)
+rule.mistake(
+    "weights-normalised",
+    "You scale a unit's weights to a length of 1 after it moves. Here they are simply a point among the inputs.",
+    pull=lambda m, W, chosen, x, eta: np.where(
+        chosen[:, None], (new := pull(W, chosen, x, eta)) / np.linalg.norm(new, axis=1)[:, None], W
+    ),
+)
+rule.mistake(
     "tie-goes-to-the-last",
     "Of units that are equally near, you choose the last. Here the first one wins.",
     winner=lambda m, W, x: len(W) - 1 - winner(W[::-1], x),
@@ -84,6 +103,13 @@ rule.mistake(
     "Your neighbours all make the winner's move. Each should go towards the input from where it stands.",
     som_step=lambda m, W, grid, x, eta, radius: (
         W + eta * np.outer(neighbourhood(grid, best := winner(W, x), radius), x - W[best])
+    ),
+)
+rule.mistake(
+    "neighbours-move-less",
+    "Your neighbours move less far than the winner. Some books do that, but here they all move the fraction η.",
+    som_step=lambda m, W, grid, x, eta, radius: (
+        (reference.som_step(W, grid, x, eta, radius) + reference.winner_step(W, x, eta)) / 2
     ),
 )
 rule.mistake(

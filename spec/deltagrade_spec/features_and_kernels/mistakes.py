@@ -1,7 +1,7 @@
 """Known mistakes in features, kernels and the kernel perceptron."""
 
 from collections.abc import Callable, Iterable
-from itertools import combinations, product
+from itertools import combinations, combinations_with_replacement, product
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,13 @@ from deltagrade_spec.loop_mistakes import add_loop_mistakes
 from deltagrade_spec.rules import Methods
 
 
-def multiplying(pairs: Callable[[range], Iterable[Any]]) -> Methods:
-    """The inputs, then the products of these `pairs` of columns."""
+def multiplying(pairs: Callable[[range], Iterable[Any]], cross: float = 1.0) -> Methods:
+    """The inputs, then the products of these `pairs` of columns. Those of two different ones are times `cross`."""
 
     def features(model: FeaturesAndKernels, X: Array) -> Array:
-        return np.column_stack([X, *(X[:, i] * X[:, j] for i, j in pairs(range(X.shape[1])))])
+        return np.column_stack(
+            [X, *(X[:, i] * X[:, j] * (1 if i == j else cross) for i, j in pairs(range(X.shape[1])))]
+        )
 
     return {"quadratic_features": features}
 
@@ -68,6 +70,18 @@ rule.mistake(
     multiplying(lambda columns: [*zip(columns, columns, strict=True), *combinations(columns, 2)]),
     multiplying(lambda columns: [*combinations(columns, 2), *zip(columns, columns, strict=True)]),
     multiplying(lambda columns: [(i, j) for i in columns for j in range(i + 1)]),
+)
+rule.mistake(
+    "features-rescaled",
+    "You scale the products of different inputs, as the kernel's features do. Here they are the plain products.",
+    multiplying(lambda columns: combinations_with_replacement(columns, 2), cross=2**0.5),
+    multiplying(lambda columns: combinations_with_replacement(columns, 2), cross=2),
+)
+rule.mistake(
+    "counts-ignored",
+    "You add each row once, however many mistakes were made on it. It was added once for each of them.",
+    {"primal_weights": lambda m, alpha, X, t: reference.primal_weights(1.0 * (alpha > 0), X, t)},
+    {"primal_weights": lambda m, alpha, X, t: t @ with_bias(X)},
 )
 rule.mistake(
     "inputs-dropped",

@@ -36,6 +36,8 @@ def reverses(
     """
     new = as_array(reply, W.shape)
     moved, before = moved_units(new, W), W @ row
+    if not moved and before[allowed[0]] == 0:
+        return  # A fair move, such as a reflection, stalls on a unit that is exactly on zero.
     allowed = moved if len(moved) == 1 and moved[0] in twins else allowed
     if not moved or moved != sorted(allowed[: len(moved)]):
         due = units_named(allowed[:1]) + (f" (or {units_named(allowed)})" if len(allowed) > 1 else "")

@@ -44,8 +44,11 @@ XOR_STARTS = [
     Network(np.array([[-0.1, 0.3, 0.35], [-0.15, -0.4, -0.3]]), XOR_X, "and"),
 ]
 XOR_EPOCHS = 200
-# No case asks to reverse a unit that is on zero, since fair moves such as a reflection stall there.
-ZERO_VOTERS = [exact_states((0, -0.75), 1, 1.0, "and"), exact_states((-1.5, 0, -0.5), 1, 1.0, "majority")]
+ZERO_VOTERS = [
+    exact_states((0, -0.75), 1, 1.0, "and"),
+    exact_states((-1.5, 0, -0.5), 1, 1.0, "majority"),
+    exact_states((0.5, 0), 1, -1.0, "and"),
+]
 # Exact arithmetic shows a move that stops on zero, and a sure unit one whose length is fixed.
 PLAIN_STATES = [
     exact_states((0.5, 2), 1, -1.0, "and"),
@@ -107,7 +110,7 @@ def mri_chooses_among_wrong_voters(state: State) -> Case:
 
 @rule.law("mri_step", examples=ZERO_VOTERS, alone=False)
 def mri_spares_a_unit_on_zero(state: State) -> Case:
-    """A unit whose net input is exactly zero votes +1, so it stays when the target is +1."""
+    """A unit whose net input is exactly zero votes +1, so it stays when the target is +1, and goes first when it is −1."""
     return _reverses_least_confident(call("mri_step", *state), state)
 
 

@@ -154,6 +154,13 @@ rule.mistake(
     {"madaline_predict": lambda m, W, X, gate: sign(sign(net_inputs(W, X)).sum(axis=1))},
 )
 rule.mistake(
+    "and-as-a-product",
+    "Your AND multiplies the votes. That suits 0 and 1, but here two votes of −1 would make +1.",
+    madaline_predict=lambda m, W, X, gate: (
+        sign(net_inputs(W, X)).prod(axis=1) if gate == "and" else reference.madaline_predict(W, X, gate)
+    ),
+)
+rule.mistake(
     "majority-of-net-inputs",
     "Your majority adds up the net inputs, so one loud unit can outvote the rest. Each unit has one vote.",
     madaline_predict=lambda m, W, X, gate: (

@@ -26,7 +26,7 @@ from deltagrade_spec.madaline_2_3.states import (
     with_a_unit,
     with_the_last_unit,
 )
-from deltagrade_spec.strategies import units_with_net_inputs
+from deltagrade_spec.strategies import near, units_with_net_inputs
 
 network_loss = NetworkLoss(sympy.tanh)
 
@@ -55,12 +55,16 @@ trials_past_zero = under((0.0,), [[-1.5, 0.5], [0.25, 1.0]]).map(lambda state: (
 
 
 # Each hidden flip mends one output.
-two_helpers = under((0.1, -0.2), [[0.25, -1.0, 0.0], [0.25, 0.0, 1.0]])
+HELPED = [[0.25, -1.0, 0.0], [0.25, 0.0, 1.0]]
+two_helpers = under((0.1, -0.2), HELPED)
 # A hidden unit and then an output unit is exactly on zero, where its vote shows.
 TIES = [under((0.0,), [[0.0, 1.0], [0.5, 1.0], [-0.5, 1.0]]), under((0.5,), [[-1.0, 1.0]])]
 # Either of two hidden units would do, and the second is less confident by very little.
 CLOSE_CONTESTS = edge("small", under((0.50001, 0.5), [[1.5, -1.0, -1.0]]))
+# The error is near a hundred-thousandth, and the large input makes the step show.
+almost_right = near([[2.0, 0.01]], 0.001, 0.0001).map(lambda W: State([W], np.array([100.0]), np.ones(1)))
 NUDGES = [
+    *beside(edge("small", almost_right), 1.0, 0.25),
     *mapped(with_rates(SMOOTH_EDGES), lambda drawn: (*drawn, 0.25)),
     *beside(edge("setting", plain_states), 0.5, 3.0),
     *beside(edge("setting", plain_states), 0.5, -0.25),
@@ -128,7 +132,16 @@ def mrii_tries_least_confident_first(state: State) -> Case:
 
 
 @rule.law(
-    "mrii_step", states().map(mistaken), examples=[spoilers, two_helpers, *BUSY_STATES, *STEP_EDGES], count=15
+    "mrii_step",
+    states().map(mistaken),
+    examples=[
+        spoilers,
+        two_helpers,
+        *BUSY_STATES,
+        *STEP_EDGES,
+        *edge("small", under((0.50001, -0.5), HELPED)),
+    ],
+    count=15,
 )
 def mrii_keeps_only_flips_that_help(state: State) -> Case:
     """Layer by layer, a unit is reversed, along its input, exactly when that leaves fewer outputs wrong."""

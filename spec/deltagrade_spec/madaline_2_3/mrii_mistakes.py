@@ -18,16 +18,20 @@ def mrii(
     depths: Callable[[range], Iterable[int]] = lambda every: every,
     recounts: bool = True,
     rests: bool = False,
+    one_flip: bool = False,
+    sees_flips: bool = True,
 ) -> Methods:
     """MRII with other trials. `keeps` is given the trial's count of errors, and the count to beat."""
 
     def mrii_step(model: LayeredMadaline, layers: Layers, x: Array, t: Array) -> Layers:
-        wrong = errors(layers, x, t)
+        wrong, first = errors(layers, x, t), signals(layers, x, sign)
         for layer in depths(range(len(layers))) if wrong or not rests else ():
-            W, below = layers[layer], network_output(layers[:layer], x)
+            W, below = layers[layer], network_output(layers[:layer], x) if sees_flips else first[layer]
             for unit in order(W @ with_bias(below)):
                 if keeps(trial := trial_errors(layers, x, t, layer, unit), wrong):
                     W[unit], wrong = reverse(W[unit], below), trial if recounts else wrong
+                    if one_flip:
+                        break
         return layers
 
     return {"mrii_step": mrii_step}
@@ -101,6 +105,17 @@ rule.mistake(
     "one-trial-per-layer",
     "You try only the least confident unit of a layer. Whether or not that helps, the others get their turn.",
     mrii(order=lambda a: np.argsort(np.abs(a))[:1]),
+)
+rule.mistake(
+    "one-flip-per-layer",
+    "You leave a layer once one flip has been kept. Its other units still get their trials.",
+    mrii(one_flip=True),
+)
+rule.mistake(
+    "inputs-not-renewed",
+    "You give a layer the votes from before the step. Its inputs are the votes as they are now, after any "
+    "flips in earlier layers.",
+    mrii(sees_flips=False),
 )
 rule.mistake(
     "keeps-useless-flips",

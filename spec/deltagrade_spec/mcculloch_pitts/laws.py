@@ -19,6 +19,7 @@ from deltagrade_spec.edges import (
     mapped,
     reals,
     times,
+    twice,
 )
 from deltagrade_spec.judging import Array, Call, Case, call
 from deltagrade_spec.mcculloch_pitts.judges import network_has_table, unit_has_table, unit_singles_out
@@ -194,6 +195,7 @@ NETWORKS = [
         by_chance(lambda chance: _unit_of(chance, 8, 4, 0.1)).map(_under_copies),
     ),
     *edge("units", _unanimous),
+    *edge("zeros", lambda chance: passed_on((np.zeros(2), -float(chance.integers(1, 9)), _all_rows(2)))),
 ]
 MANY_INPUTS = edge("inputs", *(st.integers(least, least + 20) for least in (12, MANY, MOST)))
 
@@ -289,6 +291,7 @@ PARITY = (_all_rows(3), _all_rows(3).sum(axis=1) % 2)
         extreme_tables(always=True),
         extreme_tables(always=False),
         *edge("inputs", _large_table),
+        *twice(lambda chance: (chance.permutation(_all_rows(3)), 1.0 * (np.arange(8) < 4))),
     ],
     count=8,
 )

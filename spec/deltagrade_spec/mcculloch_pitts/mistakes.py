@@ -66,6 +66,13 @@ rule.mistake(
     fire_with_veto=lambda m, links, theta, X: reference.fire_with_veto(np.where(links > 0, 1, -1), theta, X),
 )
 rule.mistake(
+    "veto-needs-all",
+    "Your unit is silenced only when every inhibitory input is on. One is enough.",
+    fire_with_veto=lambda m, links, theta, X: (
+        reference.fire(links > 0, theta, X) * ~(X[:, links < 0].all(axis=1) & (links < 0).any())
+    ),
+)
+rule.mistake(
     "and-or-swapped",
     "You have AND and OR the wrong way round. AND needs every input, so it has the higher threshold.",
     {"and_unit": lambda m, n: reference.or_unit(n), "or_unit": lambda m, n: reference.and_unit(n)},
@@ -89,6 +96,11 @@ rule.mistake(
     "threshold, two layers can do no more than one.",
     {"network_output": lambda m, W, thetas, v, theta, X: reference.fire(v, theta, X @ W.T)},
     {"network_output": lambda m, W, thetas, v, theta, X: reference.fire(v, theta, X @ W.T - thetas)},
+)
+rule.mistake(
+    "bipolar-hidden-units",
+    "Your hidden units pass on −1 when they are silent. Every unit here gives 0 or 1.",
+    network_output=lambda m, W, thetas, v, theta, X: reference.fire(v, theta, 2.0 * (thetas <= X @ W.T) - 1),
 )
 rule.mistake(
     "or-for-xor",

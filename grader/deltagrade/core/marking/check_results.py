@@ -16,8 +16,8 @@ from deltagrade.core.marking.answers import Answers, Halted
 from deltagrade.core.marking.binding import WEIGHT_KINDS
 from deltagrade.core.marking.check_runs import CheckRun
 from deltagrade.core.marking.code_hints import slip_in, stray_return
-from deltagrade.core.marking.failure_regions import Diagnosis
 from deltagrade.core.marking.explaining import NOT_WRITTEN, SYMPTOMS, Raised
+from deltagrade.core.marking.failure_regions import Diagnosis
 from deltagrade.core.marking.function_reports import advice_on, listed
 from deltagrade.core.results import CheckResult, Example
 from deltagrade_spec.judging import Call, Miss, show

@@ -22,6 +22,7 @@ _FIXED = "Look for a fixed size, a slice or a loop that stops short, or a count 
 
 # For each kind of edge: the other kinds at which the same fault may show, its name and its explanation.
 _EDGE_FAULTS = {
+    "again": ("", *KEEPS_STATE),
     "same": (
         "",
         "same-array-twice",
@@ -47,11 +48,11 @@ _EDGE_FAULTS = {
         "drop repeats, or look a row up by its value.",
     ),
     "epochs": (
-        "small",
+        "small again",
         "stops-early",
         "Your training is right in short runs, but stops before it should. Look for a cap on the passes, or "
-        "a test that stops or skips once the error or the change is small, or no longer falls. A count in "
-        "a type that overflows does the same.",
+        "a test that stops or skips once the error or the change is small, or no longer falls. A count that "
+        "is capped, or that overflows its type, does the same.",
     ),
     "large": (
         "rows inputs units layers epochs setting",
@@ -63,7 +64,8 @@ _EDGE_FAULTS = {
         "rows inputs units layers epochs setting zeros fractions",
         "small-values-lost",
         "Your code is right for ordinary numbers, but loses small values or small differences. Look for "
-        "rounding, a tolerance, an added constant, or a test that skips or stops when something is small.",
+        "rounding or a conversion to whole numbers, a tolerance, an added constant, or a test that skips or stops "
+        "when something is small.",
     ),
     "rows": ("", "fixed-size", f"Your code is right for a few rows, but not for many. {_FIXED}"),
     "layers": ("", "fixed-size", f"Your code is right for a few layers, but not for many. {_FIXED}"),
@@ -101,9 +103,10 @@ LUCK = 0.001
 def by_edges(ordinary: Sequence[Verdict], edges: Sequence[tuple[str, Verdict]]) -> Diagnosis | None:
     """The fault that goes with the kind of edge at which a function fails, if it is otherwise right."""
     failed = [kind for kind, verdict in edges if verdict.miss]
-    # An ordinary case may stray to an edge, so a few failures there are allowed beside several at edges.
+    # An ordinary case may stray to large or small values, so a few failures there are allowed beside several at edges.
     strays = sum(bool(verdict.miss) for verdict in ordinary)
-    if strays > (len(ordinary) / 10 if len(failed) > 1 else 0):
+    may_stray = len(failed) > 1 and {"large", "small", "epochs"}.intersection(failed)
+    if strays > (len(ordinary) / 10 if may_stray else 0):
         return None
     for kind, (others, name, explanation) in _EDGE_FAULTS.items():
         if kind in failed and set(failed) <= {kind, *others.split()}:
@@ -113,17 +116,24 @@ def by_edges(ordinary: Sequence[Verdict], edges: Sequence[tuple[str, Verdict]]) 
 
 def by_size(role: Role, verdicts: Sequence[Verdict]) -> Diagnosis | None:
     """The fault of a function that is right up to some size of an argument, and wrong beyond it."""
-    outcomes: dict[str, list[tuple[int, bool]]] = {}
-    for verdict in verdicts:
-        for name, value in zip(role.parameters, verdict.case.calls[0].args, strict=False):
-            for words, size in _sizes(name, value):
-                outcomes.setdefault(words, []).append((size, verdict.miss is None))
+    measured = [
+        (
+            dict(
+                pair
+                for each in zip(role.parameters, verdict.case.calls[0].args, strict=False)
+                for pair in _sizes(*each)
+            ),
+            verdict.miss is None,
+        )
+        for verdict in verdicts
+    ]
     found = []
-    for words, pairs in outcomes.items():
-        least = min((size for size, passed in pairs if not passed), default=0)
-        # With a size of one, or a single pass, many unrelated faults do not show.
-        below = [size for size, _ in pairs if 2 <= size < least]
-        rate = float(np.mean([passed for size, passed in pairs if size >= least]))
+    for words in {words for sizes, _ in measured for words in sizes}:
+        cases = [(sizes[words], passed, min(sizes.values())) for sizes, passed in measured if words in sizes]
+        least = min((size for size, passed, _ in cases if not passed), default=0)
+        # With a size of one anywhere, or a single pass, many unrelated faults do not show.
+        below = [size for size, _, smallest in cases if size < least and smallest >= 2]
+        rate = float(np.mean([passed for size, passed, _ in cases if size >= least]))
         if len(below) >= 4 and rate <= 0.4 and max(rate, 0.1) ** len(below) < LUCK:
             found.append((rate, -len(below), words.format(max(below))))
     if not found:
@@ -156,6 +166,10 @@ _CONDITIONS = {
         "is square",
         "Its shape cannot tell which way round it is, and is no special case.",
     ),
+    "same-shape-mishandled": ("has the shape of `{other}`", "That does not make the two the same."),
+    "more-rows-than-columns": ("has more rows than columns", "Neither of the two limits the other."),
+    "bits-mishandled": ("holds only 0s and 1s", "Use the values just as they are given."),
+    "setting-limited": ("is greater than 1", "Use it as it is given, with no cap."),
     "exceeds-another": ("is greater than `{other}`", "Neither of the two limits the other."),
 }
 
@@ -185,6 +199,13 @@ def _conditions(arguments: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
         if type(value) is int:
             others = [other for other, bound in arguments.items() if type(bound) is int and value > bound]
             yield from (("exceeds-another", name, other) for other in others)
+        if isinstance(value, np.ndarray) and value.ndim == 2:
+            others = [
+                other
+                for other, twin in arguments.items()
+                if other < name and getattr(twin, "shape", ()) == value.shape
+            ]
+            yield from (("same-shape-mishandled", name, other) for other in others)
         if not isinstance(value, int | float | np.ndarray) or np.asarray(value).dtype.kind not in "fi":
             continue
         entries = np.atleast_1d(value).tolist()
@@ -192,7 +213,10 @@ def _conditions(arguments: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
             "zero-mishandled": np.any(value == 0),
             "negatives-mishandled": np.any(value < 0),
             "assumes-order": entries != sorted(entries) and entries != sorted(entries, reverse=True),
-            "repeats-mishandled": np.ndim(value) == 2 and len(set(map(str, entries))) < len(entries),
+            "repeats-mishandled": len(set(map(str, entries))) < len(entries),
+            "more-rows-than-columns": np.ndim(value) == 2 and np.shape(value)[0] > np.shape(value)[-1],
+            "bits-mishandled": np.ndim(value) > 0 and np.isin(value, (0, 1)).all(),
+            "setting-limited": isinstance(value, float) and value > 1,
             "square-mishandled": np.ndim(value) == 2
             and len(entries) == len(entries[0] if entries else ()) > 1,
         }

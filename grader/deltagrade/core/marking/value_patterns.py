@@ -81,7 +81,8 @@ def _equal(got: Array, due: Array) -> bool:
 def by_lost_digits(role: Role, cases: list[Compared]) -> Diagnosis | None:
     """Results that are right but for rounding or a narrow type. Traces miss these, as halves round either way."""
     wrong = [case for case in cases if case.is_wrong]
-    if not wrong:
+    # A step that is skipped leaves weights that are round only because the case's are.
+    if all(case.start is not None and np.array_equal(case.got, case.start) for case in wrong):
         return None
     got, due = (np.concatenate([getattr(case, side) for case in wrong]) for side in ("got", "due"))
     is_whole = all(_equal(case.due.round(), case.due) for case in cases)
