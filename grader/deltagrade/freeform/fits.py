@@ -14,6 +14,17 @@ from deltagrade.freeform.watched import WatchedNotebook, WatchedStep
 MAX_UNITS = 14
 
 
+# Other general patterns could come of the scale or the coding that a fit assumes.
+_TRUSTED_PATTERNS = (
+    "rounded-weights",
+    "no-change",
+    "flipped-sign",
+    "constant-factor",
+    "only-bias-wrong",
+    "two-inputs-only",
+)
+
+
 @dataclass
 class Fit:
     """A step under one choice of labels, size, threshold and gate, and how it fares by the laws."""
@@ -69,7 +80,11 @@ def _fits(
         plain = [1.0, facts.passes.rows_in_step] if facts.rate and pace != "own" else []
         for scale, gate in product(dict.fromkeys([measured.scale, *plain]), gates):
             scaled = replace(step, scale=scale)
-            checks = step_scorer(rule.name, facts.width, gate, facts.units).mark("", scaled).checks
+            scorer = step_scorer(rule.name, facts.width, gate, facts.units)
+            checks = scorer.mark("", scaled).checks
+            for check in checks:
+                if check.mistake and check.mistake not in (*scorer.deck.mistakes, *_TRUSTED_PATTERNS):
+                    check.mistake, check.hint = None, ""
             yield Fit(scaled, checks, gate, len(gates) == 1)
 
 

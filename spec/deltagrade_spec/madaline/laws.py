@@ -110,7 +110,7 @@ def mri_chooses_among_wrong_voters(state: State) -> Case:
 
 @rule.law("mri_step", examples=ZERO_VOTERS, alone=False)
 def mri_spares_a_unit_on_zero(state: State) -> Case:
-    """A unit whose net input is exactly zero votes +1, so it stays when the target is +1, and goes first when it is −1."""
+    """A unit on exactly zero votes +1, so it stays for a target of +1, and goes first for −1."""
     return _reverses_least_confident(call("mri_step", *state), state)
 
 

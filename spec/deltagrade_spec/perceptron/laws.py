@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from deltagrade_reference.units import sign, with_bias
 from deltagrade_spec.conventions import Choices, coded
 from deltagrade_spec.edges import (
+    HAIR,
     LARGE,
     MANY,
     SMALL,
@@ -145,7 +146,8 @@ def _magnified(drawn: tuple[Row, float]) -> tuple[Row, float]:
 
 ZONE_EDGES = [
     *beside(WRONG_EDGES, 0.5),
-    *beside(RIGHT_EDGES, 0.0),
+    *beside(RIGHT_EDGES, HAIR / 5),
+    *beside(edge("zeros", rows((0.05,))), 0.0),
     *edge("setting", zone_at(-1.0, 0.5).map(_magnified)),
 ]
 

@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from deltagrade_reference.perceptron import novikoff_bound, one_pass
+from deltagrade_reference.perceptron import novikoff_bound, one_pass, predict, train
 from deltagrade_reference.units import with_bias
 from deltagrade_spec.conventions import Choices, coded, start_from
 from deltagrade_spec.edges import (
@@ -70,6 +70,20 @@ def cancelling(chance: Chance) -> Run:
     return Run(Sample(np.zeros(3), X, np.array([-1.0, 1.0])), 0.5, 3)
 
 
+def one_class(chance: Chance) -> Run:
+    """Every target is −1, which the zero start gets wrong."""
+    return Run(Sample(np.zeros(3), halves(chance, (2, 2)), -np.ones(2)), 0.5, 2)
+
+
+def getting_worse(chance: Chance) -> Run:
+    """More rows are wrong after the last pass than after the first, which shows a choice of the best weights."""
+    while True:
+        w, X, t = halves(chance, 2), halves(chance, (5, 1)), any_signs(chance, 5)
+        first, last = (predict(train(w, X, t, 0.5, epochs)[0], X) != t for epochs in (1, 3))
+        if first.sum() < last.sum():
+            return Run(Sample(w, X, t), 0.5, 3)
+
+
 def last_row_wrong(chance: Chance) -> Run:
     """Of many rows, only the last is misclassified."""
     X = np.abs(halves(chance, (MANY, 1)))
@@ -89,7 +103,7 @@ def _table_runs(table: Sample, fewest: int, most: int) -> st.SearchStrategy[Run]
     return st.builds(Run, reordered(table), exact_rates, st.integers(fewest, most))
 
 
-SETTLING_RUNS = [_table_runs(AND, 5, 7), easy_last_rows((6, 7, 8))]
+SETTLING_RUNS = [_table_runs(AND, 5, 7), easy_last_rows((6, 7, 8)), by_chance(one_class)]
 SHORT_EDGES = [each for each in run_edges(SOME) if each.kind in ("large", "small", "repeats")] + edge(
     "rows", last_row_wrong
 )
@@ -151,6 +165,7 @@ def _following_the_rule(run: Run, conventions: Choices) -> Case:
         *SETTLING_RUNS,
         _table_runs(AND, 0, 0),
         _table_runs(XOR, 3, 5),
+        by_chance(getting_worse),
         *run_edges(MANY),
         *edge("epochs", cycling, lambda chance: far_start(chance, VERY_MANY)),
     ],

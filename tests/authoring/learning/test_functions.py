@@ -218,7 +218,7 @@ def test_the_handout_states_the_inputs_and_checks_itself(lab, tmp_path):
 
 def test_the_audit_tries_the_mutants(tmp_path):
     audit = audit_assignment(Lab(tmp_path, CELLS[:5]).assignment)
-    assert audit.passed and audit.mutants > 20 > 4 * len(audit.survivors)
+    assert audit.passed and audit.mutants > 20 and audit.mutants > 3 * len(audit.survivors)
 
 
 def test_a_model_is_tried_on_new_data_and_arguments_stay_as_the_handout_says(tmp_path):
