@@ -95,7 +95,7 @@ class Law:
         """A deck of distinct cases, simplest first and edge cases last, and the conventions that it depends on.
 
         `published` holds the keys of calls that students can read. No drawn case makes one of those,
-        unless its strategy has too few others.
+        unless its strategy has too few others and is no edge.
         """
         watched = Conventions(conventions)
         drawing = _Drawing(lambda drawn, edge: self.case(drawn, watched, edge), random_seed, published)
@@ -175,7 +175,7 @@ class _Drawing:
             if errors:
                 raise errors[0]
         for keys, case in passed_over.items():
-            if len(self.found) < wanted:
+            if len(self.found) < wanted and not edge:
                 self.found.setdefault(keys, case)
 
 

@@ -51,8 +51,8 @@ def diagnose(deck: Deck, role: Role, runs: RoleRuns, *, varies: bool = False) ->
         or by_edges(ordinary, edges)
         or _two_inputs_only(role, ordinary)
         or by_history(verdicts)
-        or by_size(role, verdicts)
         or by_condition(role, verdicts)
+        or by_size(role, verdicts)
     )
 
 
