@@ -115,6 +115,6 @@ def _stable_run(sample: Sample) -> tuple[Sample, float, int]:
 def training_edges(most_rows: int) -> list[Edge]:
     """Samples, each with a rate at which no step overshoots, and a few epochs."""
     from_any_start = twice(
-        lambda chance: Sample(reals(chance, 2), np.array([[1.0], [-0.5]]), np.array([1.0, -1.0]))
+        lambda chance: Sample(reals(chance, 2), np.array([[1.0], [-0.5]]), np.array([-1.0, 1.0]))
     )
     return mapped(sample_edges(3, most_rows, small_inputs=False) + from_any_start, _stable_run)

@@ -154,7 +154,8 @@ def step_limit_is_set_by_the_steepest_curve(recording: Recording) -> Case:
     return call("step_limit", x, taps).returns(2 / np.linalg.eigvalsh(curvature(delay_line(x, taps)))[-1])
 
 
-@rule.law("stream", recordings(), examples=[WORKED_EXAMPLE, *recording_edges(MOST)], count=15)
+# A right filter may go through its whole history at each step, which rules out a longer signal.
+@rule.law("stream", recordings(), examples=[WORKED_EXAMPLE, *recording_edges(VERY_MANY)], count=15)
 def streaming_equals_the_whole_signal(recording: Recording) -> Case:
     """Fed one sample at a time, a new filter gives the errors and weights of LMS from zero."""
     w, x, d, eta = recording

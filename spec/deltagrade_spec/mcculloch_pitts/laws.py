@@ -220,7 +220,12 @@ def reaching_the_threshold_is_enough(unit: UnitOnRows) -> Case:
     return call("fire", *unit).returns(reference.fire(*unit))
 
 
-VETOES = [on_every_row((1.0, 1.0, -1.0)), on_every_row((1.0, 0.0)), wide_veto_units()]
+VETOES = [
+    on_every_row((1.0, -1.0, -1.0)),
+    on_every_row((1.0, 1.0, -1.0)),
+    on_every_row((1.0, 0.0)),
+    wide_veto_units(),
+]
 
 
 @rule.law("fire_with_veto", _veto_units(), examples=VETOES + VETO_EDGES, count=30)

@@ -155,5 +155,5 @@ def test_release_refuses_a_wrong_solution_and_a_blank_that_earns(tmp_path):
 def test_a_copy_of_the_solution_is_a_leak_and_a_hint_is_not(tmp_path, cell, data, place):
     settings = 'rule = "adaline"\nfiles = ["notes.txt"]\nroles.predict.laws.prediction-is-the-sign = 5'
     loaded = load_assignment(assignment(tmp_path, settings, PREDICT, f"# {cell}", notes_txt=data))
-    found = [alarm.message for alarm in leaks(loaded, Master(loaded.master), deck_of("adaline"))]
+    found = [alarm.message for alarm in leaks(loaded, Master(loaded.master), deck_of("adaline").judges)]
     assert found == [f"The solution in cell 2 of master.ipynb can be read in {place}."] * bool(place)
