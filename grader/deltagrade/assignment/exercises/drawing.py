@@ -72,7 +72,7 @@ def _demonstrations(deck: Deck, program: Program) -> list[int]:
         *deck.kept,
         *(n for test in deck.tests.values() for n in test.fetch.values()),
     }
-    names.update(*(names_in_call(role.code) for role in deck.roles.values()))
+    names.update(*(names_in_call(role.code) - set(role.parameters) for role in deck.roles.values()))
     needed = set(program.parts_for(names))
     keys = {part: statement_key(part.statement) for part in program.parts if not part.is_definition}
     idle = [part for part in keys if not (part.is_exercise or part in needed or _acts_unseen(part.statement))]
@@ -105,11 +105,14 @@ def draw_exercises(
                 f"`exercises.{exercise.id}`: no solution in the master sets `{marked_name(exercise.id)}`. "
                 "Put it between solution markers, or name the exercise after what it marks."
             )
-    calls = (code for each in resolved for code in (each.code, each.settings.derivative_of or "0"))
-    solution, drawn = (
-        Solution(program, set().union(*map(names_in_call, calls)), files, fork_server, limits),
-        [],
-    )
+    # An input may share its name with a variable of the master's, whose experiments need not run.
+    names = {
+        name
+        for each in resolved
+        for code in (each.code, each.settings.derivative_of or "0")
+        for name in names_in_call(code) - set(each.settings.inputs)
+    }
+    solution, drawn = Solution(program, names, files, fork_server, limits), []
     for exercise in resolved:
         try:
             drawn.append(draw(exercise, solution, seed))
