@@ -19,7 +19,8 @@ from deltagrade.sandbox.protocol import Load
 _MOST_PRIVATE_PATHS = 20
 _FILES_PER_PATH = 20
 # An assignment may ask for less memory than the default, because the machine has no more.
-_LIMITS = Limits(memory_mb=64)
+# The probe never hangs, and a busy machine must not pass for one that cannot confine.
+_LIMITS = Limits(call_seconds=30, statement_seconds=30, notebook_seconds=60, memory_mb=64)
 
 _PROBE = """
 import os, socket
