@@ -195,11 +195,9 @@ def _failure(source: str) -> str:
     except Stopped:
         return "did not finish"
     except BaseException as error:
-        return (
-            f"{type(error).__name__}: {str(error).strip()}".rstrip(": ")[:300]
-            .encode(errors="replace")
-            .decode()
-        )
+        said = f"{type(error).__name__}: {str(error).strip()}".rstrip(": ")[:300]
+        place = "" if "\n" in source or __name__ in source else f", at `{source[:120]}`"
+        return f"{said}{place}".encode(errors="replace").decode()
     return ""
 
 

@@ -64,7 +64,11 @@ def real_kinds(values: np.ndarray[Any, Any], name: str, hints: Hints, *, is_scal
         and STOPPING_TOLERANCE.fullmatch(name)
         and 0 < high < (1 if hints.stops_at_tolerance else 0.01)
     ):
-        return ["one_of(1e-07, 1e-09)" if hints.stops_at_tolerance else one_of(values)]
+        if hints.stops_at_tolerance:
+            return ["one_of(1e-07, 1e-09)"]
+        # A guard's effect is too small to see. It is made larger if the handout goes on to say where it stands.
+        is_explained = len(re.findall(rf"{name}\b", hints.handout)) >= 3 and f"+ {name}" in hints.solution
+        return [one_of([*values.tolist(), *[0.01] * is_explained])]
     if is_scalar and _RATE.fullmatch(name) and low > 0 and high <= 2:
         return ["real(0.01, 0.5)"]
     if low >= 0 and 0 < high <= 1 and (_FRACTION.fullmatch(name) or (is_scalar and name == "beta")):
@@ -110,9 +114,13 @@ def whole_kinds(values: np.ndarray[Any, Any], name: str, hints: Hints, *, is_sca
     kinds = [f"whole({max(bottom, low)}, {max(high, low + 3)})", f"whole({bottom}, {top})"]
     if not is_count and low >= 0 and _may_be_signed(name, hints):
         kinds.append(f"whole({-top}, {top})")
-    return (
-        kinds if is_count else [*kinds, *real_kinds(values.astype(float), name, hints, is_scalar=is_scalar)]
+    # One whole number under a name that says nothing, such as `t`, may well count something.
+    is_measure = any(each.fullmatch(name) for each in (_SIGNED, WEIGHTS, _RATE)) or re.search(
+        rf"\b{re.escape(name)}\W+(an? )?(float|real)", hints.handout
     )
+    if is_count or (is_scalar and not is_measure):
+        return kinds
+    return [*kinds, *real_kinds(values.astype(float), name, hints, is_scalar=is_scalar)]
 
 
 def text_kinds(values: Sequence[str], visible: Sequence[str], name: str, hints: Hints) -> list[str]:
