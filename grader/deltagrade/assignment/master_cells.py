@@ -1,6 +1,7 @@
 """Each cell of a master as its markers, tags, metadata and blocks divide it."""
 
 import ast
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -142,6 +143,8 @@ def _has_code(source: str) -> bool:
 
 def _nbgrader_question(tags: dict[str, Any]) -> QuestionSettings:
     name, points = tags.get("grade_id"), tags.get("points")
+    if isinstance(points, str) and re.fullmatch(r"\s*\d*\.?\d+\s*", points):  # As JupyterLab's form saves it.
+        points = float(points)
     return QuestionSettings(
         str(name) if name else None,
         points if isinstance(points, int | float) else None,

@@ -16,6 +16,7 @@ from deltagrade.notebook.marker_styles import Part, RegionStyle, code_of, is_pla
 CODE_STUB = ("# YOUR CODE HERE", "raise NotImplementedError()")
 TEXT_STUB = ("YOUR ANSWER HERE",)
 
+_QUOTED_MARKER = re.compile(r"""\s*("{3}|'{3})(.*\bYOUR CODE\b.*)\1\s*""")
 _KEPT_OF_A_LINE = re.compile(
     r"\s*(?:(?:if|elif|while|return)\b|for\b.*?\bin\b|[\w.\[\]'\", :]+?\s*[-+*/]?=(?!=))"
 )
@@ -79,6 +80,8 @@ def read_markers(source: str, *, code: bool, where: str, known: Mapping[int, Par
 def marker_in(line: str, *, code: bool) -> tuple[RegionStyle, bool] | None:
     """The style of a line's marker, and whether it begins a region."""
     remark = _nbgrader_marker(line) or remark_of(line, code=code)
+    if code and not remark and (quoted := _QUOTED_MARKER.fullmatch(line)):
+        remark = quoted[2]
     # A marker may have a remark after a colon, but in prose that is an ordinary sentence.
     for said in map(words, [remark, *remark.split(":")[:2]] if code else [remark]):
         for style in styles.REGION_STYLES if said else ():

@@ -1,6 +1,7 @@
 """An exercise's cases: drawn from its inputs, answered by the solution, and kept if they are well posed."""
 
 import ast
+import math
 import re
 from collections import Counter
 from contextlib import suppress
@@ -121,7 +122,7 @@ def _answered(exercise: Exercise, solution: Solution, drawn: list[dict[str, Any]
     posed, reasons = [], Counter[str]()
     for arguments, reply in zip(drawn, solution.run(exercise.code, drawn, with_tuples=True), strict=True):
         try:
-            posed.append(Posed(arguments, due_from(reply)))
+            posed.append(Posed(arguments, due_from(reply) if arguments else due_from(reply, math.inf)))
         except NotDue as reason:
             reasons[str(reason)] += 1
     if not posed:

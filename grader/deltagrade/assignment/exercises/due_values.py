@@ -20,12 +20,12 @@ class NotDue(Exception):
     """The reply is nothing that right answers can be held to. The message says why."""
 
 
-def due_from(reply: Any) -> Any:
-    """The value that a law stores. Raises NotDue."""
+def due_from(reply: Any, most: float = MAX_DUE_NUMBERS) -> Any:
+    """The value that a law stores, of up to `most` numbers. Raises NotDue."""
     if isinstance(reply, Miss):
         raise NotDue(f"the solution {reply}")
     due = _typed(reply)
-    if sum(np.size(leaf) for leaf in leaves(due)) > MAX_DUE_NUMBERS:
+    if sum(np.size(leaf) for leaf in leaves(due)) > most:
         raise NotDue("its result is too large")
     return due
 

@@ -20,6 +20,7 @@ BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
 _ONLY_SHOWS = re.compile(
     r"_?(plot|show|draw|display|visuali|print|load|download|test|check|main$|make_|generate_)|.*_test$"
 )
+_NAMES_AN_ANSWER = re.compile(r"(\s*)(?:(?:def|class) +(\w+(?:\(.*\))?)|([\w., ]*\w) *=(?!=))")
 
 Raw = dict[str, Any]
 
@@ -107,9 +108,14 @@ def _marked_cell(cell: Cell, blank: str) -> str:
     ours, theirs = ([line.rstrip() for line in source.split("\n")] for source in (cell.source, blank))
     merge = _merged_code if cell.kind == "code" else _merged_prose
     merged: list[tuple[str, bool]] = []
-    for kind, start, stop, first, last in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
-        own = ours[start:stop]
-        merged += [(line, False) for line in own] if kind == "equal" else merge(own, theirs[first:last])
+    keys = [
+        [_without_remark(line) if cell.kind == "code" else line for line in each] for each in (ours, theirs)
+    ]
+    for kind, start, stop, first, last in SequenceMatcher(
+        None, keys[0], keys[1], autojunk=False
+    ).get_opcodes():
+        given = theirs[first:last]
+        merged += [(line, False) for line in given] if kind == "equal" else merge(ours[start:stop], given)
     lines = [line for line, _ in merged]
     hidden = {number for number, (line, is_hidden) in enumerate(merged, 1) if is_hidden and line.strip()}
     if not hidden:
@@ -120,11 +126,20 @@ def _marked_cell(cell: Cell, blank: str) -> str:
         )
         is_asked = re.search(r"\?(\s|\*|$)|answer\W*$", blank, re.IGNORECASE) or any(gaps)
         return _with_markers(lines, hidden) if is_asked or not blank.strip() else blank
-    steps, given = statements_of("\n".join(lines)), statements_of(blank)
-    if given and all(isinstance(step, ast.Expr) for step in (*steps, *given)) and not _asks_for_code(theirs):
+    steps, blanks = statements_of("\n".join(lines)), statements_of(blank)
+    if (
+        blanks
+        and all(isinstance(step, ast.Expr) for step in (*steps, *blanks))
+        and not _asks_for_code(theirs)
+    ):
         # Each copy only shows something, in its own way. Both are examples to learn from.
         return f"{blank}\n{_kept_back(cell)}"
     return _with_markers(lines, hidden.union(_whole_statements(steps, hidden)))
+
+
+def _without_remark(line: str) -> str:
+    """A comment after code, such as the expected result, makes no line a solution."""
+    return re.sub(r"(?<=\S)\s+#[^'\"]*$", "", line)
 
 
 def _asks_for_code(lines: list[str]) -> bool:
@@ -139,6 +154,9 @@ def _merged_code(ours: list[str], theirs: list[str]) -> list[tuple[str, bool]]:
     comments = [line for line in theirs if line.lstrip().startswith("#") and not marker_in(line, code=True)]
     hints = [line for line in comments if not styles.INVITATION.fullmatch(styles.words(line))]
     solution = ours if any(re.match(r"\s*[^\s#%!]", line) for line in ours) else []
+    # A placeholder such as `w = None` could undo the solution, so only the name that it asks for stays.
+    named = (found for line in theirs if (found := _NAMES_AN_ANSWER.match(line)))
+    hints += [f"{each[1]}# To write: `{each[2] or each[3]}`" for each in named if solution]
     return [*((line, False) for line in hints), *((line, True) for line in solution)]
 
 

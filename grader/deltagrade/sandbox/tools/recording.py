@@ -215,7 +215,9 @@ def _is_data(value: Any, depth: int = 0, *, loosely: bool = False) -> bool:
         value = [*value.items()]
     if isinstance(value, list | tuple | set):
         parts = list(value)[:LONGEST_AXIS]
-        return depth < 6 and all(_is_data(part, depth + 1, loosely=loosely) for part in parts)
+        return depth < (12 if loosely else 6) and all(
+            _is_data(part, depth + 1, loosely=loosely) for part in parts
+        )
     if isinstance(value, np.ndarray | np.generic):
         return value.dtype.kind in ("biufUcO" if loosely else "biufU")
     is_readable = any(hasattr(type(value), each) for each in ("tolist", "axes", "__next__", "__complex__"))

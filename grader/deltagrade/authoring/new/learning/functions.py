@@ -72,11 +72,8 @@ class FunctionLearner:
         settings = laws[0]
         if settings.is_secret or settings.raises:
             return
-        if (
-            settings.tolerance
-            and not settings.up_to
-            and (early := stopping.after_a_few_steps(settings, self._handout))
-        ):
+        stops = any(map(stopping.is_convergence_test, ast.walk(self._own[1])))
+        if stops and not settings.up_to and (early := stopping.after_a_few_steps(settings, self._handout)):
             yield early
         inputs = with_another_layer(settings.inputs, ast.unparse(self._own[1]))
         sizes = {" ".join(each.inputs.values()).count("[") for each in laws}
@@ -106,6 +103,10 @@ class FunctionLearner:
         settings.up_to = self._freedom(exercise, outcome)
         if hints.stops_at_tolerance:
             settings = stopping.only_the_limit(settings, outcome.dues[0], self._own[1])
+        elif any(
+            stopping.is_convergence_test(node) for part in self._parts for node in ast.walk(part.statement)
+        ):
+            settings.tolerance = stopping.CONVERGED  # A solver that students are given is only so exact.
         settings.same_shape = not settings.up_to and self._shape_counts(outcome.dues)
         return settings
 
@@ -191,7 +192,8 @@ class FunctionLearner:
         names += re.findall(r"self\.(\w+)", source)
         arrays = re.search(r" @ |dot\(|matmul", source) or "for " in source
         has_weights = bool(arrays) and any(WEIGHTS.fullmatch(name) and name[0] in "wWt" for name in names)
-        stops = any(map(stopping.is_convergence_test, nodes))
+        own = (node for part in self._parts if part.is_exercise for node in ast.walk(part.statement))
+        stops = any(map(stopping.is_convergence_test, own))
         return Hints(self._handout, source, frozenset(literals), has_weights, stops)
 
     def _without_inputs(self, settings: ExerciseSettings) -> ExerciseSettings:

@@ -20,7 +20,7 @@ from deltagrade.authoring.new.learning.functions import FunctionLearner
 from deltagrade.authoring.new.learning.losses import is_exact, losses_for, may_be_a_loss
 from deltagrade.authoring.new.learning.plan import Plan
 from deltagrade.authoring.new.learning.questions import questions_of, tests_after
-from deltagrade.authoring.new.learning.rehearsal import failed_by_the_master
+from deltagrade.authoring.new.learning.rehearsal import unfit_exercises
 from deltagrade.authoring.new.learning.variables import asked_variables, variable_settings
 from deltagrade.authoring.new.learning.watching import Watched, watch
 from deltagrade.core.deck import Limits
@@ -83,11 +83,9 @@ class Planner:
                 plan.without_laws[name] = str(reason)
         self._recognise_derivatives(solution)
         count_caught([each for each in plan.exercises.values() if not each.caught], solution)
-        for name, problem in failed_by_the_master(plan, program, self._files, self._fork_server):
+        for name, fault in unfit_exercises(plan, program, self._files, self._fork_server).items():
             del plan.exercises[name]
-            plan.without_laws[name] = (
-                f"the whole master gives another result than its solution alone ({problem})"
-            )
+            plan.without_laws[name] = fault
         plan.questions = questions_of(plan, program, variables, self._played)
         return plan
 
