@@ -15,7 +15,7 @@ from deltagrade.assignment.mutants import Mutant, mutants
 from deltagrade.core.calling.names import bound_by
 from deltagrade.core.deck import keeping, kept_alias, read_alias
 from deltagrade.notebook.calls import draws_at_random
-from deltagrade.notebook.scopes import globals_read
+from deltagrade.notebook.scopes import Definition, globals_read
 from deltagrade.notebook.slicing import Slicer
 
 _CHECKS = re.compile(r"^\s*assert\b|\bassert_\w+\(|\b(\w+_test|test_\w+)\(\w", re.MULTILINE)
@@ -289,7 +289,8 @@ def _parts(number: int, cell: MasterCell, has_test_cells: bool) -> Iterator[Part
             ast.unparse(statement)
         )
         is_solution = solution.intersection(range(statement.lineno, (statement.end_lineno or 0) + 1))
-        is_test = is_test_cell and not is_solution and bool(not solution or is_hidden or is_check)
+        is_after = statement.lineno > max(solution, default=0) and not isinstance(statement, Definition)
+        is_test = is_test_cell and not is_solution and bool(not solution or is_hidden or is_check or is_after)
         yield Part(number, statement, solution, cell.by_hand, is_test, is_hidden)
 
 

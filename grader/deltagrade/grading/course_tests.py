@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from deltagrade.core.deck import Check, Deck
 from deltagrade.core.marking.answers import MissingPackage
 from deltagrade.core.marking.function_reports import advice_on
-from deltagrade.core.results import CheckResult, Submission
+from deltagrade.core.results import CheckResult, Hold, Submission
 from deltagrade.sandbox.course_tests import UNFINISHED
 
 HARD_CODED_SHARE = 0.1
@@ -44,8 +44,28 @@ def add_test_results(
             [advice_on(check.function, helpers, passed=not problem), result.hint]
         ).strip()
         submission.checks.append(result)
+    hidden = {check.function for check in checks if deck.tests[check.id].is_hidden}
+    passing = hidden - {check.function for check in checks if problems[check.id]}
+    submission.holds += [
+        _disagreement(name) for name in sorted(passing) if _is_nearly_always_wrong(name, laws)
+    ]
     submission.score = round(sum(result.score for result in submission.checks), 6)
     submission.max_score = deck.max_score
+
+
+def _is_nearly_always_wrong(function: str, laws: Mapping[str, CheckResult]) -> bool:
+    own = [law for law in laws.values() if law.function == function]
+    return bool(own) and all(law.cases_passed < HARD_CODED_SHARE * law.cases for law in own)
+
+
+def _disagreement(function: str) -> Hold:
+    """Nobody can fit an answer to a hidden test, so the fault may be the solution's, or in its inputs."""
+    cause = f"`{function}` passes all your tests, hidden ones too, but almost none of its generated cases."
+    remedy = (
+        "Read the failing call. If the answer is right, mend your solution or the exercise's `inputs`, "
+        "and grade with `--redraw`. If it is wrong, accept."
+    )
+    return Hold("tests-disagree", cause, remedy)
 
 
 def _is_not_started(check: Check, problem: str, laws: Mapping[str, CheckResult], helpers: set[str]) -> bool:
@@ -57,14 +77,13 @@ def _is_not_started(check: Check, problem: str, laws: Mapping[str, CheckResult],
 
 def _result(check: Check, problem: str, is_hidden: bool, laws: Mapping[str, CheckResult]) -> CheckResult:
     result = CheckResult(check.id, check.function, check.claim, "failed", 0, check.points, cases=1)
-    own = [law for law in laws.values() if law.function == check.function]
     unmet = [laws[name] for name in check.needs if laws[name].status != "passed"]
     if problem:
         result.status = "timeout" if problem == UNFINISHED else "failed"
         result.hint = "It fails this hidden test." if is_hidden else f"The test gave {problem.rstrip('.')}."
         if result.status == "timeout":
             result.hint = "The test did not finish."
-    elif own and all(law.cases_passed < HARD_CODED_SHARE * law.cases for law in own):
+    elif _is_nearly_always_wrong(check.function, laws):
         result.hint = f"It passes this test, but `{check.function}` is right on almost no other input."
     elif unmet:
         result.hint = (

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 from deltagrade.core.calling.demonstrations import is_demonstration
 from deltagrade.core.deck import Deck, keeping, read_alias
@@ -35,6 +36,10 @@ def keeping_cells(deck: Deck, cells: Sequence[Cell]) -> list[tuple[int, str]]:
     for cell in cells:
         votes = Counter(origin[line] for line in map(str.strip, cell.source.split("\n")) if line in origin)
         places.append(votes.most_common(1)[0][0] if votes else whole.get(_unlabelled(cell.source) or "\0", 0))
+    # An answer may repeat a line of some other cell, so only what keeps the handout's order counts.
+    blocks = SequenceMatcher(None, places, range(1, len(handout) + 1), autojunk=False).get_matching_blocks()
+    in_order = {start + n for start, _, size in blocks for n in range(size)}
+    places = [place if n in in_order else 0 for n, place in enumerate(places)]
     return [
         (_place_before(read_alias(alias)[1], places), keeping(alias)) for alias in dict.fromkeys(deck.kept)
     ]

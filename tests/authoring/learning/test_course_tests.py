@@ -60,7 +60,7 @@ CELLS = [
     ),
     prose("Now set the corner of `grid` to five."),
     code("<<<\ngrid[0, 0] = 5\n>>>"),
-    checking("corner", 1, "assert grid[0, 0] == 5"),
+    checking("corner", "1", "assert grid[0, 0] == 5"),
     checking("broken", 4, "assert np.no_such_function(1)"),
 ]
 EQUALS_ALL = """
@@ -113,6 +113,12 @@ def test_what_the_tests_miss_still_costs_marks(lab):
 def test_an_answer_that_is_fitted_to_the_tests_earns_nothing(lab, body):
     earned = scores(lab.mark(EQUALS_ALL, f"def triangle(n): return {body}"))
     assert earned["small"] == earned["large"] == 0
+
+
+def test_a_hidden_test_that_disagrees_with_nearly_all_the_cases_holds_the_mark(lab):
+    fitted = "def triangle(n): return {3: 6, 4: 10, %s}.get(n, -1)"
+    assert [hold.kind for hold in lab.mark(fitted % "37: 703").holds] == ["tests-disagree"]
+    assert not lab.mark(fitted % "").holds
 
 
 def test_a_caller_keeps_its_tests_when_its_helper_is_wrong(lab):

@@ -52,6 +52,27 @@ CELLS = [
             return np.linalg.eigh(covariance(X))[1][:, -1]
             >>>
     """),
+    prose("The median, and one step of Euler's method, and the majority of some votes."),
+    code("""
+        def median(values, skip=0):
+            <<<
+            return sorted(values)[len(values) // 2]
+            >>>
+
+        def euler(f, y, t, h):
+            <<<
+            return y + h * f(y, t)
+            >>>
+
+        def majority(labels):
+            <<<
+            return np.sign(labels.sum())
+            >>>
+
+        assert median([1, 2, 3, 4, 5]) == 3
+        slope = lambda y, t: -y
+        assert euler(slope, 1.5, 0.5, 0.1) < majority(np.array([1, -1, 1, 1, -1])) * 2
+    """),
     prose("Whether the letter is the number's check letter."),
     code(
         "def is_valid(number, letter):\n    <<<\n    return 'ABCDEFGHIJKLMNOPQRSTUVW'[number % 23] == letter\n    >>>"
@@ -88,6 +109,10 @@ def lab(tmp_path_factory):
         ("X.T @ X / len(X)", "np.cov(X.T, bias=True)", None),
         ("np.linalg.eigh(covariance(X))[1][:, -1]", "-np.linalg.svd(X)[2][0]", None),
         ("[:, -1]", "[-1]", "direction"),
+        ("sorted(values)[", "sorted(values[skip:])[", None),
+        ("sorted(values)[", "values[", "median"),
+        ("f(y, t)\n", "f(y, t + h)\n", "euler"),
+        ("np.sign(labels.sum())", "1 if labels.sum() >= 0 else -1", None),
     ],
 )
 def test_only_a_wrong_answer_loses_marks(lab, old, new, loses):

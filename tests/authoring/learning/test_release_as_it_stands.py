@@ -79,3 +79,16 @@ def test_a_blank_copy_keeps_its_own_instructions_and_its_title_is_no_question(tm
     handout = release(lab.assignment, tmp_path / "out").read_text()
     assert "Hint: use max" in handout and "Hand in by Friday." in handout
     assert "Any low" not in handout and "2 solutions" not in handout and not lab.settings.questions
+
+
+def test_a_blank_copy_names_its_answers_and_a_remark_makes_no_line_a_solution(tmp_path):
+    start, end = (f'""" YOUR CODE {word} HERE """' for word in ("STARTS", "ENDS"))
+    body = f"def scale(v, low):\n    v = list(v)\n    {start}\n    {{}}\n    {end}"
+    solved = [code(body.format("return max(v) - low")), code("top = scale([1.5, 4], 0.5)\nprint(top)  # 3.5")]
+    (tmp_path / "blank.ipynb").write_bytes(saved([code(body.format("pass")), code("top = None\nprint(top)")]))
+    lab = Lab(tmp_path, solved, handout=tmp_path / "blank.ipynb")
+    handout = release(lab.assignment, tmp_path / "out").read_text()
+    assert list(lab.settings.exercises) == ["scale", "top"]
+    assert (
+        all(given in handout for given in ("`top`", "print(top)", "v = list(v)")) and "# 3.5" not in handout
+    )

@@ -100,3 +100,16 @@ def test_a_value_that_rests_on_a_wrong_function_keeps_its_marks_if_it_is_right_i
     assert lost(lab.mark(edits=wrong)) == {"spread"}
     assert lost(lab.mark(edits=wrong | {"heights /": "heights *"})) == {"spread", "scaled"}
     assert release(lab.assignment, tmp_path / "handout")
+
+
+def test_a_value_is_kept_in_time_when_an_answer_repeats_a_line_of_an_earlier_cell(tmp_path):
+    cells = [
+        prose("Set `total`."),
+        code("numbers = [1, 2, 3]\nfactor_in_use = 2"),
+        code("<<<\ntotal = sum(numbers)\n>>>"),
+        prose("Now set `total` again, to the largest number times the factor."),
+        code("<<<\nfactor_in_use = 2\ntotal = max(numbers) * factor_in_use + 1\n>>>"),
+        prose("That is the end of this lab."),
+    ]
+    lab = Lab(tmp_path, cells)
+    assert {"total", "total-2"} <= lab.settings.exercises.keys() and not lost(lab.mark())

@@ -28,6 +28,7 @@ def fair_variants(parts: Collection[Part], handout: str) -> Iterator[dict[Part, 
         changes += [_refusing_ties, _refusing_near_ties]
     if not _SPEAKS_OF_ZERO.search(handout):
         changes.append(_without_guards_on_division)
+        changes += [] if _SPEAKS_OF_TIES.search(handout) else [_refusing_the_sign_of_zero]
     for change in changes:
         if definitions := changed(parts, change):
             yield definitions
@@ -130,6 +131,13 @@ def _refusing_ties(node: ast.AST) -> ast.AST:
         untied = _tool("untied", node.func, ast.Constant(called_name(node)), *node.args)
         untied.keywords = node.keywords
         return untied
+    return node
+
+
+def _refusing_the_sign_of_zero(node: ast.AST) -> ast.AST:
+    """A vote that is decided by a sign may be tied."""
+    if isinstance(node, ast.Call) and called_name(node) == "sign" and node.args:
+        node.args[0] = _tool("not_zero", node.args[0])
     return node
 
 

@@ -271,7 +271,8 @@ def _library_tree(value: Any) -> Tree:
     if kind == "range":
         return {"kind": "data", "id": id(value), "value": _sampled(list(value)), "made_by": None}
     setup: list[str] = []
-    return {"kind": "code", "text": _source_of(value, setup), "setup": setup}
+    takes = getattr(getattr(inspect.unwrap(value), "__code__", None), "co_argcount", 0)
+    return {"kind": "code", "text": _source_of(value, setup), "setup": setup, "takes": takes}
 
 
 def _spread(length: int) -> list[int]:

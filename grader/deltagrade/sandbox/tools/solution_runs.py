@@ -129,6 +129,13 @@ def apart(one: Any, other: Any) -> Any:
     return one
 
 
+def not_zero(value: Any) -> Any:
+    """The value, unless some of it is zero."""
+    if not np.all(value):
+        raise Ambiguous
+    return value
+
+
 def clear_of_zero(value: Any) -> Any:
     """The argument of a logarithm, unless it is so small that a usual guard against log(0) would show."""
     if np.any((np.asarray(value) > 0) & (np.asarray(value) < 2e-3)):

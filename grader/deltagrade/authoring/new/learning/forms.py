@@ -23,6 +23,9 @@ SHIFT = 0.25
 """What the input `shift` is taken to have been. It moves a function along its first argument."""
 # A function and its derivative, moved alike, still belong together.
 _MOVED = "moved = lambda f: lambda x, *rest, **named: f(np.subtract(x, shift), *rest, **named)"
+# The slope of a differential equation often ignores the time, which would hide a slip in it.
+_DRIVEN = "moved = lambda f: lambda one, other: f(one, other) + shift * (np.sum(one) + 2 * np.sum(other))"
+_SLOPE = re.compile(r"f|fun|func|rhs|d\w*_?dt|deriv\w*", re.IGNORECASE)
 
 _GENERATORS = {
     "Generator": "np.random.default_rng({})",
@@ -139,6 +142,8 @@ def outline(value: Any) -> Any:
     if is_record(items):
         keys = sorted(items) if isinstance(items, dict) else range(len(items))
         return type(items).__name__, *((key, outline(items[key])) for key in keys)
+    if isinstance(items, list) and items and all(isinstance(row, list) and row for row in items):
+        return "rows", outline(items[0]) if is_record(items[0]) else outline(items[0][0])
     if isinstance(items, int | float | np.number) and not isinstance(items, bool):
         return "number"
     return (
@@ -159,7 +164,8 @@ def is_record(value: Any) -> bool:
             shapes or len(set(map(outline, parts))) > 1
         )
     holds_arrays = any(isinstance(part, tuple) and "array" in repr(outline(part)) for part in parts)
-    return len(value) <= 8 and (len(shapes) > 1 or holds_arrays)
+    is_a_row = set(map(outline, parts)) == {"number", "str"}
+    return len(value) <= 8 and (len(shapes) > 1 or holds_arrays or is_a_row)
 
 
 class _Writer:
@@ -168,6 +174,7 @@ class _Writer:
     def __init__(self, taken: set[str], exercises: Collection[str], *, hidden: bool, moves: bool) -> None:
         self._exercises, self._moves_functions = exercises, moves and not taken & {"shift", "moved"}
         self._taken, self._hidden = taken | VOCABULARY.keys() | {"np", "pd", "result"}, hidden
+        self._functions = 0
         self._steps: list[str] = []
         self._inputs: dict[str, Any] = {}
         self._known: dict[Any, tuple[str, Any]] = {}
@@ -175,6 +182,7 @@ class _Writer:
 
     def form(self, record: Record) -> tuple[Form, dict[str, Any]]:
         event = record["event"]
+        self._functions = sum(tree["kind"] == "code" for *_, tree in event["arguments"])
         receiver = self._expression(record["receiver"], "") if record["receiver"] else ""
         names: dict[str, str] = {}
         call = self._call(event, receiver, names)
@@ -207,7 +215,7 @@ class _Writer:
             "tensor": lambda: self._tensor(tree, name),
             "generator": lambda: _GENERATORS[tree["type"]].format(self._input("seed", 42)),
             "constant": lambda: str(tree["text"]),
-            "code": lambda: self._code(tree),
+            "code": lambda: self._code(tree, name),
         }
         if tree["kind"] not in writers:
             raise Unrepeatable(f"its argument `{name}` is a {tree.get('type')}, which cannot be generated")
@@ -270,7 +278,7 @@ class _Writer:
         self._set_up("import torch")
         return f"torch.tensor({self._input(name, _decoded(tree['value']))}, dtype={tree['dtype']})"
 
-    def _code(self, tree: Record) -> str:
+    def _code(self, tree: Record, name: str) -> str:
         if self._hidden and any(line.startswith("def ") for line in tree["setup"]):
             raise Unrepeatable("only a hidden test calls it, with a function of the test's own")
         for line in tree["setup"]:
@@ -282,7 +290,9 @@ class _Writer:
             return str(tree["text"])
         if "shift" not in self._inputs:
             self._inputs["shift"] = SHIFT
-            self._set_up(_MOVED)
+        self._set_up(
+            _DRIVEN if self._functions == 1 and _SLOPE.fullmatch(name) and tree["takes"] == 2 else _MOVED
+        )
         return f"moved({tree['text']})"
 
     def _set_up(self, line: str) -> None:

@@ -151,8 +151,13 @@ class FunctionLearner:
         return [f"result = {form.call}", ", ".join(f"result[{n}]" for n in kept)] if kept else [form.call]
 
     def _is_asked_for(self, attribute: str) -> bool:
-        named = rf"(\.|`|^\s*|[Aa]ttributes?\b[^.\n]*\b){re.escape(attribute)}\b"
-        return bool(re.search(named, self._program.visible_text, re.MULTILINE))
+        name = re.escape(attribute)
+        is_used = rf"^(?!\s*(from|import) ).*([\w)`]\.{name}\b|`{name}`)"
+        is_listed = rf"^\s*{name}\s*(:|--|\()|[Aa]ttributes?\b[^.\n]*\b{name}\b"
+        return bool(
+            re.search(is_used, self._program.visible_text, re.MULTILINE)
+            or re.search(is_listed, self._handout, re.MULTILINE)
+        )
 
     def _parts_that_are_asked_for(self) -> list[int]:
         """The places in a returned tuple, if it also holds a cache that students may fill as they like."""
@@ -194,7 +199,9 @@ class FunctionLearner:
         has_weights = bool(arrays) and any(WEIGHTS.fullmatch(name) and name[0] in "wWt" for name in names)
         own = (node for part in self._parts if part.is_exercise for node in ast.walk(part.statement))
         stops = any(map(stopping.is_convergence_test, own))
-        return Hints(self._handout, source, frozenset(literals), has_weights, stops)
+        read = {node.id for node in ast.walk(self._own[1]) if isinstance(node, ast.Name)}
+        unread = frozenset(each.arg for each in self._own[1].args.args) - read
+        return Hints(self._handout, source, frozenset(literals), has_weights, stops, unread)
 
     def _without_inputs(self, settings: ExerciseSettings) -> ExerciseSettings:
         if draws_at_random(self._hidden_nodes()):

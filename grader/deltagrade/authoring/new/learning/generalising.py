@@ -15,9 +15,11 @@ from deltagrade_spec.judging import Array
 Seen = list[tuple[int, Any]]
 """Values, each with the number of the call that it was seen in."""
 
-_ORDERED = re.compile(
-    r"sorted|increasing|ascending|monoton|binary search|diff\(|interp|trapz|trapezoid", re.IGNORECASE
+_SAYS_ORDERED = re.compile(
+    r"sorted (\w+ )?(list|array|input|sequence)|(is|are|already) sorted|increasing|monoton|binary search",
+    re.IGNORECASE,
 )
+_NEEDS_ORDER = re.compile(r"diff\(|interp|trapz|trapezoid|simpson|searchsorted|bisect|\[1\] - |\+ 1\] - ")
 _SOLVES = re.compile(r"\b(solve|inv|cholesky|lu)\b|jacobi|seidel|elimination", re.IGNORECASE)
 _COMPARES = re.compile(r"[=!]=|\bin\b(?! (range|zip|enumerate))|Counter|unique|bincount")
 
@@ -46,6 +48,8 @@ class Draft:
     choices: list[list[str]] = field(default_factory=list)
     """Each has the kinds that one place might take, narrowest first."""
     conditions: list[str] = field(default_factory=list)
+    unread: frozenset[str] = frozenset()
+    """The arguments that the solution never reads."""
 
 
 def generalise(form: Form, hints: Hints) -> Draft:
@@ -65,7 +69,7 @@ def _items(value: Any) -> Any:
 class _Generaliser:
     def __init__(self, form: Form, hints: Hints, known_sizes: list[Size]) -> None:
         self._form, self._hints, self._known = form, hints, known_sizes
-        self._draft, self._input = Draft(), ""
+        self._draft, self._input = Draft(unread=hints.unread), ""
 
     def draft(self) -> Draft:
         observed = self._form.observed
@@ -74,6 +78,9 @@ class _Generaliser:
             self._input = name
             line = self._kind([(call, each[name]) for call, each in enumerate(observed)], name, is_alone=True)
             line = f"real({-SHIFT}, {SHIFT})" if observed[0][name] is SHIFT else line
+            # The solution may ignore an argument by mistake. On the values that it was given, that cannot show.
+            if name in self._hints.unread and isinstance(observed[0][name], int | float | str):
+                line = one_of([each[name] for each in observed])
             for container, always in self._containers_of(name)[:1]:
                 line = f"element_of({container})" if always else f"either(element_of({container}), {line})"
             self._draft.lines[name] = line
@@ -365,7 +372,10 @@ def _forms(arrays: list[Array], hints: Hints) -> list[str]:
     if form := _normal_form(arrays):
         return [form]
     words = hints.handout + hints.solution
-    if arrays[0].ndim == 1 and _ORDERED.search(words + (" sorted" if "[1] -" in words else "")):
+    sorts_itself = re.search(r"\b(arg)?sort(ed)?\(", hints.solution)
+    if arrays[0].ndim == 1 and (
+        _NEEDS_ORDER.search(words) or (_SAYS_ORDERED.search(words) and not sorts_itself)
+    ):
         if max(map(len, arrays)) >= 5 and arrays[0].dtype.kind == "f" and always(_is_evenly_spaced):
             return ["evenly_spaced"]
         if max(map(len, arrays)) >= 3 and always(lambda array: (np.diff(array) >= 0).all()):

@@ -15,6 +15,7 @@ from deltagrade.assignment.exercises.fair_variants import changed, with_strict_z
 from deltagrade.assignment.exercises.inputs import USUAL_SIZE, Inputs
 from deltagrade.assignment.exercises.solution import Solution
 from deltagrade.authoring.new.learning.generalising import Draft, Size
+from deltagrade.authoring.new.learning.value_ranges import LABELS
 from deltagrade_spec.judging import Miss
 
 PROBES = 20
@@ -75,14 +76,6 @@ class Prober:
     ) -> None:
         self._draft, self._observed, self._exercise, self._solution = draft, observed, exercise, solution
         source = "\n".join(ast.unparse(part.statement) for part in exercise.parts)
-        nodes = [node for part in exercise.parts for node in ast.walk(part.statement)]
-        own = [
-            node
-            for node in nodes
-            if isinstance(node, ast.FunctionDef) and node.name == exercise.id.rpartition(".")[2]
-        ]
-        read = {node.id for function in own for node in ast.walk(function) if isinstance(node, ast.Name)}
-        self._unread = {each.arg for function in own for each in function.args.args} - read
         self._needs_tall = bool(
             re.search(r"linalg\.(?!norm)|\b(inv|solve|qr|lstsq|cov)\(|householder", source, re.IGNORECASE)
         )
@@ -100,10 +93,13 @@ class Prober:
 
     def _groups(self) -> Iterator[Group]:
         """Sizes that were equal in every call. A size that was always 1 is part of a shape, and stays."""
-        by_seen: dict[Any, list[int]] = {}
+        groups: list[list[int]] = []
         for place, size in enumerate(self._draft.sizes):
-            by_seen.setdefault(tuple(size.seen.items()), []).append(place)
-        for members in by_seen.values():
+            alike = (each for each in groups if _nearly_always_equal(self._draft.sizes[each[0]], size))
+            if (group := next(alike, None)) is None:
+                groups.append(group := [])
+            group.append(place)
+        for members in groups:
             sizes = [self._draft.sizes[place] for place in members]
             least, most = min(sizes[0].seen.values()), max(sizes[0].seen.values())
             axes = max(size.axes for size in sizes)
@@ -200,7 +196,7 @@ class Prober:
         arrays = [size.array for size in sizes.values() if size.axes > 1]
         square = next((array for array in arrays if arrays.count(array) > 1), None)
         # The solution cannot say which size an argument goes with if it never reads that argument.
-        if any(size.is_tied or size.input in self._unread for size in sizes.values()):
+        if any(size.is_tied or size.input in self._draft.unread for size in sizes.values()):
             return
         if square is not None and not self._needs_tall:
             _, second, *_ = (place for place, size in sizes.items() if size.array == square)
@@ -210,7 +206,9 @@ class Prober:
                 p for p, size in sizes.items() if size.array == p - 1 and arrays.count(size.array) > 1
             )
             yield from ((second, *some) for n in range(len(free) + 1) for some in combinations(free, n))
-        elif len(sizes) == 2 and all(size.is_list for size in sizes.values()):
+        elif len(sizes) == 2 and all(
+            size.is_list and not LABELS.fullmatch(size.input) for size in sizes.values()
+        ):
             yield group.members[1:]
         yield from ((place,) for place, size in sizes.items() if not size.axes and size.input.lower() == "k")
 
@@ -304,6 +302,12 @@ class Prober:
             )
             if is_pair and all(_is_rising((each[name], each[other])) for each in self._observed):
                 yield f"{name} < {other}"
+
+
+def _nearly_always_equal(one: Size, other: Size) -> bool:
+    """A test may pass lists of unequal length where it knows that one is not looked at."""
+    unequal = sum(other.seen.get(call) != size for call, size in one.seen.items())
+    return one.seen.keys() == other.seen.keys() and unequal <= len(one.seen) // 6
 
 
 def _is_rising(pair: tuple[Any, Any]) -> bool:

@@ -50,6 +50,8 @@ class Hints:
     """The texts that its code mentions."""
     has_weights: bool
     stops_at_tolerance: bool
+    unread: frozenset[str]
+    """The arguments that it never reads."""
 
 
 def real_kinds(values: np.ndarray[Any, Any], name: str, hints: Hints, *, is_scalar: bool) -> list[str]:
