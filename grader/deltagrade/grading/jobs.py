@@ -4,6 +4,7 @@ import base64
 import json
 from collections.abc import Collection
 from contextlib import suppress
+from functools import cache
 
 from deltagrade.core.calling.fault import text
 from deltagrade.core.marking.answers import MissingPackage
@@ -17,7 +18,7 @@ from deltagrade.grading.value_follow_through import follow_values_through, with_
 from deltagrade.notebook.reading import Cell, Unreadable, read_cells
 from deltagrade.sandbox.course_tests import run_tests
 from deltagrade.sandbox.fork_server import ForkServer
-from deltagrade.sandbox.notebook import NeedsRealPlots, SandboxedNotebook
+from deltagrade.sandbox.notebook import NeedsRealPlots, SandboxedNotebook, helper_sources
 from deltagrade.sandbox.protocol import Load
 
 MAX_MESSAGE = 2000
@@ -90,10 +91,19 @@ def _mark_cells(
         )
         return {name: outcome.problem for name, outcome in zip(deck.tests, outcomes, strict=True)}
 
+    @cache
+    def arguments_changed(name: str) -> list[int] | None:
+        own = [check for check in submission.checks if check.function == name and check.id not in deck.tests]
+        if not any(check.status in ("failed", "error") for check in own):
+            return None
+        untouched = SandboxedNotebook(fork_server, cells, files, deck.limits, load)
+        return scorer.arguments_changed(name, untouched, submission.conventions)
+
     def run_again(helpers: Collection[str]) -> SandboxedNotebook:
-        corrected = with_correct_helpers(cells, {name: deck.helpers[name] for name in helpers})
+        changed = {name: places for name in helpers if (places := arguments_changed(name))}
+        corrected = with_correct_helpers(cells, helper_sources(deck.helpers, helpers, changed))
         again = SandboxedNotebook(fork_server, corrected, files, deck.limits, load, deck.helpers)
-        return again.with_helpers(helpers)  # For those that no cell defines.
+        return again.with_helpers(helpers, changed)  # For those that no cell defines.
 
     problems = test_problems(notebook) if deck.tests else {}  # Before any helper is substituted.
     submission = scorer.mark(job.student, notebook, with_helpers=notebook.with_helpers)

@@ -11,6 +11,7 @@ from deltagrade.core.calling.fault import Fault, text
 from deltagrade.core.calling.names import bound_by
 from deltagrade.core.deck import Limits
 from deltagrade.core.marking.answers import Halted, MissingPackage
+from deltagrade.core.marking.in_place import ChangedArguments
 from deltagrade.notebook.definitions import definitions_of
 from deltagrade.notebook.parsing import statements_of
 from deltagrade.notebook.reading import MAX_SOURCE_CHARACTERS, Cell
@@ -18,7 +19,7 @@ from deltagrade.sandbox.fork_server import ForkServer
 from deltagrade.sandbox.holds import HoldEvidence
 from deltagrade.sandbox.home_layout import lay_out
 from deltagrade.sandbox.process import Message, Process, Stopped
-from deltagrade.sandbox.protocol import MAX_NOTES, Exchange, Haste, Load, Loaded, Place, Ran
+from deltagrade.sandbox.protocol import CHANGING, MAX_NOTES, Exchange, Haste, Load, Loaded, Place, Ran
 from deltagrade.sandbox.vetting import are_plain
 
 HURRY_AFTER = 4
@@ -35,10 +36,22 @@ _PRELOADS = re.compile(
     re.MULTILINE,
 )
 _NEEDS_IPYTHON = re.compile(r"^[ \t]*[%!]|\bIPython\b", re.MULTILINE)
+_CHANGING = f"\n{{name}} = {CHANGING}({{name}}, {{places}})"
 
 
 class NeedsRealPlots(Exception):
     """A graded call failed in a way that the stand-in for matplotlib may have caused."""
+
+
+def helper_sources(
+    sources: Mapping[str, str], names: Collection[str], changed: ChangedArguments
+) -> dict[str, str]:
+    """The solution's source for these helpers. Those in `changed` are made to change just those arguments."""
+    return {
+        name: source + (_CHANGING.format(name=name, places=changed[name]) if name in changed else "")
+        for name, source in sources.items()
+        if name in names
+    }
 
 
 def _as_text(fault: Fault) -> Fault:
@@ -85,6 +98,7 @@ class SandboxedNotebook:
         self._fork_server, self._cells, self._files, self._limits = fork_server, cells, files, limits
         self._helper_sources = helpers or {}
         self._helpers: set[str] = set()
+        self._changed: ChangedArguments = {}
         self._first_hang: tuple[int, int] | None = None
         self._skips: list[str] = []
         self._settled_skips: int | None = None
@@ -176,13 +190,15 @@ class SandboxedNotebook:
     def has_real_plots(self) -> bool:
         return self._request.real_plots
 
-    def with_helpers(self, names: Collection[str]) -> "SandboxedNotebook":
+    def with_helpers(
+        self, names: Collection[str], changed: ChangedArguments | None = None
+    ) -> "SandboxedNotebook":
         """Use the solution's version of these functions. Call it only once ordinary marks are settled."""
         if not self._helpers <= set(names):
             self._process = None  # It has seen a helper that this function may not build on.
         if self._settled_skips is None:  # Later notes could carry what it learnt of the helpers.
             self._settled_skips = len(self._skips)
-        self._helpers = set(names)
+        self._helpers, self._changed = set(names), changed or {}
         self._substituted = False
         return self
 
@@ -194,9 +210,7 @@ class SandboxedNotebook:
             if self._process is None:
                 raise Halted(0, Fault("stopped", "could not be run, because the notebook keeps stopping"))
             if self._helpers and not self._substituted:
-                sources = {
-                    name: self._helper_sources[name] for name in self._helpers if name in self._helper_sources
-                }
+                sources = helper_sources(self._helper_sources, self._helpers, self._changed)
                 self._process.ask(
                     sources, Ran, lambda _: self._limits.statement_seconds, self._limits.statement_seconds
                 )

@@ -21,6 +21,8 @@ UNCONFINED = b"\x15"
 PROGRESS_FILE = ".progress"
 PROGRESS = struct.Struct("6I")
 
+CHANGING = "__deltagrade_changing__"
+"""The builtin under which a helper's source finds `guest.in_place.changing`."""
 REMOTE_OBJECTS = "remote objects"
 """In an Exchange, the guest's own handler of requests from a course's tests."""
 

@@ -74,6 +74,55 @@ def test_nothing_that_a_function_says_beside_a_correct_helper_is_kept(leak):
     assert "stolen" not in said and "987654" not in said
 
 
+DROPS_THE_RESULT = """
+def train(w, X, t, eta, epochs):
+    for _ in range({}):
+        for x, target in zip(X, t):
+            delta_step(w, x, target, eta)
+    return w
+"""
+
+
+@pytest.mark.parametrize(
+    ("body", "loses"),
+    [
+        ("w += (t - w[0] - w[1:] @ x) * np.r_[1, x]; return w", {"delta_step"}),
+        ("w += eta * (t - w[0] - w[1:] @ x) * np.r_[1, x]", {"delta_step"}),
+        ("w += eta * misspelt", {"delta_step"}),
+        ("return w + (t - w[0] - w[1:] @ x) * np.r_[1, x]", {"delta_step", "train"}),
+    ],
+)
+def test_a_caller_may_rely_on_a_helper_that_works_in_place_but_on_no_other(body, loses):
+    step = f"def delta_step(w, x, t, eta): {body}"
+    assert lost(mark(solution(), step, DROPS_THE_RESULT.format("epochs"))) == loses
+
+
+def test_a_callers_own_fault_is_named_behind_a_helper_that_works_in_place():
+    step = "def delta_step(w, x, t, eta): w += 1; return w"
+    submission = mark(solution(), step, DROPS_THE_RESULT.format("epochs + 1"))
+    assert "train" in lost(submission) and "no-change" not in named(submission)
+
+
+def test_layers_are_updated_in_place_too():
+    step = "def backprop_step(layers, x, t, eta, linear):\n    for W in layers: W -= eta\n    return layers"
+    train = (
+        "def train(layers, X, T, eta, epochs, linear):\n    for x, t in [*zip(X, T)] * epochs:\n"
+        "        backprop_step(layers, x, t, eta=eta, linear=linear)\n    return layers"
+    )
+    assert lost(mark(solution("backprop"), step, train, assignment="backprop")) == {"backprop_step"}
+
+
+def test_a_value_follows_through_a_helper_that_works_in_place(tmp_path):
+    settings = (
+        'seed = 1\n[exercises.double]\npoints = 1\ncall = "double(x)"\ninputs.x = "real[n]"\ncases = 5\n'
+        '[exercises.v]\npoints = 2\nanswer = "value"'
+    )
+    master = solved("double(x)", "return 2 * x"), "v = double(np.ones(2))  # SOLUTION"
+    scorer = Scorer(hidden_deck(load_assignment(assignment(tmp_path / "lab", settings, *master))))
+    work = notebook("import numpy as np", "def double(x): x *= 3; return x", "v = np.ones(2)\ndouble(v)")
+    assert lost(mark_job(scorer, fork_server(), Job("s", "s.ipynb", work))) == {"double"}
+
+
 def test_an_assignment_can_turn_it_off():
     scorer = Scorer(replace(deck_of("adaline"), helpers={}))
     submission = mark_job(scorer, fork_server(), Job("s", "s.ipynb", notebook(solution(), NO_BIAS)))

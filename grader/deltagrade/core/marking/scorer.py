@@ -1,6 +1,7 @@
 """From a student's answers to marks and feedback. The grader and the self-check both come here."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -19,12 +20,16 @@ from deltagrade.core.marking.diagnosis import diagnose
 from deltagrade.core.marking.failure_regions import Diagnosis
 from deltagrade.core.marking.forms import odd_form
 from deltagrade.core.marking.function_reports import listed
+from deltagrade.core.marking.in_place import ChangedArguments, arguments_changed
 from deltagrade.core.results import CheckResult, Submission
 
 CheckRuns = dict[str, CheckRun]
 
-WithHelpers = Callable[[Collection[str]], Answers]
-"""The same answers in a throwaway process, with correct versions of exactly these functions."""
+WithHelpers = Callable[[Collection[str], ChangedArguments], Answers]
+"""The same answers in a throwaway process, with correct versions of exactly these functions.
+
+Those that are in the mapping too are made to change these arguments, and no others.
+"""
 
 Retry = Callable[[str, list[str]], tuple[dict[str, CheckResult], CheckRuns]]
 """Marks one role again, with correct versions of these functions."""
@@ -67,14 +72,20 @@ class Scorer:
             if not result.fix_first:
                 add_printed(result, code[check.function], answers)
         if with_helpers and self.deck.helpers:
+            slow = {check.function for check in failures if results[check.id].status == "timeout"}
+            wrong = {name for check in failures for name in results[check.id].fix_first}
+            changed = {
+                name: None if name in slow else self.arguments_changed(name, answers, conventions)
+                for name in sorted(wrong)
+            }
 
             def retry(role: str, helpers: list[str]) -> tuple[dict[str, CheckResult], CheckRuns]:
                 own = [check for check in checks if check.role == role]
                 # Checks that a constant could pass earn nothing without the function's others.
                 beside = [] if any(check.alone for check in own) else checks
                 tried = [*own, *(each for each in beside if each.alone and each.function == own[0].function)]
-                again = self._run(tried, conventions, CheckRunner(with_helpers(helpers)))
-                marked = self._results(tried, again)
+                alike = {name: changed[name] for name in helpers if name in changed}
+                marked, again = self._retry(tried, conventions, partial(with_helpers, helpers), alike)
                 return {check.id: marked[check.id] for check in own}, again
 
             self._follow_through(checks, check_runs, results, called, retry)
@@ -90,6 +101,32 @@ class Scorer:
         score = round(sum(result.score for result in results.values()), 6)
         total = round(sum(check.points for check in checks), 6)
         return Submission(student, "graded", score, total, list(results.values()), conventions=chosen)
+
+    def arguments_changed(self, name: str, answers: Answers, conventions: dict[str, str]) -> list[int] | None:
+        """Those that the student's own function changes, by place. None if that cannot be told."""
+        conventions = self.deck.convention_choices()[0] | conventions
+        own = (check for check in self.deck.checks if check.function == name and check.case_sets)
+        return arguments_changed(answers, name, (self._case_cache.load(check, conventions) for check in own))
+
+    def _retry(
+        self,
+        checks: Sequence[Check],
+        conventions: dict[str, str],
+        with_helpers: Callable[[ChangedArguments], Answers],
+        changed: ChangedArguments,
+    ) -> tuple[dict[str, CheckResult], CheckRuns]:
+        """With the helpers as the solution has them, or else treating their arguments as the student's do."""
+        runs = self._run(checks, conventions, CheckRunner(with_helpers({})))
+        results = self._results(checks, runs)
+        statuses = {result.status for result in results.values()}
+        if not changed or statuses == {"passed"} or ("timeout" in statuses and not any(changed.values())):
+            return results, runs
+        other_runs = self._run(checks, conventions, CheckRunner(with_helpers(changed)))
+        others = self._results(checks, other_runs)
+        gain = sum(others[name].score - result.score for name, result in results.items())
+        # A caller that relies on a change in place seems to do nothing, which hides its real fault.
+        is_hidden = any(changed.values()) and any(each.mistake == "no-change" for each in results.values())
+        return (others, other_runs) if gain > 0 or (gain == 0 and is_hidden) else (results, runs)
 
     def _helpers_called(self, checks: Sequence[Check], answers: Answers) -> dict[str, list[str]]:
         """For the role of each check, the marked functions that the student's code does build on."""

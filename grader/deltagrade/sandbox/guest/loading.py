@@ -28,13 +28,14 @@ from deltagrade.notebook.scopes import Definition, Import, globals_read, names_s
 from deltagrade.sandbox.guest import awaiting, own_modules
 from deltagrade.sandbox.guest.blocks import HOOKS, as_step, with_steps
 from deltagrade.sandbox.guest.demonstrations import unneeded
+from deltagrade.sandbox.guest.in_place import changing
 from deltagrade.sandbox.guest.magics import Shell
 from deltagrade.sandbox.guest.needs import Needs, defines_unseen
 from deltagrade.sandbox.guest.obstacles import Obstacles
 from deltagrade.sandbox.guest.paths import Folder
 from deltagrade.sandbox.guest.progress import Progress
 from deltagrade.sandbox.guest.shadowing import Shadowing
-from deltagrade.sandbox.protocol import MAX_NOTES, MAX_REPLY_BYTES, Load, Loaded, Place
+from deltagrade.sandbox.protocol import CHANGING, MAX_NOTES, MAX_REPLY_BYTES, Load, Loaded, Place
 
 _LOOPS = ast.For | ast.While
 
@@ -77,7 +78,9 @@ class Notebook:
     def load(self) -> Loaded:
         """Run every cell."""
         shell = Shell(self.namespace, self._note, self, self._folder)
-        vars(builtins).update({HOOKS: self}, get_ipython=lambda: shell, display=_ignore, self_check=_ignore)
+        vars(builtins).update(
+            {HOOKS: self, CHANGING: changing}, get_ipython=lambda: shell, display=_ignore, self_check=_ignore
+        )
         home = self._folder.path.joinpath(*[".."] * len(Path(self.request.folder).parts)).resolve()
         own_modules.import_with(self.run_script, home)
         seed_randomness()
