@@ -130,3 +130,16 @@ def test_slip_days_are_previewed_spent_once_and_given_back(lab):
     assert "extension slip days 2 2027-03-07T23:59" in history and "extension slip days withdrawn" in history
     with pytest.raises(InputError, match="would destroy"):
         run("term", *term, "--out", term[1] / "grades.csv")
+
+
+@pytest.mark.parametrize("rule", ["best", "on-time"])
+def test_slip_days_go_to_a_late_attempt_only_if_it_is_then_better(lab, rule):
+    good, poor = work(), work(net=False)
+    sent = {blackboard("up", "05-1000"): poor, blackboard("up", "07-1000"): good}
+    sent |= {blackboard("down", "05-1000"): good, blackboard("down", "07-1000"): poor}
+    run("grade", lab(), put(Path("sent"), sent), "--out", "r", "--attempt", rule)
+    run("deadline", "r", "--due", "2027-03-05", "--zone", "UTC", "--percent", 45)
+    assert "spent (" not in run("term", "r", "--slip-days", 1)
+    assert "spent (1):\n  up, " in run("term", "r", "--slip-days", 3, "--apply")
+    assert finals(Path("r")) == {"down": 100, "up": 100}
+    assert "spent (" not in run("term", "r", "--apply")

@@ -5,6 +5,7 @@ import pytest
 
 from deltagrade.errors import InputError
 from deltagrade.gradebook import Gradebook
+from deltagrade.reporting.review.session import ReviewSession
 from support.course import blackboard, finals, run, work
 from support.downloads import put
 
@@ -59,10 +60,12 @@ def test_nothing_of_a_student_is_left_and_no_other_mark_changes(lab):
         and traces("r1").keys() == before.keys()
     )
     said = run("forget", "qzarr", "r1", "r2", "--yes")
-    assert "shares/kim, made for kim" in said and "raj" not in said
+    assert "shares/kim, made for kim" in said and "made for raj" in said
     assert "Left out: the entries of 1" in run("merge", "r1", "shares/kim")
     run("forget", "qzarr", "shares/kim", "--yes")
-    assert traces("r1") == traces("r2") == traces("shares/kim") == {}
+    mark("shares/raj", "q772", 5, "Ask Zarr, Quentin (qzarr)")
+    run("forget", "Quentin Zarr", "shares/raj", "--yes")
+    assert traces("r1") == traces("r2") == traces("shares") == {}
     assert finals(Path("r1")) == {"q772": 95, "q773": "missing"} and Path("r1/class.html").exists()
     with pytest.raises(InputError, match="no student"):
         run("forget", "qzarr", "r1", "--yes")
@@ -80,4 +83,31 @@ def test_partners_keep_their_work_and_their_marks(lab, sender):
     assert "shared with q772, q773" in run("forget", "q771", "r", "--yes")
     run("merge", "r", "shares/kim")
     assert traces("r") == {}
+    put(
+        Path(),
+        {
+            "sheet.csv": "Student,ID,SIS Login ID,Lab (5)\nPoints Possible,,,100\nBob Ray,2,bob,\nCy Dee,3,cy,\n"
+        },
+    )
+    assert "--match" not in run("export", "r", "--sheet", "sheet.csv", "--out", "upload.csv")
     assert [finals(Path("r"))[each] for each in ("q772", "q773")] == [88, 81]
+
+
+@pytest.mark.parametrize("words", ["Zoë Roux", "ROUX, zoe", "id 52017", "zr4@uni.example"])
+def test_a_classmate_is_hidden_in_every_share_and_listed_by_forget(lab, words):
+    put(
+        Path(),
+        {"roster.csv": 'student,name,email\n0052017,"Roux, Zoë",zr4@uni.example\nb,Bob Ray,\nc,Cy Dee,\n'},
+    )
+    sent = {
+        "zr4.ipynb": work(answer="x"),
+        "b.ipynb": work(answer=f"See\n{words}."),
+        "c.ipynb": work(answer="y"),
+    }
+    run("grade", lab(question=True), put(Path("in"), sent), "--out", "r", "--roster", "roster.csv")
+    run("share", "r", "--to", "kim", "--to", "raj", "--out", "shares", "--hide-names")
+    with Gradebook.open("shares/raj") as share:
+        [bob] = share.students()
+        assert ReviewSession(share).blotter(bob).text(words).removeprefix("id ") == "▒▒▒"
+    said = run("forget", "Zoë Roux", "r", "shares/raj")
+    assert "r: the notebooks of b\n" in said and "raj: the notebooks of b\n" in said

@@ -59,6 +59,8 @@ def uploaded(sheet="canvas.csv", column=-1):
         ("zm9@mail.example", "", "", ["a3"]),
         ("cy_dee", "", "", ["a4", "a5"]),
         ("3", "", "", []),
+        ("Mueller_Zoe", "", "", ["a3"]),
+        ("Bob Ray - final v2", "", "", ["a2"]),
         ("4711", "leeann", "canvas", ["a1"]),
         ("br", "", "blackboard", ["a2"]),
         ("88", "cd2 Cy Dee", "brightspace", ["a5"]),
@@ -108,9 +110,77 @@ def test_two_pieces_of_work_that_fit_one_student_wait_for_a_choice(lab):
         "not-on-roster",
         "not-on-roster",
     ]
-    for chosen, other, mark in (("al", "ann_lee", 60), ("ann_lee", "al", 100)):
-        grade(lab(), both, "--match", f"{chosen}=a1")
-        assert (finals(RESULTS)["a1"], finals(RESULTS)[other]) == (mark, "not-on-roster")
+    for chosen, mark in (("al", 60), ("ann_lee", 100), ("al", 60)):
+        for options in (("--match", f"{chosen}=a1"), ()):
+            assert "all fit" not in grade(lab(), both, *options)
+            assert (finals(RESULTS)["a1"], len(finals(RESULTS))) == (mark, 5)
+    grade(lab(), both, "--attempt", "best")
+    assert finals(RESULTS)["a1"] == 100
+    grade(lab(), both, "--match", "ann_lee=a2")
+    assert (finals(RESULTS)["a1"], finals(RESULTS)["a2"]) == (60, 100)
+    grade(lab(), both, "--match", "ann_lee=")
+    assert (finals(RESULTS)["a2"], finals(RESULTS)["ann_lee"]) == ("missing", "not-on-roster")
+
+
+@pytest.mark.parametrize("held_first", [False, True])
+@pytest.mark.parametrize("options", [("--same-person",), ("--match", "al=a1")])
+def test_a_resubmission_under_another_name_is_an_attempt(lab, options, held_first):
+    lab, again = lab(question=True), {"al.ipynb": work(answer="x")}
+    first = {"hw1-ann-lee/hw.ipynb": work(net=False, answer="x"), "hw1-zm/hw.ipynb": work(answer="y")}
+    grade(lab, first, "--roster", "roster.csv")
+    with Gradebook.open(RESULTS) as book:
+        book.mark_question("a1", "why", 7)
+    before = finals(RESULTS) if run("accept", RESULTS, "--kind", "missing") else {}
+    if held_first:
+        grade(lab, again, name="again")
+        assert finals(RESULTS)["a1"] == "not-on-roster"
+    for _ in range(2):
+        grade(lab, again, *options, name="again")
+        grade(lab, first)
+        assert finals(RESULTS) == before | {"a1": 97}
+    assert "* 2. " in run("attempts", RESULTS, "a1")
+    grade(lab, first | {"hw1-ann-lee/hw.ipynb": work(error=False, answer="x")})
+    assert "* 3. " in run("attempts", RESULTS, "a1") and finals(RESULTS)["a1"] < 97
+    run("forget", "a1", RESULTS, "--yes")
+    assert not [path for path in RESULTS.glob("*.*") if b"ann-lee" in path.read_bytes()]
+
+
+def test_a_mark_is_final_again_once_the_other_work_is_accepted_as_someone_elses(lab):
+    grade(lab(), {"al.ipynb": work()}, "--roster", "roster.csv")
+    grade(lab(), {"ann_lee.ipynb": work(net=False)}, name="again")
+    assert "results: ann_lee" in run("forget", "a1", RESULTS)
+    run("accept", RESULTS, "ann_lee")
+    assert (finals(RESULTS)["a1"], finals(RESULTS)["ann_lee"]) == (100, 60)
+
+
+def test_a_file_that_is_matched_to_late_work_is_late_too(lab):
+    grade(lab(), {"leeann_LATE_11_91_hw.ipynb": work(net=False)}, "--roster", "canvas.csv")
+    run("deadline", RESULTS, "--due", "2027-03-05", "--zone", "UTC", "--percent", 10)
+    grade(lab(), {"mailed.ipynb": work()}, "--match", "mailed=11", name="again")
+    assert (rows(RESULTS)["11"]["score"], finals(RESULTS)["11"]) == ("100", "late")
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Total students: 5,,,,",
+        "TOTAL,,,,9",
+        ",Total,5,,",
+        "5 students",
+        "Printed by:,registrar",
+        "Page 1 of 1",
+    ],
+)
+def test_a_footer_is_no_student(footer):
+    put(Path(), {"long.csv": f"{ROSTER}a6,Page Count,,,\na7,,,,\n,,,,\n{footer}\n"})
+    assert [each.id for each in read_roster(Path("long.csv")).listings] == [f"a{n}" for n in range(1, 8)]
+
+
+def test_a_part_of_a_name_is_answered_with_those_who_have_it(lab):
+    grade(lab(), {"al.ipynb": work()}, "--roster", "roster.csv")
+    with pytest.raises(InputError, match=r"mean a4 \(Cy Dee\) or a5"):
+        run("override", RESULTS, "Dee", 5, "--reason", "Oral")
+    assert "1 submission came" in run("deadline", RESULTS, "--due", "2027-03-05", "--zone", "UTC")
 
 
 def test_a_roster_that_comes_late_keeps_the_history_the_shares_and_the_lmss_ids(lab):
@@ -210,3 +280,15 @@ def test_the_summary_leaves_held_zeros_out_and_export_suggests_matching(lab):
     summary = grade(lab(), {"al.ipynb": work(), "x.ipynb": work(net=False), "blank.ipynb": blank})
     assert "mean 80, median 80, lowest 60; 1 with full marks. Held and left out: 1." in summary
     assert "add --match STUDENT=ROW" in run("export", RESULTS, "--sheet", "canvas.csv", "--out", "upload.csv")
+
+
+def test_a_share_still_merges_once_its_work_is_an_earlier_attempt(lab):
+    lab, sent = lab(question=True), {"odd.ipynb": work(net=False, answer="x"), "al.ipynb": work(answer="x")}
+    grade(lab, sent, "--roster", "roster.csv")
+    run("share", RESULTS, "--to", "kim", "--to", "raj", "--out", "shares")
+    with Gradebook.open("shares/raj") as share:
+        share.mark_question("odd", "why", 6)
+    grade(lab, sent, "--match", "odd=a1", "--match", "al=a1")
+    assert "kim: nothing new" in run("merge", RESULTS, "shares/kim", "shares/raj")
+    assert finals(RESULTS)["a1"] == 96
+    assert "answers to them: why." in run("release", lab, "--solution", "--out", "solution")

@@ -9,6 +9,9 @@ from deltagrade.assignment.master import Master
 from deltagrade.authoring.audit.quick import refuse_unless_fit
 from deltagrade.authoring.worked_solution import SIGN, write_solution
 from deltagrade.errors import InputError
+from deltagrade.gradebook.locating import asking_cell
+from deltagrade.gradebook.records import Question
+from deltagrade.notebook.reading import read_cells
 from deltagrade.overwriting import is_same_place, refuse_to_overwrite
 
 
@@ -41,6 +44,13 @@ def release(assignment: str | Path | Assignment, out: str | Path, *, solution: b
         if is_ours and stale.is_file() and file_digest(stale.read_bytes()) == earlier[name]:
             stale.unlink()
     return path
+
+
+def questions_left_out(assignment: Assignment) -> list[str]:
+    """The ids of the questions that only assignment.toml asks, and that a worked solution therefore lacks."""
+    cells = read_cells(assignment.master.read_bytes(), assignment.master.name)
+    asked = (Question(each.id, each.prompt, each.points) for each in assignment.settings.questions)
+    return [question.id for question in asked if asking_cell(cells, question) is None]
 
 
 def taken_out_by_label(assignment: Assignment) -> list[str]:

@@ -50,12 +50,16 @@ def audit_command(assignment: str, quick: bool, as_json: bool) -> None:
 def release_command(assignment: str, out: Path, solution: bool) -> None:
     """Run the quick audit, and write the handout that students get."""
     from deltagrade.assignment.loading import load_assignment
-    from deltagrade.authoring.release import release, taken_out_by_label
+    from deltagrade.authoring.release import questions_left_out, release, taken_out_by_label
 
     loaded = load_assignment(assignment)
     say(f"Wrote {release(loaded, out, solution=solution)}")
     if solution:
         say("It gives every answer away. Hand it out only once the last extension has ended.", style="yellow")
+        if absent := questions_left_out(loaded):
+            say(
+                f"The master does not ask these questions, so it has no answers to them: {', '.join(absent)}."
+            )
         return
     if handed_out := loaded.files.handed_out:
         top_level = dict.fromkeys("".join(name.partition("/")[:2]) for name in handed_out)

@@ -74,11 +74,15 @@ def deadline_command(
     unknown = [mark.student.label for mark in marks if mark.late_without_penalty]
     list_some("Late at an unknown time, with nothing deducted", unknown)
     list_holds([mark for mark in marks if mark.late is Lateness.TIME_UNKNOWN], results)
-    untimed = sum(not mark.submitted and not adapter_for(mark.student.lms).flags_late for mark in marks)
+    untimed = sum(
+        bool(mark.student.work) and not mark.submitted and not adapter_for(mark.student.lms).flags_late
+        for mark in marks
+        if mark.student.submitter == mark.student.id
+    )
     if policy and untimed:
         warnings.append(
-            f"{untimed:,} submissions came without a time, and lose nothing until --times, or "
-            "exporting a worksheet with times, gives one."
+            f"{untimed:,} {'submission' if untimed == 1 else 'submissions'} came without a time. "
+            "Nothing is deducted until --times, or exporting a worksheet with times, gives one."
         )
     list_some("Please check", warnings)
 

@@ -26,16 +26,19 @@ DEMO_SIGN = ".deltagrade-demo"
 @click.option("--jobs", type=int, help="Notebooks marked at once. Default: all cores.")
 @click.option("--groups", type=PATH, help="A CSV file of partners, who share a mark.")
 @click.option("--roster", type=PATH, help="The LMS's grade sheet, or a CSV file of students' ids and names.")
-@click.option("--match", multiple=True, metavar="WORK=STUDENT", help="Who on the roster sent this work.")
+@click.option(
+    "--match",
+    multiple=True,
+    metavar="WORK=STUDENT",
+    help="Who on the roster sent this work, as their latest.",
+)
 @click.option(
     "--attempt", type=click.Choice(["latest", "on-time", "best"]), help="Which counts. Default: latest."
 )
 @click.option("--cluster", help="The address of a Dask scheduler to mark on.")
 @click.option("--python", type=PATH, help="The interpreter that runs notebooks, to match the students' own.")
 @click.option("--redraw", is_flag=True, help="Replace the kept deck with this version's, and regrade.")
-@click.option(
-    "--same-person", is_flag=True, help="Let these files replace like-named ones from other places."
-)
+@click.option("--same-person", is_flag=True, help="These files are new attempts of students already here.")
 @click.option("--no-sandbox", is_flag=True, help="Run students' code unconfined, with all your rights.")
 def grade_command(no_sandbox: bool, match: tuple[str, ...], **arguments: Any) -> None:
     """Grade a class. Run it again to add late or changed work.

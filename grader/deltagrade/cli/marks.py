@@ -163,21 +163,23 @@ def explain_command(results: Path, student: str, replay: bool, no_sandbox: bool)
     with Gradebook.open(results) as book:
         student = student_meant(book, student)
         mark, kept = final_mark(book, student), book.submission(student)
-        history = book.decisions(mark.student)
+        history, rubric = book.decisions(mark.student), book.rubric()
     show_mark(mark)
     failed = [
         f"{check.id}: {check.status}" for check in mark.as_counted(kept).checks if check.status != "passed"
     ]
     list_some("Checks not passed", failed)
-    list_some("History", [_in_words(entry) for entry in history])
+    list_some("History", [_in_words(entry, rubric.current(entry)) for entry in history])
     if replay:
         from deltagrade.grading import run
 
         _compare(kept, run.replay(results, student, sandbox=not no_sandbox))
 
 
-def _in_words(entry: "Entry") -> str:
+def _in_words(entry: "Entry", now: "Entry") -> str:
     what = "withdrawn" if entry.withdrawn else "" if entry.points is None else f"{entry.points:g}"
+    if now.points != entry.points:
+        what += f" ({now.points:g} since the rubric changed)"
     return f"{entry.at:%Y-%m-%d %H:%M} UTC, {entry.author}: {entry.kind} {entry.item} {what} {entry.text}"
 
 

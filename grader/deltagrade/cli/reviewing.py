@@ -77,6 +77,9 @@ def merge_command(results: Path, shares: tuple[Path, ...]) -> None:
         say(f"{author}: {count:,} new {'entry' if count == 1 else 'entries'}")
     if not merged.taken:
         say("There is nothing new to take in.")
+    else:
+        for path in merged.unchanged:
+            say(f"{path}: nothing new")
     if merged.gone:
         say(f"Left out: the entries of {merged.gone:,} who are no longer in the results.")
     for heading, entries in {

@@ -11,6 +11,7 @@ from deltagrade.terminal import say
 
 if TYPE_CHECKING:
     from deltagrade.gradebook import Gradebook, Student
+    from deltagrade.lms.people import Person
 
 
 @click.command()
@@ -61,25 +62,41 @@ def term_command(folders: tuple[Path, ...], slip_days: int | None, apply: bool, 
 @click.option("--yes", is_flag=True, help="Erase, not only show what would be erased.")
 def forget_command(student: str, folders: tuple[Path, ...], yes: bool) -> None:
     """Erase one student's work, marks, history and pages. This cannot be undone."""
-    from deltagrade.gradebook.forgetting import forget, traces_of
+    from deltagrade.gradebook.forgetting import forget, forget_classmate
     from deltagrade.gradebook.term import open_term
+    from deltagrade.gradebook.traces import known_as, traces_of, works_naming
     from deltagrade.reporting.feedback.pages import write_feedback
 
     with open_term(folders) as books:
         found = _the_student(student, books)
-        shares, rest = [], []
+        ids = tuple(record.id for _, record in found[:1])
+        classmates = [(book, each) for book in books if (each := _the_classmate(student, ids, book))]
+        if not found and not classmates:
+            raise InputError(f"There is no student {student!r} in these results. The ids are in grades.csv.")
+        shares, rest, waiting = [], [], []
         for book, record in found:
             traces, had_pages = traces_of(book, record), (book.folder / "class.html").exists()
             shares += [f"{book.folder}: {share}" for share in traces.shares]
+            waiting += [f"{book.folder}: {id}" for id in traces.waiting]
             if traces.partners:
                 rest.append(f"{book.folder}: the work that is shared with {', '.join(traces.partners)}")
-            if traces.mentions:
-                rest.append(f"{book.folder}: the notebooks of {', '.join(traces.mentions)}")
+            but = (record.id, record.submitter, *traces.waiting)
+            if mentions := works_naming(book, known_as(book, record), but):
+                rest.append(f"{book.folder}: the notebooks of {', '.join(mentions)}")
             if yes:
                 forget(book, record)
                 if had_pages:
                     write_feedback(book.folder)
             say(f"{'Erased' if yes else 'Would erase'} {record.label} from {book.folder}.", style="bold")
+        for book, person in classmates:
+            if mentions := works_naming(book, person):
+                rest.append(f"{book.folder}: the notebooks of {', '.join(mentions)}")
+            if yes:
+                forget_classmate(book, person)
+            say(
+                f"{'Erased' if yes else 'Would erase'} the name of {person} from {book.folder}.", style="bold"
+            )
+    list_some("Work that is not matched, and may be theirs; run `forget` on its id too", waiting)
     list_some("Kept, for other students' marks, and may name them", rest)
     list_some("Shares that may still hold them; run `forget` on each, or delete it", shares)
     say(
@@ -98,9 +115,7 @@ def _the_student(text: str, books: list["Gradebook"]) -> list[tuple["Gradebook",
 
     ids = [student_index(book).find(Person((), (text,))) for book in books]
     found = [(book, book.student(id)) for book, id in zip(books, ids, strict=True) if id]
-    if not found:
-        raise InputError(f"There is no student {text!r} in these results. The ids are in grades.csv.")
-    if len(books) == 1:
+    if not found or len(books) == 1:
         return found
     rows = [
         row
@@ -113,3 +128,13 @@ def _the_student(text: str, books: list["Gradebook"]) -> list[tuple["Gradebook",
             "Run `forget` on one results folder at a time."
         )
     return [(book, m.student) for row in rows for book, m in zip(books, row.marks, strict=True) if m] or found
+
+
+def _the_classmate(text: str, ids: tuple[str, ...], share: "Gradebook") -> "Person | None":
+    """The student among those whose names a share has, without their work. `ids` has their id, if it is known."""
+    from deltagrade.lms.people import Person, StudentIndex
+
+    people = {each.ids[0]: each for each in share.classmates()}
+    names = ((id, "".join(each.names[:1])) for id, each in people.items())
+    index = StudentIndex(names, aliases={id: each.ids_and_logins() for id, each in people.items()})
+    return people.get(ids[0] if ids else index.find(Person((), (text,))) or "")

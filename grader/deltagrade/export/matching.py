@@ -49,7 +49,7 @@ def match(sheet: Sheet, students: list[Student], told: Mapping[str, str]) -> Mat
             if other.submitter != student.submitter and (other.id in told or student.id not in told)
         }
         if not rows:
-            matching.unmatched.append(student.label)
+            matching.unmatched += [] if student.is_stand_in else [student.label]
         elif len(rows) > 1 and not _are_one_group(index, student, rows):
             matching.ambiguous.append(f"{student.label} could be {' or '.join(map(str, rows[:5]))}")
         elif rivals:

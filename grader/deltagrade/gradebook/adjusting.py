@@ -11,7 +11,7 @@ from deltagrade.gradebook.lateness import LatePolicy
 from deltagrade.gradebook.marks import Mark, final_marks, number
 from deltagrade.gradebook.partners import student_index, times_of_groups
 from deltagrade.gradebook.records import MOST_POINTS
-from deltagrade.lms.people import Person
+from deltagrade.lms.people import Person, name_words
 
 
 def late_policy(book: Gradebook) -> LatePolicy | None:
@@ -32,7 +32,10 @@ def student_meant(book: Gradebook, text: str) -> str:
     """The id of the one student with this id or name."""
     if student := student_index(book).find(Person((), (text,))):
         return student
-    raise InputError(f"There is no student {text!r} in {book.folder}. The ids are in grades.csv.")
+    words = set(name_words(text))
+    alike = [each.label for each in book.students() if words and words <= set(name_words(each.name))]
+    hint = f"Do you mean {' or '.join(alike[:5])}?" if alike else "The ids are in grades.csv."
+    raise InputError(f"There is no student {text!r} in {book.folder}. {hint}")
 
 
 def enter_moments(

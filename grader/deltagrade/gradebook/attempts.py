@@ -31,9 +31,14 @@ class KeptAttempt(NamedTuple):
     order: float | None
 
 
+def real_latest(book: Gradebook, student: str) -> list[KeptAttempt]:
+    """A student's latest work, unless it is no attempt at the assignment."""
+    return _real(book._sql(f"{_LATEST} WHERE student = ?", student))
+
+
 def keep_latest(book: Gradebook, student: str) -> None:
     """Keeps a student's latest work as an attempt, before other work may take its place."""
-    for attempt in _real(book._sql(f"{_LATEST} WHERE student = ?", student)):
+    for attempt in real_latest(book, student):
         book._sql(_KEEP, student, _signature(book, attempt.work), *attempt[1:])
 
 

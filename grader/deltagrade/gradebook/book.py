@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from deltagrade.core.results import Hold, Submission, SubmissionStatus
 from deltagrade.errors import InputError, suggestion
 from deltagrade.gradebook import database
-from deltagrade.gradebook.holds import SENT_NOTHING
+from deltagrade.gradebook.holds import NOT_ON_ROSTER, SENT_NOTHING
 from deltagrade.gradebook.records import (
     CODE,
     MOST_POINTS,
@@ -31,6 +31,7 @@ from deltagrade.gradebook.records import (
     Work,
 )
 from deltagrade.lms.files import ROUTINE
+from deltagrade.lms.people import Person
 from deltagrade.lms.roster import Listing
 
 if TYPE_CHECKING:
@@ -222,6 +223,19 @@ class Gradebook:
             EXCEPT SELECT submitter FROM people WHERE listing IS NOT NULL"""
         return {student for (student,) in self._sql(query)}
 
+    def waiting_work(self) -> dict[str, list[str]]:
+        """By student, the ids of other work that fits them on the roster, until someone says whose it is."""
+        waiting, unlisted = self.setting("waiting work", dict[str, list[str]]) or {}, self.unlisted()
+        accepted = ("acceptance", NOT_ON_ROSTER)
+        return {
+            student: [id for id in ids if id in unlisted and accepted not in self.standing(id)]
+            for student, ids in waiting.items()
+        }
+
+    def classmates(self) -> list[Person]:
+        """In a share, the rest of the class, so that their names can be hidden and erased too."""
+        return self.setting("classmates", list[Person]) or []
+
     def partner_names(self) -> dict[str, str]:
         """By id, the names that a list of groups gave to those whose own name is not on their work."""
         return self.setting("partner names", dict[str, str]) or {}
@@ -387,7 +401,11 @@ class Gradebook:
     def _record(self, entry: Entry) -> Entry:
         if entry.kind != "rubric" and not entry.is_possible:
             over = (entry.out_of or 0) < (entry.points or 0) <= MOST_POINTS
-            hint = " If that is meant, say that it is extra credit." if over else ""
+            hint = (
+                " If that is meant, say that it is extra credit (--extra-credit, or review's box)."
+                if over
+                else ""
+            )
             raise InputError(f"{entry.points:g} is not a mark between 0 and {entry.out_of:g}.{hint}")
         self.add_entries([entry])
         return entry
@@ -399,6 +417,12 @@ class Gradebook:
                 "INSERT OR IGNORE INTO entries (id, student, json) VALUES (?, ?, ?)",
                 ((entry.id, entry.student, msgspec.json.encode(entry)) for entry in entries),
             )
+
+    def give_entries(self, entries: Iterable[Entry], student: str) -> None:
+        """Puts entries under another student's id, each at its place in the history."""
+        for entry in entries:
+            json = msgspec.json.encode(replace(entry, student=student))
+            self._sql("UPDATE entries SET student = ?, json = ? WHERE id = ?", student, json, entry.id)
 
     def _row_of(self, student: str, query: str) -> Any:
         fingerprint = self.outline().fingerprint

@@ -1,7 +1,9 @@
 """Which of a student's attempts counts. It is chosen afresh whenever the results are written."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import Literal, NamedTuple, get_args
 
 import msgspec
@@ -14,12 +16,14 @@ from deltagrade.gradebook.attempts import KeptAttempt, attempts_by_submitter
 from deltagrade.gradebook.book import Gradebook, in_force
 from deltagrade.gradebook.lateness import Lateness
 from deltagrade.gradebook.marks import Mark, MarkCalculator
-from deltagrade.gradebook.records import Entry, Standing, Student
+from deltagrade.gradebook.records import SLIP_DAYS, Entry, Standing, Student
 from deltagrade.gradebook.review_state import state_of
 from deltagrade.gradebook.zeros import EARLIER_WORK
 from deltagrade.lms.adapters import adapter_for
 
 AttemptRule = Literal["latest", "on-time", "best"]
+ChooseAttempt = Callable[[Entry | None], tuple[Mark, list[Mark]]]
+"""Given an extension by slip days, or none: the mark of the attempt that would count, and those of them all."""
 
 _SETTING = "attempt"
 _REASONS = {"latest": "the latest", "on-time": "the last on time", "best": "the best after lateness"}
@@ -112,6 +116,24 @@ def count_attempts(book: Gradebook) -> None:
             f"Attempt {chosen.number} of {len(pool)} counts: {reason}.",
             msgspec.json.encode([Hold(holds.ATTEMPT, doubt, _REMEDY) for doubt in doubts]),
         )
+
+
+def attempt_choosers(book: Gradebook) -> dict[str, ChooseAttempt]:
+    """By submitter, for those whose attempt a rule chooses among several."""
+    if (rule := attempt_rule(book)) == "latest":
+        return {}
+    chooser, by_hand = _Chooser(book), _choices(book)
+
+    def choose(submitter: str, pool: list[KeptAttempt], slip: Entry | None) -> tuple[Mark, list[Mark]]:
+        standing = chooser.standing[submitter]
+        standing.pop(("extension", SLIP_DAYS), None)
+        if slip:
+            standing["extension", SLIP_DAYS] = slip
+        rated = chooser.rate(book.student(submitter), pool)
+        return chooser.choose(rated, rule, None)[0].mark, [each.mark for each in rated]
+
+    pools = attempts_by_submitter(book).items()
+    return {id: partial(choose, id, pool) for id, pool in pools if id not in by_hand}
 
 
 def _choices(book: Gradebook) -> dict[str, Entry]:

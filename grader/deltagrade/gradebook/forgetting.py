@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import msgspec
 from msgspec.structs import replace
@@ -12,6 +11,7 @@ from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.conflicts import rename_in_conflicts
 from deltagrade.gradebook.database import TABLES_BY_STUDENT
 from deltagrade.gradebook.file_names import page_of
+from deltagrade.gradebook.joining import rename_joined
 from deltagrade.gradebook.namesakes import rename_namesakes
 from deltagrade.gradebook.outputs import write_outputs
 from deltagrade.gradebook.partners import HANDED_IN_TOGETHER, share_marks, student_index
@@ -19,6 +19,7 @@ from deltagrade.gradebook.records import SLIP_DAYS, Student
 from deltagrade.gradebook.renaming import rename
 from deltagrade.gradebook.review_state import changing, state_of
 from deltagrade.gradebook.rostering import forget_matches, listings_of
+from deltagrade.gradebook.traces import known_as
 from deltagrade.lms.adapters import adapters
 from deltagrade.lms.definitions import stem_of
 from deltagrade.lms.groups import Group
@@ -32,67 +33,50 @@ _USED_WORK = " UNION ".join(
 )
 
 
-@dataclass
-class Traces:
-    """Where a student may still be found once they are erased from some results."""
-
-    partners: list[str]
-    """Those whose marks rest on work that the student had a part in. That work stays."""
-    shares: list[str]
-    mentions: list[str]
-    """Other students whose notebooks have the student's name or address."""
-
-
-def traces_of(book: Gradebook, student: Student) -> Traces:
-    """What `forget` cannot erase."""
-    others = [each for each in book.students() if each.id != student.id]
-    state, work = state_of(book), book.student(student.submitter).filed_as
-    shares = [
-        f"{each.folder}, made for {each.assistant}"
-        for each in state.made
-        if {work, student.filed_as} & {*each.work}
-    ]
-    if book.setting("shared unrecorded", bool):
-        shares.append("any share that was made before this version, which kept no list of them")
-    query = """SELECT student FROM submissions JOIN works ON works.digest = work
-        JOIN contents ON contents.digest = notebook WHERE instr(data, ?) AND student NOT IN (?, ?)"""
-    person = student.person
-    texts = [each for each in (*person.names, *person.ids) if len(each) > 5 and not each.isdecimal()]
-    mentions = {
-        id for text in texts for (id,) in book._sql(query, text.encode(), student.id, student.submitter)
-    }
-    return Traces(
-        [each.id for each in others if each.submitter == student.submitter], shares, sorted(mentions)
-    )
-
-
 def forget(book: Gradebook, student: Student) -> None:
     """Erases the student's work, marks, history and pages, and what the database's free space held of them."""
-    finder = NameFinder([student.person, Person((), (student.filed_name,))], parts=False)
-
-    def erased(text: str) -> str:
-        return replace_spans(text, finder.spans(text), lambda _: _ERASED)
-
+    erased = _eraser(person := known_as(book, student))
     with book.grading_run():
         with book.transaction():
             stand_in = f"group {os.urandom(3).hex()}" if _others_rely_on(book, student) else ""
             _leave_groups(book, student, stand_in)
             _erase_files(book, student, erased)
+            _erase_from_settings(book, student)
             if stand_in:
                 _keep_for_partners(book, student, stand_in, erased)
             _erase_rows(book, student.id)
-            _erase_mentions(book, student, erased)
+            _erase_mentions(book, erased)
+            with changing(book) as state:
+                for share in state.made:
+                    share.work = [each for each in share.work if each not in person.ids]
             share_marks(book, None)
             _erase_unused_work(book)
-        for page in (page_of(book.folder, student.file), *(book.folder / name for name in PAGES)):
-            page.unlink(missing_ok=True)
-        if not state_of(book).share or (book.folder / "grades.csv").exists():
-            write_outputs(book)
-        book._sql("VACUUM")
-        if book._sql("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
-            raise InputError(
-                f"Another program is reading {book.folder}. Its log is erased once that has ended."
-            )
+        page_of(book.folder, student.file).unlink(missing_ok=True)
+        _rewrite(book)
+
+
+def forget_classmate(book: Gradebook, person: Person) -> None:
+    """Erases the name and ids of someone from a share that does not have their work."""
+    with book.grading_run():
+        with book.transaction():
+            book.set_setting("classmates", [each for each in book.classmates() if each != person])
+            _erase_mentions(book, _eraser(person))
+        _rewrite(book)
+
+
+def _eraser(person: Person) -> Callable[[str], str]:
+    finder = NameFinder([person], parts=False)
+    return lambda text: replace_spans(text, finder.spans(text), lambda _: _ERASED)
+
+
+def _rewrite(book: Gradebook) -> None:
+    for name in PAGES:
+        (book.folder / name).unlink(missing_ok=True)
+    if not state_of(book).share or (book.folder / "grades.csv").exists():
+        write_outputs(book)
+    book._sql("VACUUM")
+    if book._sql("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+        raise InputError(f"Another program is reading {book.folder}. Its log is erased once that has ended.")
 
 
 def _others_rely_on(book: Gradebook, student: Student) -> bool:
@@ -173,8 +157,8 @@ def _erase_rows(book: Gradebook, student: str) -> None:
     rename_in_conflicts(book)
 
 
-def _erase_mentions(book: Gradebook, student: Student, erased: Callable[[str], str]) -> None:
-    """In other students' comments, in reusable ones, and in settings."""
+def _erase_mentions(book: Gradebook, erased: Callable[[str], str]) -> None:
+    """In other students' comments, and in reusable ones."""
     for entry in book.history():
         if (
             entry.kind in ("manual", "override", "comment", "acceptance")
@@ -187,8 +171,10 @@ def _erase_mentions(book: Gradebook, student: Student, erased: Callable[[str], s
             )
     with changing(book) as state:
         state.remarks = [replace(remark, text=erased(remark.text)) for remark in state.remarks]
-        for share in state.made:
-            share.work = [each for each in share.work if each != student.filed_as]
+
+
+def _erase_from_settings(book: Gradebook, student: Student) -> None:
+    rename_joined(book, {student.id: None})
     forget_matches(book, student.id, student.filed_as)
     book.set_setting("marks before the run", None)
     for setting in filter(None, (adapter.feedback_setting for adapter in adapters())):

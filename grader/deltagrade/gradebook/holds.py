@@ -43,6 +43,11 @@ SENT_NOTHING = Hold(
     "Nothing was handed in.",
     "Grade the work when it comes, or override the total. `deltagrade accept RESULTS --kind missing` gives 0.",
 )
+OTHER_WORK = Hold(
+    NOT_ON_ROSTER,
+    "Work that is not yet matched may be this student's too.",
+    "If it is, grade again with --match WORK=STUDENT. If it is not, accept that work.",
+)
 UNLISTED = Hold(
     NOT_ON_ROSTER,
     "This is not matched to anyone on the roster.",

@@ -139,7 +139,7 @@ class MarkCalculator:
         self.extra = book.extra_credit() if extra is None else extra
         self.out_of = sum(points for item, points in self.worth.items() if item not in self.extra)
         self.rubric = book.rubric()
-        self.unlisted = book.unlisted()
+        self.unlisted, self.waiting = book.unlisted(), book.waiting_work()
         self.automatic = f"Automatic checks, out of {number(self.outline.max_score)}"
         self.reweighted = [check for check in self.outline.checks if self.worth[check.id] != check.points]
         self.reasons = {item: entry.text for (_, item), entry in book.standing("").items()}
@@ -175,6 +175,10 @@ class MarkCalculator:
             mark.holds = [holds.no_score(student), *student.holds]
         if student.id in self.unlisted:
             _hold(mark, holds.UNLISTED, "")
+        elif student.work and (
+            waiting := self.waiting.get(student.id) or self.waiting.get(student.submitter)
+        ):
+            _hold(mark, holds.OTHER_WORK, "\n".join(waiting))
         if mark.grounds:
             _set_aside_accepted(mark, [of_submitter, own])
         if not mark.holds:

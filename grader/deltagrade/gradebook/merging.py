@@ -16,6 +16,7 @@ from deltagrade.gradebook import Entry, Gradebook, Student, conflicts, write_out
 from deltagrade.gradebook.conflicts import Conflict, Subject
 from deltagrade.gradebook.consistency import QuestionMarking, marking_by_question
 from deltagrade.gradebook.database import FILE
+from deltagrade.gradebook.joining import joined_owners
 from deltagrade.gradebook.partners import student_index
 from deltagrade.gradebook.records import MARKING_KINDS
 from deltagrade.gradebook.review_state import ReviewState, changing, state_of
@@ -42,6 +43,8 @@ class Merged:
     stale: list[Entry] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
     """All that are open, from this merge or an earlier one."""
+    unchanged: list[Path] = field(default_factory=list)
+    """The shares that had nothing new."""
     gone: int = 0
     """How many of the shares' students are no longer in the results."""
     consistency: list[QuestionMarking] = field(default_factory=list)
@@ -93,7 +96,7 @@ def _read(path: Path) -> _ReturnedShare:
 
 def _present_ids(book: Gradebook, students: list[Student]) -> dict[str, str]:
     """A share's students by the ids that they have now. A roster may have come since, or `forget`."""
-    by_work = {(filing.ids[0], filing.name): id for id, filing in filings(book).items()}
+    by_work = joined_owners(book) | {(filing.ids[0], filing.name): id for id, filing in filings(book).items()}
     people, index, ids = book.file_stems(), student_index(book), {"": ""}
     for student in students:
         id = by_work.get((student.filed_as, student.filed_name)) or (
@@ -126,6 +129,8 @@ def _take(book: Gradebook, share: _ReturnedShare, disputed: dict[Subject, Confli
             raise InputError(f"{share.path} is damaged: it holds an impossible mark for {entry.student}.")
         new[conflicts.subject_of(entry)].append(entry)
         merged.taken[entry.author] += 1
+    if not new:
+        merged.unchanged.append(share.path)
     for subject, entries in new.items():
         book.add_entries(entries)
         sides = [standing[subject]] if subject in standing else []

@@ -112,6 +112,11 @@ class Student(Struct, frozen=True):
         return self.status not in ("unreadable", "missing")
 
     @property
+    def is_stand_in(self) -> bool:
+        """Whether this is nobody: the id under which `forget` keeps a group's work for its other members."""
+        return self.id.startswith("group ") and self.source == self.id
+
+    @property
     def label(self) -> str:
         return f"{self.id} ({self.name})" if self.name else self.id
 

@@ -3,13 +3,11 @@
 import os
 from collections.abc import Collection, Mapping
 
-import msgspec
-from msgspec.structs import replace
-
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.conflicts import rename_in_conflicts
 from deltagrade.gradebook.database import TABLES_BY_STUDENT
 from deltagrade.gradebook.file_names import page_of
+from deltagrade.gradebook.joining import rename_joined
 from deltagrade.gradebook.namesakes import rename_namesakes
 from deltagrade.gradebook.receiving import enrol
 from deltagrade.lms.adapters import adapters
@@ -21,8 +19,7 @@ def rename(book: Gradebook, ids: Mapping[str, str], staying: Collection[str] = (
         return
     moved = [(e, new) for old, new in ids.items() for e in book.history(old) if e.work or old not in staying]
     for entry, new in moved:
-        json = msgspec.json.encode(replace(entry, student=new))
-        book._sql("UPDATE entries SET student = ?, json = ? WHERE id = ?", new, json, entry.id)
+        book.give_entries([entry], new)
     # By way of unused ids, since two students may be changing places.
     passing = {old: os.urandom(16).hex() for old in ids}
     for step in (passing, {passing[old]: new for old, new in ids.items()}):
@@ -39,6 +36,7 @@ def rename(book: Gradebook, ids: Mapping[str, str], staying: Collection[str] = (
         enrol(book, new)
     book._sql("UPDATE people SET submitter = NULL WHERE submitter = id")
     rename_namesakes(book, ids)
+    rename_joined(book, ids)
     rename_in_conflicts(book)
     for setting in filter(None, (adapter.feedback_setting for adapter in adapters())):
         book.set_setting(setting, None)  # The next export matches the rows again.

@@ -50,6 +50,7 @@ def write_shares(
         students = _most_work_first(book, questions or known)
         if len(students) < len(names):
             raise InputError(f"There are {len(students)} notebooks to share among {len(names)} assistants.")
+        everyone = book.students()
         with changing(book) as state:
             common = ReviewState(state.identity, hide_names or state.hide_names, state.remarks)
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -58,7 +59,8 @@ def write_shares(
         chosen = students[place :: len(names)]
         with TemporaryDirectory(dir=out, prefix=".") as scratch:
             whole = Path(scratch, "share")
-            _copy(results, whole, chosen, msgspec.structs.replace(common, share=Share(name, list(questions))))
+            own = msgspec.structs.replace(common, share=Share(name, list(questions)))
+            _copy(results, whole, chosen, own, everyone)
             whole.rename(folder)
         sizes[folder] = len(chosen)
         with Gradebook.open(results) as book, changing(book) as state:
@@ -74,13 +76,19 @@ def _most_work_first(book: Gradebook, questions: Sequence[str]) -> list[Student]
     return sorted(readable, key=lambda each: sum(("manual", q) in standing[each.id] for q in questions))
 
 
-def _copy(results: Path, folder: Path, students: list[Student], state: ReviewState) -> None:
+def _copy(
+    results: Path, folder: Path, students: list[Student], state: ReviewState, everyone: list[Student]
+) -> None:
+    submitters = {each.id for each in students}
     with Gradebook.open(folder, create=True) as share:
         # With no write-ahead log, the one file is the whole share at every moment, so it can be sent alone.
         share._sql("PRAGMA journal_mode = DELETE")
         share._sql("ATTACH ? AS class", str(results / FILE))
         with share.transaction():
             share.set_setting(SETTING, state)
+            share.set_setting(
+                "classmates", [each.person for each in everyone if each.submitter not in submitters]
+            )
             share._sql("CREATE TEMP TABLE chosen (id TEXT PRIMARY KEY)")
             share._connection.executemany("INSERT INTO chosen VALUES (?)", [(each.id,) for each in students])
             for table, condition in _COPIES.items():

@@ -12,6 +12,7 @@ from msgspec import Struct
 from deltagrade.errors import InputError
 from deltagrade.gradebook.adjusting import late_policy
 from deltagrade.gradebook.book import Gradebook, in_force
+from deltagrade.gradebook.counting import ChooseAttempt, attempt_choosers
 from deltagrade.gradebook.lateness import Lateness, LatePolicy
 from deltagrade.gradebook.marks import Mark, due_for
 from deltagrade.gradebook.outputs import write_outputs
@@ -61,6 +62,10 @@ def plan(books: Sequence[Gradebook], rows: Sequence[TermRow], days: int) -> tupl
     policies = {place: policy for place, book in enumerate(books) if (policy := late_policy(book))}
     in_order = sorted(policies, key=lambda place: policies[place].instant(policies[place].due))
     standing = {place: in_force(books[place].history()) for place in policies}
+    choosers = {place: attempt_choosers(books[place]) for place in policies}
+    grouped = {
+        place: {id for team in books[place].groups() if len(team) > 1 for id in team} for place in policies
+    }
     changes = []
     warnings = [
         f"{book.folder} has no deadline." for place, book in enumerate(books) if place not in policies
@@ -77,6 +82,15 @@ def plan(books: Sequence[Gradebook], rows: Sequence[TermRow], days: int) -> tupl
                     f"{row.label} is late at an unknown time in {books[place].folder}, so spends none."
                 )
             spent, slip = _days_needed(mark, policy, due, left), _slip(own)
+            if choose := choosers[place].get(mark.student.submitter):
+                best = _days_for_best_attempt(choose, policy, due, left)
+                if mark.student.id not in grouped[place]:
+                    spent = best
+                elif best > spent:  # A partner who has no days left would lose by the later attempt.
+                    warnings.append(
+                        f"Slip days would make a later attempt of {row.label}'s group the better one in "
+                        f"{books[place].folder}. To spend them, choose it with `deltagrade attempts --use`."
+                    )
             left, until = left - spent, _later(policy, due, spent)
             if spent != _days(slip) or (slip and slip.text != until.isoformat()):
                 changes.append(Spending(row, place, mark.student.id, _days(slip), spent, until))
@@ -127,6 +141,24 @@ def _days_needed(mark: Mark, policy: LatePolicy, due: datetime, left: int) -> in
         return min(policy.cap, policy.percent * policy.periods_late(submitted, _later(policy, due, days)))
 
     return min(range(left + 1), key=penalty)
+
+
+def _days_for_best_attempt(choose: ChooseAttempt, policy: LatePolicy, due: datetime, left: int) -> int:
+    """The fewest days that give the highest mark, when they also bear on which attempt counts."""
+
+    def earned(days: int) -> float:
+        until = _later(policy, due, days).isoformat()
+        return choose(Entry("", "", "extension", SLIP_DAYS, days, None, until, "", due, "", withdrawn=False))[
+            0
+        ].so_far
+
+    times = [mark.submitted for mark in choose(None)[1] if mark.submitted]
+    enough = (
+        days
+        for days in range(left)
+        if not any(policy.periods_late(at, _later(policy, due, days)) for at in times)
+    )
+    return max(range(next(enough, left) + 1), key=earned)
 
 
 def _later(policy: LatePolicy, due: datetime, days: int) -> datetime:

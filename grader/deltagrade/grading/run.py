@@ -30,6 +30,7 @@ from deltagrade.gradebook.changes import Changes, note_marks, take_changes
 from deltagrade.gradebook.counting import AttemptRule
 from deltagrade.gradebook.database import FILE, refuse_foreign_folder
 from deltagrade.gradebook.interpreters import keep_python, kept_python
+from deltagrade.gradebook.joining import join
 from deltagrade.gradebook.partners import note_groups, share_marks
 from deltagrade.gradebook.rostering import apply_roster
 from deltagrade.gradebook.zeros import holds_on_zero
@@ -87,7 +88,8 @@ def grade(
     """Marks what is new or changed under `paths`, and brings the results in `out` up to date.
 
     The deck kept in `out` is used for as long as the assignment is unchanged, unless `redraw` is set.
-    `same_person` says that plain files belong to the like-named students already in `out`.
+    `same_person` says that plain files belong to the like-named students already in `out`, or to those whom
+    they fit on the roster.
     `match` maps ids in the download to students on the `roster`. Both are remembered, and so is `attempt`.
     """
     sources = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
@@ -117,7 +119,9 @@ def grade(
         deck, warnings = _new_deck(assignment, out, marking, redraw=redraw)
         with Gradebook.open(out, create=True) as book, book.grading_run():
             with book.transaction():
-                warnings += apply_roster(book, listed, match or {}, sent.senders, assignment.name)
+                owners, unclear = apply_roster(
+                    book, listed, match or {}, sent.senders, assignment.name, same_person=same_person
+                )
                 receiving.refuse_clashing_ids(sent.senders, receiving.received(book))
             if book.setting("outline", Outline):
                 note_marks(book)
@@ -127,8 +131,9 @@ def grade(
                     receiving.keep_deck(book, deck, redrawn=True)
                     book.set_setting("shipped", _is_shipped(assignment))
                     receiving.reconsider_misfits(book, Handout(deck))
-            warnings += sent.warnings
+            warnings += unclear + sent.warnings
             warnings += take_in(book, sent, assignment, redraw=redraw, same_person=same_person)
+            join(book, owners)
             if attempt:
                 keep_all_attempts(book, sent, assignment)
                 counting.set_attempt_rule(book, attempt)

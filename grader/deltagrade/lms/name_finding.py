@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise, permutations
 
-from deltagrade.lms.people import Person, name_words
+from deltagrade.lms.people import Person, id_key, name_words, without_umlauts
 from deltagrade.lms.versions import is_about_work
 
 Span = tuple[int, int]
@@ -30,7 +30,6 @@ _LABELLED = re.compile(
     r"(?![^\n]{0,200}dtype)([^\n]{1,120})",
     re.MULTILINE,
 )
-_TRANSLITERATED = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"})
 _STROKES = str.maketrans("øłđı", "oldi")
 _DETERMINER = re.compile(r"\b(?:the|a|an|its|my|our|this|each)\s+\Z", re.IGNORECASE)
 
@@ -51,7 +50,7 @@ class NameFinder:
         """Names in scripts that put no spaces between words."""
         for person in people:
             for text in (*person.names, *person.ids_and_logins()):
-                for spelling in {text, text.casefold().translate(_TRANSLITERATED)}:
+                for spelling in {text, without_umlauts(text)}:
                     self._add(spelling)
         if not parts:
             self.parts.clear()
@@ -60,6 +59,8 @@ class NameFinder:
         words = [_key(word) for word in name_words(text) if not is_about_work(word)]
         if "@" in text or not words:
             return
+        if (number := id_key(text)).isdecimal():
+            self.wholes.add(number)
         orders = (
             permutations(words)
             if len(words) <= 3
@@ -112,7 +113,8 @@ class NameFinder:
         around = text[max(0, word.start() - 1) : word.start()], text[word.end() : word.end() + 2]
         is_fraction = around[0] == "." or re.fullmatch(r"[./]\d", around[1])
         is_round = len(word[0].rstrip("0")) < 2
-        return word[0] in self.wholes and not is_fraction and not is_round
+        is_id = word[0] in self.wholes or id_key(word[0]) in self.wholes
+        return is_id and not is_fraction and not is_round
 
     def _is_ordinary(self, key: str) -> bool:
         return key in _ordinary_words() or key in self.ordinary

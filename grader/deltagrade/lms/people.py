@@ -17,6 +17,7 @@ ID_HEADINGS = (
     *("login", "user", "email", "email address"),
 )
 NAME_HEADINGS = ("student", "student name", "full name", "name", "member", "sortable name")
+_TRANSLITERATED = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"})
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,11 @@ def name_words(name: str, *, accents: bool = False) -> list[str]:
     letters = re.sub("['’]" if accents else "['’\u0300-\u036f]", "", letters)
     spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in letters)
     return spaced.split()[:12]
+
+
+def without_umlauts(name: str) -> str:
+    """As it is typed where the keyboard lacks them: Mueller for Müller."""
+    return unicodedata.normalize("NFC", name).casefold().translate(_TRANSLITERATED)
 
 
 def names_agree(names: Iterable[str], name: str) -> bool:

@@ -11,15 +11,29 @@ from msgspec import Struct
 
 from deltagrade.errors import InputError
 from deltagrade.lms.adapters import adapter_for
-from deltagrade.lms.people import Person, PersonColumns, group_key, id_key, name_keys, name_words, names_agree
+from deltagrade.lms.people import (
+    Person,
+    PersonColumns,
+    group_key,
+    id_key,
+    name_keys,
+    name_words,
+    names_agree,
+    without_umlauts,
+)
 from deltagrade.lms.sheets import Sheet, read_sheet
 from deltagrade.lms.tables import Row, Table, heading_key, read_table
-from deltagrade.lms.versions import is_about_work
+from deltagrade.lms.versions import is_about_version, is_about_work
 
 _NOT_AN_ID = re.compile(
     r"(lab|tutorial)?(section|group|team|class|course|programme?|year|role|status|grade|mark|score|note|comment)s?"
 )
 _PART = re.compile(r"[^\W_]+")
+_FOOTER = re.compile(
+    r":(\s|$)|^\W*((grand |sub)?totals?|count|sum|average|mean)\W*$|^\d+ (students?|records?|rows?)\b|"
+    r"^\W*(total|number of|end of|page \d|(generated|printed|exported|created) (on|at|by|\d))\b",
+    re.IGNORECASE,
+)
 _MOST_PARTS = 12
 
 
@@ -59,6 +73,8 @@ def read_roster(path: Path) -> Roster:
     lms, rows = _rows(table)
     listings: dict[str, Listing] = {}
     for row, listing in rows:
+        if _is_footer(row):
+            continue
         if not listing.id:
             raise table.error(row, f"{listing.name or 'the row'} has no id. Give one, or delete the row.")
         if listings.setdefault(id_key(listing.id), listing) != listing:
@@ -68,6 +84,14 @@ def read_roster(path: Path) -> Roster:
     if not listings:
         raise InputError(f"{path} lists no students.")
     return Roster(lms, list(listings.values()))
+
+
+def _is_footer(row: Row) -> bool:
+    """A total, a date or a page number, with only figures beside it."""
+    first, *others = [cell for cell in row.cells() if cell] or [""]
+    if any(letter.isalpha() for cell in others for letter in cell) and not first.endswith(":"):
+        return False
+    return bool(_FOOTER.search(first))
 
 
 def _rows(table: Table) -> tuple[str, Iterable[tuple[Row, Listing]]]:
@@ -130,6 +154,7 @@ class RosterIndex:
         self._ids = self._index(lambda each: map(id_key, each.person.ids_and_logins()))
         self._accented = self._index(lambda each: name_keys(each.name, accents=True))
         self._names = self._index(lambda each: name_keys(each.name or each.id))
+        self._respelled = self._index(lambda each: name_keys(without_umlauts(each.name)))
         self._groups = self._index(lambda each: [group_key(each.group)])
 
     def _index(self, keys_of: Callable[[Listing], Iterable[str]]) -> dict[str, list[Listing]]:
@@ -145,7 +170,7 @@ class RosterIndex:
 
     def named(self, name: str) -> list[Listing]:
         """Those with any spelling of this name. One with accents is first looked for with them."""
-        for index, accents in ((self._accented, True), (self._names, False)):
+        for index, accents in ((self._accented, True), (self._names, False), (self._respelled, False)):
             found = {each for key in name_keys(name, accents=accents) for each in index.get(key, [])}
             if found and not (accents and name.isascii()):
                 return sorted(found, key=lambda each: each.id)
@@ -227,7 +252,12 @@ class RosterIndex:
             is_number = (
                 word.isdecimal() and len(word) < 3 and place > 0 and is_about_work(parts[place - 1][0])
             )
-            return is_number or is_about_work(word) or common.issuperset(name_words(word))
+            return (
+                is_number
+                or is_about_work(word)
+                or is_about_version(word)
+                or common.issuperset(name_words(word))
+            )
 
         own = [place for place in range(len(parts)) if not is_filler(place)]
         first, last = (own[0], own[-1]) if own else (len(parts) - 1, 0)

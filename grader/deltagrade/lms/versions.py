@@ -27,11 +27,17 @@ _VERSION = re.compile(
     r"edited|clean|complete(d)?|finished|done|latest|last|first|second|third|attempt|try|test(ing)?|te?mp|wip|"
     r"working|broken|good|bad|right|wrong|best|better|worse|real|late|resubmission|experiments?|colab|export)\d*"
 )
+_PLAIN_VERSION = re.compile(r"v\d\d?|(final|version|revised|fixed|corrected|updated|resubmission|late)\d?")
 
 
 def is_about_work(word: str) -> bool:
     """Whether a word, such as `hw3`, names a piece of work and so not a person."""
     return bool(_words_for_work().fullmatch(word.casefold()))
+
+
+def is_about_version(word: str) -> bool:
+    """Whether a word, such as `final` or `v2`, says which version of some work this is, and is nobody's name."""
+    return bool(_PLAIN_VERSION.fullmatch(word.casefold()))
 
 
 @cache

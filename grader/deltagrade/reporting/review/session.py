@@ -54,7 +54,9 @@ class ReviewSession:
         self._handout_words = words_of(
             "\n".join([*self._deck.handout, *(q.prompt for q in self._deck.questions)])
         )
-        self._class_finder = lru_cache(1)(lambda people: NameFinder(people, self._handout_words))
+        self._class_finder = lru_cache(1)(
+            lambda people: NameFinder([*people, *book.classmates()], self._handout_words)
+        )
         self._timer = threading.Timer(_IDLE_SECONDS, self.write, [write_grades])
         self.write(write_outputs)  # The last session may have been killed.
 
