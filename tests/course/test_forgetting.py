@@ -83,12 +83,10 @@ def test_partners_keep_their_work_and_their_marks(lab, sender):
     assert "shared with q772, q773" in run("forget", "q771", "r", "--yes")
     run("merge", "r", "shares/kim")
     assert traces("r") == {}
-    put(
-        Path(),
-        {
-            "sheet.csv": "Student,ID,SIS Login ID,Lab (5)\nPoints Possible,,,100\nBob Ray,2,bob,\nCy Dee,3,cy,\n"
-        },
+    sheet = (
+        "Student,ID,SIS Login ID,Section,Lab (5)\nPoints Possible,,,,100\nBob Ray,2,bob,A,\nCy Dee,3,cy,A,\n"
     )
+    put(Path(), {"sheet.csv": sheet})
     assert "--match" not in run("export", "r", "--sheet", "sheet.csv", "--out", "upload.csv")
     assert [finals(Path("r"))[each] for each in ("q772", "q773")] == [88, 81]
 
