@@ -52,7 +52,7 @@ _EDGE_FAULTS = {
         "stops-early",
         "Your training is right in short runs, but stops before it should. Look for a cap on the passes, or "
         "a test that stops or skips once the error or the change is small, or no longer falls. A count that "
-        "is capped, or that overflows its type, does the same.",
+        "is capped, or that overflows its type, does the same, and so does keeping an earlier pass's weights.",
     ),
     "large": (
         "rows inputs units layers epochs setting",
