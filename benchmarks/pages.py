@@ -98,6 +98,7 @@ if __name__ == "__main__":
             results = shutil.copytree(Path(scratch, "demo/results"), folder / "results")
             enlarge(results, size)
             print(f"{size:,} students\n  feedback: {run('feedback', results)}")
+            print(f"  feedback again: {run('feedback', results)}")
             print(f"  share: {run('share', results, '--to', 'a', '--to', 'b', '--out', folder)}")
             with Gradebook.open(folder / "a") as share, share.transaction():
                 for student in share.students():

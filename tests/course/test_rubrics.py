@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from deltagrade.errors import InputError
-from deltagrade.gradebook import Gradebook, final_mark
+from deltagrade.gradebook import Gradebook, answers, final_mark
+from deltagrade.gradebook.consistency import marking_by_question
 from deltagrade.gradebook.rubrics import remove_item, set_item
 from support.course import finals, run, work
 from support.downloads import put
@@ -76,3 +77,27 @@ def test_a_report_that_comes_after_the_mark_holds_it(book, lab):
     assert (finals(RESULTS)["s0"], finals(RESULTS)["s1"]) == ("changed-answer", 92)
     book.mark_question("s0", "why", 8)
     assert final_mark(book, "s0").total == 98
+
+
+def test_a_notebook_is_read_for_identical_answers_only_once(lab, monkeypatch):
+    def uneven():
+        monkeypatch.setattr(answers, "_DIGESTS", {})  # As in a new process.
+        with Gradebook.open("kept") as book:
+            [marking] = marking_by_question(book)
+        return [
+            {points: [each.id for each in who] for points, who in each.items()} for each in marking.uneven
+        ]
+
+    def grade_and_mark(given):
+        sent = {f"{id}.ipynb": work(answer=answer, top=id) for id, answer in zip("abc", given, strict=True)}
+        run("grade", lab(question=True), put(Path("sent"), sent), "--out", "kept")
+        with Gradebook.open("kept") as book:
+            for points, id in enumerate("abc"):
+                book.mark_question(id, "why", points)
+
+    grade_and_mark("xxy")
+    assert uneven() == [{0: ["a"], 1: ["b"]}]
+    grade_and_mark("xyy")
+    assert uneven() == [{1: ["b"], 2: ["c"]}]
+    monkeypatch.delattr(answers.Answers, "_read")
+    assert uneven() == [{1: ["b"], 2: ["c"]}]

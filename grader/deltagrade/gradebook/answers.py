@@ -11,6 +11,9 @@ from deltagrade.gradebook.locating import answer_cells, asking_cell
 from deltagrade.gradebook.records import Entry, Outline, Student
 from deltagrade.notebook.reading import Unreadable, read_cells
 
+SETTING = "answer digests"
+_METHOD = 1
+"""Raise it when `_read` changes, so that digests that were kept are worked out again."""
 _LONGEST_TITLE = 8
 """In words."""
 
@@ -22,6 +25,12 @@ class _Digests(NamedTuple):
     """Of the student's other prose and pictures, where an answer may also be."""
 
 
+class _Kept(NamedTuple):
+    method: int
+    fingerprint: str
+    by_work: dict[str, _Digests]
+
+
 # By deck and work. Review asks again for every page.
 _DIGESTS: dict[tuple[str, str], _Digests] = {}
 
@@ -31,6 +40,7 @@ class Answers:
 
     def __init__(self, book: Gradebook, outline: Outline) -> None:
         self.book, self.outline = book, outline
+        self._new: dict[str, _Digests] = {}
 
     def unchanged(self, earlier: str, present: str) -> set[str]:
         """The questions whose answer is found in both works, with the same text and saved outputs."""
@@ -48,6 +58,18 @@ class Answers:
             [answers[question], rest, as_grounds(self._documents[student.submitter, student.work])]
         )
 
+    def keep(self) -> None:
+        """Stores what has been read, so that later commands need not read those notebooks again."""
+        if self._new:
+            kept = _Kept(_METHOD, self.outline.fingerprint, self._kept | self._new)
+            with self.book.transaction():
+                self.book.set_setting(SETTING, kept)
+
+    @cached_property
+    def _kept(self) -> dict[str, _Digests]:
+        kept = self.book.setting(SETTING, _Kept)
+        return kept.by_work if kept and kept[:2] == (_METHOD, self.outline.fingerprint) else {}
+
     @cached_property
     def _handout(self) -> list[str]:
         return self.book.deck().handout
@@ -64,7 +86,9 @@ class Answers:
 
     def _digests(self, work: str) -> _Digests:
         if (key := (self.outline.fingerprint, work)) not in _DIGESTS:
-            _DIGESTS[key] = self._read(work)
+            if work not in self._kept:
+                self._new[work] = self._read(work)
+            _DIGESTS[key] = self._new.get(work) or self._kept[work]
         return _DIGESTS[key]
 
     def _read(self, digest: str) -> _Digests:
@@ -74,7 +98,6 @@ class Answers:
             saved = work.saved_cells()
         except Unreadable:
             return _Digests({}, "")
-        shown = {place: _shown(raw) for place, raw in enumerate(saved)}
         starts = {each: start for each in questions if (start := asking_cell(cells, each)) is not None}
         answers = {}
         for question, start in starts.items():
@@ -82,7 +105,8 @@ class Answers:
             # An answer may run on under headings of its own, so all prose up to the next question counts.
             end = min((other for other in starts.values() if other > start), default=len(cells))
             places = [place for place in range(start, end) if place in near or cells[place].kind != "code"]
-            answers[question.id] = _digest([(cells[at].source.strip(), shown.get(at)) for at in places])
+            shown = [(cells[at].source.strip(), _shown(saved[at]) if saved else None) for at in places]
+            answers[question.id] = _digest(shown)
         # A name or a title at the top is no answer, but a longer passage may be one.
         prose = [cell.source for cell in cells[: min(starts.values(), default=0)] if cell.kind != "code"]
         long = [line for text in prose for line in text.split("\n") if len(line.split()) > _LONGEST_TITLE]

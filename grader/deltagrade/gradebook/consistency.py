@@ -48,4 +48,5 @@ def marking_by_question(book: Gradebook) -> list[QuestionMarking]:
         if means := [AuthorMean(name, fmean(given), len(given)) for name, given in sorted(by_author.items())]:
             uneven = [dict(sorted(marks.items())) for marks in by_answer.values() if len(marks) > 1]
             found.append(QuestionMarking(question, worth[question], means, uneven))
+    answers.keep()
     return found

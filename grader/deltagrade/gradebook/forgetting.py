@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from deltagrade.errors import InputError
+from deltagrade.gradebook import answers
 from deltagrade.gradebook.book import Gradebook
 from deltagrade.gradebook.conflicts import rename_in_conflicts
 from deltagrade.gradebook.database import TABLES_BY_STUDENT
@@ -177,6 +178,7 @@ def _erase_from_settings(book: Gradebook, student: Student) -> None:
     rename_joined(book, {student.id: None})
     forget_matches(book, student.id, student.filed_as)
     book.set_setting("marks before the run", None)
+    book.set_setting(answers.SETTING, None)
     for setting in filter(None, (adapter.feedback_setting for adapter in adapters())):
         keys = book.setting(setting, dict[str, str]) or {}
         book.set_setting(setting, {key: id for key, id in keys.items() if id != student.id} or None)
