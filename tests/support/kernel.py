@@ -17,9 +17,15 @@ class Kernel:
         self.client.start_channels()
         self.client.wait_for_ready(120)
 
-    def run(self, code, interrupt_when=None):
+    def run(self, code, interrupt_when=None, cell_id=None, may_fail=False):
         """What the cell displayed, by type."""
-        request, shown = self.client.execute(code), []
+        sent = self.client.session.msg(
+            "execute_request",
+            {"code": code, "silent": False, "stop_on_error": False},
+            metadata={"cellId": cell_id},
+        )
+        self.client.shell_channel.send(sent)
+        request, shown = sent["header"]["msg_id"], []
         while interrupt_when and not interrupt_when():
             time.sleep(0.05)
         if interrupt_when:
@@ -29,7 +35,7 @@ class Kernel:
             content = message["content"]
             if message["parent_header"].get("msg_id") != request:
                 continue
-            assert message["msg_type"] != "error", content["evalue"]
+            assert may_fail or message["msg_type"] != "error", content["evalue"]
             if content.get("execution_state") == "idle":
                 return shown
             shown += (

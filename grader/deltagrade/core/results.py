@@ -57,6 +57,11 @@ class CheckResult:
     unchecked: bool = False
     """In the self-check, after an interrupt: it was not run, so its score says nothing."""
 
+    @property
+    def holds_unearned(self) -> bool:
+        """Every case passes, but the marks wait for another check of the function."""
+        return self.status == "failed" and 0 < self.cases == self.cases_passed and not self.mistake
+
 
 @dataclass(frozen=True)
 class Hold:

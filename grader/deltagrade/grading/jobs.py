@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cache
 
 from deltagrade.core.calling.fault import text
+from deltagrade.core.calling.shadowing import note_on_shadowed
 from deltagrade.core.marking.answers import MissingPackage
 from deltagrade.core.marking.scorer import Scorer
 from deltagrade.core.results import Submission
@@ -111,7 +112,8 @@ def _mark_cells(
     if problems:
         add_test_results(submission, deck, problems, lambda names: test_problems(run_again(names)))
     copies = [f"The copy of `{name}` that was handed in ran, in place of the handout's." for name in edited]
-    submission.notes, submission.flags = [*notebook.notes, *copies], list(notebook.flags)
+    shadowed = map(note_on_shadowed, notebook.restored)
+    submission.notes, submission.flags = [*notebook.notes, *shadowed, *copies], list(notebook.flags)
     lost = dict.fromkeys(check.function for check in submission.checks if check.status != "passed")
     submission.code = {name: code for name in lost if (code := list(notebook.code(name)))}
     submission.holds += notebook.hold_evidence.holds(submission)

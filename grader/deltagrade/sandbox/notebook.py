@@ -6,11 +6,13 @@ from dataclasses import replace
 from itertools import chain
 
 from deltagrade.core.calling.calls import Invocation, Reply
+from deltagrade.core.calling.demonstrations import is_demonstration
 from deltagrade.core.calling.excerpts import MAX_CHARACTERS, Excerpt
 from deltagrade.core.calling.fault import Fault, text
 from deltagrade.core.calling.names import bound_by
 from deltagrade.core.deck import Limits
 from deltagrade.core.marking.answers import Halted, MissingPackage
+from deltagrade.core.marking.explaining import misspelling_of
 from deltagrade.core.marking.in_place import ChangedArguments
 from deltagrade.notebook.definitions import definitions_of
 from deltagrade.notebook.parsing import statements_of
@@ -112,6 +114,11 @@ class SandboxedNotebook:
     def notes(self) -> list[str]:
         return [*self._skips[: self._settled_skips], *self._loaded.notes][:MAX_NOTES]
 
+    @property
+    def restored(self) -> list[str]:
+        """The names that a later line took from a function or module, and that were given back."""
+        return self._loaded.restored
+
     def uses(self, name: str) -> Sequence[str]:
         """The other marked functions that this one reaches."""
         return self._loaded.uses.get(name, [])
@@ -124,7 +131,10 @@ class SandboxedNotebook:
             raise MissingPackage(name, obstacle.detail)
         number, cell = self._last_written(name)
         if not number:
-            return f"The notebook has no function named `{name}`. Keep the name that the handout gives it."
+            code = "\n".join(source for _, source in self._request.cells)
+            others = set(re.findall(r"(?m)^(?:def|class) +(\w{1,80})", code)) - set(self._request.graded)
+            advice = misspelling_of(name, sorted(others)) or "Keep the name that the handout gives it."
+            return f"The notebook has no function named `{name}`. {advice}"
         if cell.kind != "code":
             kind = "Markdown" if cell.kind == "markdown" else "raw"
             return f"`{name}` is in cell {number}, which is a {kind} cell and so never runs. Make it a code cell."
@@ -252,7 +262,10 @@ class SandboxedNotebook:
     def _skip(self, stop: Stopped) -> bool:
         """Leave the statement out of the next replay. False if that cannot help."""
         request, place = self._request, stop.place[:3]
-        self._skips.append(f"Cell {stop.place.cell}: line {stop.place.line} {stop.what}, so it was left out.")
+        note = f"Cell {stop.place.cell}: line {stop.place.line} {stop.what}, so it was left out."
+        if is_demonstration(dict(request.cells).get(stop.place.cell, "")):
+            note += " It is a demonstration from the handout, so look for the cause in the functions that it calls."
+        self._skips.append(note)
         if stop.seconds and not self._first_hang:
             self._first_hang = place[:2]
         stuck = stop.overall or place in request.skipped

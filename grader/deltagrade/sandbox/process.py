@@ -259,7 +259,9 @@ class _Clock:
         self.in_all += used
         self._cpu, self._place, self._last_tick = cpu, place, time.monotonic()
         if self._in_step > (allowed := self._step_limit(place)):
-            raise Stopped(place, f"was still running after {allowed:g} seconds", allowed)
+            raise Stopped(
+                place, f"was still running after {allowed:g} second{'' if allowed == 1 else 's'}", allowed
+            )
         if self.in_all > self._limit or self._last_tick - self._began > WALL_FACTOR * self._limit:
             raise Stopped(
                 place, f"passed the limit of {self._limit:g} seconds in all", self._limit, overall=True

@@ -103,6 +103,8 @@ class Loaded:
     """The source of each graded name that is defined."""
     failed_lines: dict[int, int] = field(default_factory=dict)
     """The line at fault in each of `failed_cells`."""
+    restored: Notes = field(default_factory=list)
+    """The names that were given back to a function or module, after a later line had taken them."""
 
 
 @dataclass

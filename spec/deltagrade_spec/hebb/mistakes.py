@@ -40,6 +40,11 @@ rule.mistake(
     learn=lambda m, w, x, t, eta: w + eta * t * np.array([0.0, *x]),
 )
 rule.mistake(
+    "bias-last",
+    "You put the bias's input, 1, at the end of the row. Here the bias is the first weight, so the 1 goes first.",
+    learn=lambda m, w, x, t, eta: w + eta * t * np.array([*x, 1.0]),
+)
+rule.mistake(
     "linear-error",
     "Your step depends on how far the net input is from the target; that is Adaline's rule. Hebb's rule "
     "has no error in it, only the input and the target.",

@@ -136,6 +136,6 @@ def _show_parts(value: Any, depth: int) -> str:
 
 
 def _describe(shape: tuple[int, ...]) -> str:
-    if math.prod(shape) == 1:
-        return "one number"
+    if shape in ((), (1,)):
+        return "an array of one number" if shape else "one number"
     return f"{shape[0]} numbers" if len(shape) == 1 else f"a {'×'.join(map(str, shape))} array"

@@ -230,6 +230,54 @@ def test_a_hint_fits_the_slip(kernel, function, body, hint):
     assert hint in " ".join(kernel.said(f"self_check('{function}')").split())
 
 
+@pytest.mark.parametrize(
+    ("name", "line"), [("sum", "sum = 0"), ("error", "error = error(np.ones(2), np.ones((1, 1)), 1)")]
+)
+def test_a_name_that_a_value_has_taken_is_marked_as_in_grading_and_noted(kernel, name, line):
+    cells = ["def error(w, X, t): return sum((t - net_input(w, X)) ** 2) / 2", line]
+    for cell in cells:
+        kernel.run(cell)
+    said, graded = kernel.said(LAST_CHECK), mark(*map(RIGHT.solve, CELLS[1:-4]), *cells)
+    kernel.run(f"assert not callable({name}); del {name}")
+    assert "Total: 100/100" in said and graded.score == 100
+    assert f"gives the name `{name}`" in graded.notes[-1] and graded.notes[-1] in said
+
+
+def test_a_second_definition_is_told_from_an_edit(kernel):
+    for code, cell_id, is_noted in [("0", "upper", False), ("1", "upper", False), ("2", "lower", True)]:
+        kernel.run(f"def error(w, X, t): return {code}", cell_id=cell_id)
+        assert ("Two cells have defined `error`" in kernel.said("self_check('error')")) == is_noted
+    kernel.run("# def error(w, X, t): return 2", cell_id="lower")
+    assert "Two cells" not in kernel.said("self_check('error')")
+
+
+@pytest.mark.parametrize("before", ["del predict", "def predict(w, X): raise NotImplementedError"])
+@pytest.mark.parametrize(
+    ("cell", "said"),
+    [
+        ("def predict(w, X)\n    return 1", "syntax error on line 1"),
+        ("def predcit(w, X): return 1", "You define `predcit`"),
+    ],
+)
+def test_a_cell_that_ran_and_defined_no_answer_is_explained(kernel, before, cell, said):
+    kernel.run(before)
+    kernel.run(cell, may_fail=True)
+    shown = " ".join(kernel.said("self_check('predict')").split())
+    kernel.run("predcit = None\ndel predcit\ndef predict(w, X): return 1")
+    assert said in shown and "Run the cell that defines it" not in shown
+    assert said not in kernel.said("self_check('predict')")
+
+
+def test_a_stuck_function_stays_out_of_the_check_of_one_that_does_not_call_it(kernel, tmp_path):
+    sign = tmp_path / "hanging"
+    kernel.run(
+        hanging("net_input", sign) + "\ndef predict(w, X): return np.where(w[0] + X @ w[1:] >= 0, 1, -1)"
+    )
+    kernel.run("self_check('net_input')", interrupt_when=sign.exists)
+    said = kernel.said("self_check('predict')")
+    assert "PASSED  predict" in said and "net_input" not in said
+
+
 def test_an_older_python_is_told_so(kernel):
     kernel.run("import sys; real, sys.version_info = sys.version_info, (3, 9, 18)")
     said = kernel.said(f"{SET_UP}\nsys.version_info = real")

@@ -50,11 +50,11 @@ def nothing_returned(binding: Callable[..., Any], namespace: dict[str, Any]) -> 
             body = _body(code)
             if body and all(ast.unparse(step) in ("pass", "...") for step in body):
                 return Fault("not-written", function=name)
-            returns = any(
-                isinstance(node, ast.Return) and node.value for step in body for node in ast.walk(step)
-            )
-            if returns:
+            own = (node for step in body if not isinstance(step, ast.FunctionDef) for node in ast.walk(step))
+            if any(isinstance(node, ast.Return) and node.value for node in own):
                 return Fault("returns-sometimes", function=name)
+            if any(isinstance(step, ast.FunctionDef) and step.name == name for step in body):
+                return Fault("defined-inside", function=name)
             return Fault("prints-instead" if "print" in names_in(code) else "no-return", function=name)
     return Fault("no-return")
 

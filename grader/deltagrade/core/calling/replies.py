@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from deltagrade.core.calling.fault import text
+from deltagrade.core.calling.stand_ins import StandIn
 
 MAX_NUMBERS = 20_000
 MAX_DEPTH = 8
@@ -74,6 +75,8 @@ class _Copier:
 
     def _other(self, value: Any, depth: int) -> Any:
         kind = type(value)
+        if isinstance(value, StandIn) or kind.__module__.startswith("matplotlib."):
+            return "<a plot>"
         if hasattr(kind, "__array__") or hasattr(kind, "tolist"):
             array = np.asarray(value.detach() if hasattr(kind, "detach") else value)
             if array.size > self._budget:

@@ -132,10 +132,16 @@ def keep_only_the_verdict(
 
     The call that is offered is one of the `first` run's failures, so that it fails in the student's notebook.
     """
+    if own := _own_error(first, retried, result.function):
+        calls, error = own
+        result.example, result.line = _example(first, calls, error), error.fault.place
+        hint = result.hint if result.mistake else error.hint_given(_weight_count(first, calls[0]))
+        result.hint = f"This happens even with a correct {listed(helpers)}. {hint}".strip()
+        return
     again = {calls[0] for calls, _ in _misses(retried)}
     result.example, result.line = None, ""
     if not result.mistake:
-        result.hint = f"Once {listed(helpers)} is right, the self-check will say more."
+        result.hint = f"Once you have put {listed(helpers)} right, the self-check will say more."
     problem = f"{_FAILURE_WORDS[result.status]} even with a correct {listed(helpers)}"
     if both := next((calls for calls, _ in _misses(first) if calls[0] in again), None):
         cases = (case for case in first.loaded.cases if case.calls[0] is both[0])
@@ -163,6 +169,21 @@ def message_of(result: CheckResult) -> str:
     return "\n".join([advice, *example, result.hint]).strip()
 
 
+def _own_error(first: CheckRun, retried: CheckRun, function: str) -> tuple[Sequence[Call], Raised] | None:
+    """An error that the function's own line raises with either helper, in the words of the `first` run."""
+    again = {
+        (calls[0], miss.fault.kind, miss.fault.place)
+        for calls, miss in _misses(retried)
+        if isinstance(miss, Raised)
+    }
+    for calls, miss in _misses(first):
+        if not isinstance(miss, Raised) or miss.fault.function != function or not miss.fault.place:
+            continue
+        if (calls[0], miss.fault.kind, miss.fault.place) in again:
+            return calls, miss
+    return None
+
+
 def _misses(run: CheckRun) -> list[tuple[Sequence[Call], Miss]]:
     """Each failure, simplest first, with the calls that show it."""
     if run.halt and run.halt.call:
@@ -172,9 +193,12 @@ def _misses(run: CheckRun) -> list[tuple[Sequence[Call], Miss]]:
 
 
 def _clearest(run: CheckRun, *, is_diagnosed: bool) -> tuple[Sequence[Call], Miss]:
-    """An error names its line, so it says more than the wrong value that the same slip gives on a smaller case."""
+    """An error names its line, so it says more than the wrong value that the same slip gives on a smaller case.
+
+    But a diagnosis is about the values that come back, so it goes with a call that returns one.
+    """
     misses = _misses(run)
-    return next((pair for pair in misses if isinstance(pair[1], Raised) and not is_diagnosed), misses[0])
+    return next((pair for pair in misses if isinstance(pair[1], Raised) != is_diagnosed), misses[0])
 
 
 def _weight_count(run: CheckRun, call: Call) -> int | None:

@@ -13,7 +13,7 @@ from deltagrade.core.calling.demonstrations import names_bound
 from deltagrade.core.calling.excerpts import Excerpt, line_in
 from deltagrade.core.deck import Role
 
-_Slip = tuple[ast.expr, str]
+_Slip = tuple[ast.expr | ast.stmt, str]
 
 _STRAY_RETURN = (
     "This `return` is not indented, so it is outside `{name}`. Indent it, and every other line of the "
@@ -27,6 +27,10 @@ _LIST_PLUS_ARRAY = (
 _SAME_INDEX = (
     "`{code}` pairs each input with the weight in the same place. But `{weights}[0]` is the bias, so each "
     "input goes with the weight one place further on."
+)
+_SWAPPED = (
+    "Your `def` line has the arguments in another order, so they get each other's values. It should be "
+    "`def {name}({due}):`."
 )
 _UNUSED = (
     "`{name}` reads the notebook's `{data}`, and never uses its argument `{argument}`. It is tried on other data, "
@@ -65,7 +69,7 @@ def slip_in(code: Sequence[Excerpt], role: Role, arguments: dict[str, Any], bias
         if isinstance(function, ast.FunctionDef):
             given = _parameters(function, role)
             arrays = {own for own, name in given.items() if isinstance(arguments.get(name), np.ndarray)}
-            slips = [*_carets(function), *_lists_plus_arrays(function, arrays)]
+            slips = [*_swapped(function, given), *_carets(function), *_lists_plus_arrays(function, arrays)]
             if bias == "first":
                 slips += _same_indices(
                     function, {own: role.parameters.get(name) for own, name in given.items()}
@@ -97,6 +101,11 @@ def _unused(function: ast.FunctionDef, arrays: set[str], helpers: Sequence[str])
         for node in nodes:
             if isinstance(node, ast.Name) and node.id not in known:
                 yield node, _UNUSED.format(name=function.name, data=node.id, argument=argument)
+
+
+def _swapped(function: ast.FunctionDef, given: dict[str, str]) -> Iterator[_Slip]:
+    if set(given) == set(given.values()) and list(given) != list(given.values()):
+        yield function, _SWAPPED.format(name=function.name, due=", ".join(given.values()))
 
 
 def _carets(function: ast.FunctionDef) -> Iterator[_Slip]:

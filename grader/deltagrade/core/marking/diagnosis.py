@@ -19,6 +19,7 @@ from deltagrade.core.marking.value_patterns import (
     by_half_precision,
     by_lost_digits,
     by_proportion,
+    by_reversed_parts,
     compared,
 )
 from deltagrade_spec.judging import KNOCK_ON
@@ -48,6 +49,7 @@ def diagnose(deck: Deck, role: Role, runs: RoleRuns, *, varies: bool = False) ->
         or by_clipping(every)
         or by_half_precision(plain)
         or by_proportion(role, plain)
+        or by_reversed_parts(ordinary)
         or by_edges(ordinary, edges)
         or _two_inputs_only(role, ordinary)
         or by_history(verdicts)

@@ -1,7 +1,9 @@
 """Faults and odd results, in a beginner's terms."""
 
+import difflib
 import re
 import sys
+from collections.abc import Iterable
 
 from deltagrade.core.calling.fault import Fault
 from deltagrade_spec.judging import Call, Miss
@@ -36,6 +38,11 @@ _FAULTS = {
         "returned None",
         "With these arguments, `{function}` ends without reaching a `return` that has a value. Is the "
         "`return` inside a loop or an `if`?",
+    ),
+    "defined-inside": (
+        "returned None",
+        "`{function}` has a second `def {function}` inside it, which nothing calls. Keep one `def` line, with your "
+        "code indented once under it.",
     ),
     "too-large": ("returned far more numbers than any answer has", "Check the shapes of your arrays."),
     "forbidden": ("used `{detail}`", "This assignment asks you to do without `{detail}`."),
@@ -74,12 +81,14 @@ _EXCEPTIONS = {
     "^IndexError": "An index is past the end. Indices start at 0, and the sizes of the arguments differ from "
     "call to call.",
     "^ValueError.*truth value": "An `if`, `and`, `or` or `max` was given a whole array, where it needs one value. "
-    "Go through the elements in a loop, or use numpy's functions, such as `np.where`.",
+    "Use numpy's functions, such as `np.where`, or a loop for each dimension: `X[i]` of a matrix is still a whole row.",
     "^ValueError.*zero-dimensional": "`np.concatenate` joins lists and arrays, but not a bare number. Put the "
     "number in square brackets.",
     "^ValueError.*unpack": "The number of names on the left differs from the number of values on the right.",
     "^ValueError.*(shape|dimension|sequence|size)": "Two arrays do not fit together. Print the `.shape` of each "
     "array on that line.",
+    "^TypeError.*only (0-dimensional|length-1|size-1) arrays": "That line gives a whole array to something that takes "
+    "one number, such as `float` or `math.exp`. numpy's functions, such as `np.exp`, take arrays.",
     r"^TypeError.*(bitwise_xor|for \^)": "`^` is not a power. Python writes a power with `**`.",
     "^(TypeError|AttributeError).*'(function|method|builtin_function_or_method)'": "A function is used there as if it "
     "were its result. Call it, with its arguments in round brackets.",
@@ -107,7 +116,8 @@ _EXCEPTIONS = {
 
 SYMPTOMS = {
     "shape": "The result has the wrong size. Return all that the exercise asks for, and nothing beside it. A "
-    "missing element, a forgotten sum, or a column combined with a row will show in its `.shape`.",
+    "missing element, an `append` outside its loop, a forgotten sum, or a column combined with a row will show in "
+    "a list's `len` or an array's `.shape`.",
     "not-numbers": "The result should be a number or an array of numbers.",
     "not-finite": "`nan` and `inf` come from dividing by zero, from the root or logarithm of a negative "
     "number, or from values that grow without limit.",
@@ -120,6 +130,7 @@ class Raised(Miss):
     def __init__(self, fault: Fault, call: Call) -> None:
         if fault.kind in _FAULTS:
             problem, self.hint = (words.format(**vars(fault)) for words in _FAULTS[fault.kind])
+            problem = problem.replace("after 1 seconds", "after 1 second")
         else:
             problem = f"raised {fault.kind}" + (f": {fault.detail.rstrip('. ')}" if fault.detail else "")
             if fault.line:
@@ -148,6 +159,13 @@ def undefined_name(problem: str) -> str:
     """The name that a NameError in this text is about, if there is one."""
     found = re.search(r"NameError: name '(\w+)'", problem)
     return found[1] if found else ""
+
+
+def misspelling_of(name: str, others: Iterable[str]) -> str:
+    """A hint, if one of a student's unmarked functions has nearly this name."""
+    spellings = {other.lower(): other for other in others}
+    alike = difflib.get_close_matches(name.lower(), spellings, 1, 0.8)
+    return f"You define `{spellings[alike[0]]}`. If that is your answer, rename it `{name}`." if alike else ""
 
 
 def _hint_on(fault: Fault) -> str:

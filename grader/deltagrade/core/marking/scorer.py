@@ -94,6 +94,7 @@ class Scorer:
         for check in failures:
             add_hints_from_code(results[check.id], check_runs[check.id], code[check.function], self.deck)
         for result in results.values():
+            result.fix_first = _roots(result.fix_first, results)
             result.message = message_of(result)
         chosen = {
             name: choice for name, choice in conventions.items() if len(self.deck.conventions[name]) > 1
@@ -171,7 +172,7 @@ class Scorer:
         for role in sorted(called, key=lambda role: len(self.deck.roles[role].upstream)):
             own = [check.id for check in checks if check.role == role]
             wrong = [name for name in self.deck.roles[role].upstream if name in failed]
-            if named := [name for name in called[role] if name in failed]:
+            if named := _roots([name for name in called[role] if name in failed], results):
                 again, check_runs = retry(role, wrong)
                 for result in _in_place_of_failures(results, again):
                     if result.status == "passed":
@@ -229,6 +230,13 @@ def _point_to_odd_helpers(
                     f"The cause may be `{helper}`, which has the right values but returns {form}. "
                     f"Put that right first. {results[check.id].hint}"
                 ).strip()
+
+
+def _roots(helpers: list[str], results: dict[str, CheckResult]) -> list[str]:
+    """Those of these helpers that fail in themselves, and not only through another."""
+    own = (each for each in results.values() if each.status != "passed")
+    roots = {each.function for each in own if not each.fix_first or each.status == "timeout"}
+    return [name for name in helpers if name in roots] or helpers
 
 
 def _in_place_of_failures(

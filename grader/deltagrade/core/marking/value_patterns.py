@@ -9,7 +9,8 @@ import numpy as np
 from deltagrade.core.deck import Role
 from deltagrade.core.marking.binding import WEIGHT_KINDS
 from deltagrade.core.marking.failure_regions import Diagnosis
-from deltagrade_spec.judging import Array, close, show
+from deltagrade_spec.judging import Array, Miss, close, show
+from deltagrade_spec.judging.comparing import expect
 from deltagrade_spec.judging.verdicts import Verdict
 
 FEWEST = 5
@@ -194,6 +195,21 @@ def by_proportion(role: Role, cases: list[Compared]) -> Diagnosis | None:
     if role.result == ["weights"] and all(close(case.got[1:], case.due[1:]) for case in cases):
         return "only-bias-wrong", "Every weight is right except the bias, whose input is always 1."
     return None
+
+
+def by_reversed_parts(verdicts: Sequence[Verdict]) -> Diagnosis | None:
+    """A list that is back to front. Its parts may differ in shape, as layers do, so `compared` cannot show it."""
+    plain = [each for each in verdicts if len(each.replies) == 1 and "due" in each.case.data]
+    if sum(bool(each.miss) for each in plain) < FEWEST or not all(
+        isinstance(each.replies[0], list) for each in plain
+    ):
+        return None
+    try:
+        for each in plain:
+            expect(each.replies[0][::-1], each.case.data["due"], each.case.data.get("tolerance"))
+    except Miss:
+        return None
+    return "reversed-order", "Your result has the right parts, but in the opposite order."
 
 
 def _common_factor(pairs: list[tuple[Array, Array]]) -> float | None:

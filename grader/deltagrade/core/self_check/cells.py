@@ -50,6 +50,10 @@ class CellGuard:
     def after_cell(self, result: Any) -> None:
         self._source = None
         self._cleanup.close()
+        if info := getattr(result, "info", None):
+            self._self_check.after_cell(
+                info.raw_cell, getattr(info, "cell_id", None), result.error_before_exec
+            )
         if changed := self._self_check.changed_since_passing():
             show(
                 Notice(

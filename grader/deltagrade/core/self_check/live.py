@@ -1,8 +1,10 @@
 """`self_check()`, on the functions that are live in the student's kernel. No fork, thread or file."""
 
 import ast
+import linecache
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -13,19 +15,20 @@ from deltagrade.core.calling.fault import Fault
 from deltagrade.core.calling.names import (
     bound_by,
     is_installed,
-    is_library_namesake,
     own_functions,
     reachable,
 )
+from deltagrade.core.calling.shadowing import Shadowing, note_on_shadowed
 from deltagrade.core.deck import Deck
 from deltagrade.core.marking.answers import Halted
-from deltagrade.core.marking.explaining import undefined_name
+from deltagrade.core.marking.explaining import misspelling_of, undefined_name
 from deltagrade.core.marking.function_reports import FunctionReport, State, function_reports, is_interrupted
 from deltagrade.core.marking.scorer import Scorer
 from deltagrade.core.results import CheckResult, Submission
 from deltagrade.core.self_check.display import Notice, Report, show
+from deltagrade.core.self_check.history import History
 from deltagrade.core.self_check.portability import version_warnings
-from deltagrade.core.self_check.quiet import undisturbed
+from deltagrade.core.self_check.quiet import swapped, undisturbed
 
 _UNCHECKED = "Not checked, because of the interrupt."
 _ALWAYS_THERE = {"__main__", "IPython", "ipykernel", "google", "mpl_toolkits", "numba", "tqdm"}
@@ -49,7 +52,10 @@ class LiveAnswers:
         if callable(self._namespace.get(name)):
             return None
         if name in self._namespace:
-            return f"`{name}` is no longer a function: a later line gave that name to a value. Run its cell again."
+            return (
+                f"`{name}` is no longer a function: a line gave that name to a value. Choose another name in that "
+                "line, and run the function's cell again."
+            )
         return f"There is no function named `{name}` yet. Run the cell that defines it."
 
     def uses(self, name: str) -> Sequence[str]:
@@ -80,7 +86,8 @@ class SelfCheck:
 
     def __init__(self, deck: Deck, namespace: dict[str, Any]) -> None:
         self._scorer, self._namespace = Scorer(deck), namespace
-        self._last_seen: dict[str, Any] = {}
+        self._shadowing = Shadowing(namespace, deck.functions, self._defining_statements)
+        self._history = History(deck.functions)
         self._checked: dict[str, _Checked] = {}
 
     def __call__(self, *functions: str) -> None:
@@ -99,10 +106,20 @@ class SelfCheck:
         """The result of checking these functions, or all of them."""
         deck = self._scorer.deck
         asked = [getattr(function, "__name__", function) for function in functions]
-        helpers = [name for role in deck.roles.values() if role.names[0] in asked for name in role.upstream]
+        self._remember_names()
+        restored = self._shadowing.earlier_values()
+        with swapped(self._namespace, restored):
+            helpers = [
+                name
+                for role in deck.roles.values()
+                if role.names[0] in asked
+                for name in role.upstream
+                if name in role.also_calls
+                or any(name in reachable(own, self._namespace) for own in role.names)
+            ]
         # A function that hung is tried again only by name, so that Run All needs one interrupt.
         stuck = self.stuck(name for name in (helpers if asked else deck.functions) if name not in asked)
-        with undisturbed(self._namespace, self._shadowed_functions()) as deprecations:
+        with undisturbed(self._namespace, restored) as deprecations:
             answers = LiveAnswers(self._namespace, deck.forbidden, stuck)
             submission = self._scorer.mark("you", answers, only=[*asked, *helpers] or None)
         earlier = {check.id: check for name in stuck for check in self._checked[name].report.checks}
@@ -116,6 +133,8 @@ class SelfCheck:
         submission.score = round(sum(check.score for check in submission.checks), 6)
         submission.max_score = round(sum(check.max_score for check in submission.checks), 6)
         submission.notes = [
+            *filter(None, self._notes_on_definitions(submission)),
+            *map(note_on_shadowed, restored),
             *(
                 f'`{name}` has not changed, so it was not tried again. `self_check("{name}")` tries it.'
                 for name in stuck
@@ -138,6 +157,11 @@ class SelfCheck:
                 "each function counts, even one below this cell."
             )
         return Report(submission, is_whole=not asked)
+
+    def after_cell(self, source: str, cell_id: str | None, error: BaseException | None) -> None:
+        """Takes in a cell that has been run, or that `error` kept from starting."""
+        self._history.add(source, cell_id, error)
+        self._remember_names()
 
     def stuck(self, names: Iterable[str]) -> list[str]:
         """Those of these functions whose check was interrupted, and that have not changed since."""
@@ -164,6 +188,12 @@ class SelfCheck:
             del self._checked[name]
         return changed
 
+    def _remember_names(self) -> None:
+        """As in grading, a function still counts after `error = 0.3` has taken its name."""
+        for name in list(self._namespace):
+            if not name.startswith("_"):  # IPython keeps each cell's value under such a name.
+                self._shadowing.remember(name)
+
     def _current(self, name: str) -> FunctionReport | None:
         checked = self._checked.get(name)
         return (
@@ -187,7 +217,9 @@ class SelfCheck:
         if check.hint == _UNCHECKED:
             check.unchecked, check.fix_first = True, []
         elif check.status == "missing" and check.function not in self._namespace:
-            check.not_started = True
+            reason = self._why_not_defined(check.function)
+            check.not_started = not reason
+            check.hint = f"There is no function named `{check.function}`. {reason}" if reason else check.hint
         elif check.example and (name := undefined_name(check.example.problem)):
             imported = {each for step in ast.parse(self._scorer.deck.prelude).body for each in bound_by(step)}
             if name in imported:
@@ -200,12 +232,36 @@ class SelfCheck:
                 )
         return check
 
-    def _shadowed_functions(self) -> dict[str, Any]:
-        """As in grading, a function still counts after `error = 0.3` has taken its name."""
-        for name in self._scorer.deck.functions:
-            if callable(value := self._namespace.get(name)) and not is_library_namesake(value, name):
-                self._last_seen[name] = value
-        return {name: function for name, function in self._last_seen.items() if name in self._namespace}
+    def _defining_statements(self) -> Iterator[ast.stmt]:
+        """Those of the cells that the student's functions come from."""
+        functions = (each for each in self._shadowing.callables.values() if isinstance(each, FunctionType))
+        for cell in {each.__code__.co_filename for each in functions if each.__globals__ is self._namespace}:
+            with suppress(SyntaxError, ValueError):
+                yield from ast.parse("".join(linecache.getlines(cell))).body
+
+    def _why_not_defined(self, name: str) -> str:
+        """A reason why the student's answer may not have reached Python, although its cell was run."""
+        others = [
+            other
+            for other, value in self._namespace.items()
+            if isinstance(value, FunctionType | type) and value.__module__ == "__main__"
+            if other not in self._scorer.deck.functions
+        ]
+        return self._history.syntax_errors.get(name) or misspelling_of(name, others)
+
+    def _notes_on_definitions(self, submission: Submission) -> Iterator[str]:
+        """Where the function that was checked may not be the one that the student means."""
+        for report in function_reports(submission):
+            name = report.function
+            if name in self._namespace and report.state == "not-started":
+                yield self._why_not_defined(name)
+            elif name in self._namespace:
+                yield self._history.syntax_errors.get(name, "")
+            if self._history.has_two_versions(name):
+                yield (
+                    f"Two cells have defined `{name}` differently. This check used the one that ran last, but the "
+                    "one lowest in the notebook is marked. If both are still there, delete one of them."
+                )
 
     def _undeclared_packages(self) -> list[str]:
         used = {

@@ -33,9 +33,9 @@ def undisturbed(namespace: dict[str, Any], swaps: dict[str, Any]) -> Iterator[De
         stack.callback(np.random.set_state, np.random.get_state())
         stack.callback(seed_new_generators())
         stack.callback(close_figures_since, open_figures())
-        stack.enter_context(_swapped(namespace, swaps | _plotting_names(namespace)))
+        stack.enter_context(swapped(namespace, swaps | _plotting_names(namespace)))
         stack.enter_context(
-            _swapped(vars(builtins), {"__import__": _importer(namespace), "input": _no_keyboard})
+            swapped(vars(builtins), {"__import__": _importer(namespace), "input": _no_keyboard})
         )
         if ipython():
             stack.enter_context(
@@ -62,7 +62,8 @@ def close_figures_since(before: set[int]) -> None:
 
 
 @contextmanager
-def _swapped(names: MutableMapping[str, Any], swaps: dict[str, Any]) -> Iterator[None]:
+def swapped(names: MutableMapping[str, Any], swaps: dict[str, Any]) -> Iterator[None]:
+    """Gives these names other values for a while."""
     originals = {name: names[name] for name in swaps}
     names.update(swaps)
     try:

@@ -43,6 +43,8 @@ class Overview:
 
     everyone: list[_Link] = field(default_factory=list)
     graded: int = 0
+    left_out: int = 0
+    """How many of those are in no figure, because a hold puts their automatic marks in doubt."""
     provisional: int = 0
     """How many of `totals` are of marks that are still held."""
     totals: list[float] = field(default_factory=list)
@@ -73,17 +75,19 @@ class Overview:
             self.stale.append(_link(student, ", ".join(entry.item or entry.kind for entry in mark.stale)))
         if mark.late_without_penalty:
             self.late.append(_link(student, ""))
+        is_in_doubt = bool(set(mark.holds) & set(student.holds))
         if mark.total is not None:
             self.totals.append(mark.total)
-        elif student.score is not None:
+        elif student.score is not None and not is_in_doubt:
             self.totals.append(mark.so_far)
             self.provisional += 1
         if submission.status == "graded":
             self.graded += 1
-            self.passes.update(check.id for check in submission.checks if check.status == "passed")
-            self.waiting.update(
-                check.id for check in submission.checks if check.status != "passed" and check.fix_first
-            )
+            self.left_out += is_in_doubt
+            for check in () if is_in_doubt else submission.checks:
+                holds = check.status == "passed" or check.holds_unearned
+                self.passes[check.id] += holds
+                self.waiting[check.id] += not holds and bool(check.fix_first)
             self._add_failures(link, submission, own=student.submitter == student.id)
 
     def _add_failures(self, link: _Link, submission: Submission, *, own: bool) -> None:

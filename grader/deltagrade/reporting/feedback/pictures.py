@@ -38,8 +38,8 @@ class Window(NamedTuple):
 
     def ticks(self, low: float) -> list[tuple[float, float]]:
         """Round values along the axis that starts at `low`, each with how far along it lies."""
-        unit = 10.0 ** floor(log10(self.span / 4))
-        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= self.span / 4)
+        unit = 10.0 ** floor(log10(self.span / 5))
+        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= self.span / 5)
         values = [step * n for n in range(ceil(low / step), floor((low + self.span) / step) + 1)]
         return [(value, round((value - low) / self.span * SIDE, 1)) for value in values]
 

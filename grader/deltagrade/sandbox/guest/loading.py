@@ -22,6 +22,7 @@ from deltagrade.core.calling.excerpts import Excerpt, excerpts_of
 from deltagrade.core.calling.fault import text
 from deltagrade.core.calling.names import OWN, bound_by, reachable
 from deltagrade.core.calling.randomness import seed_randomness
+from deltagrade.core.calling.shadowing import Shadowing
 from deltagrade.core.calling.stand_ins import StandIn
 from deltagrade.notebook.parsing import PARSE_ERRORS, NewerSyntax, statements, whole_definitions
 from deltagrade.notebook.scopes import Definition, Import, globals_read, names_set, run_at_once
@@ -34,7 +35,6 @@ from deltagrade.sandbox.guest.needs import Needs, defines_unseen
 from deltagrade.sandbox.guest.obstacles import Obstacles
 from deltagrade.sandbox.guest.paths import Folder
 from deltagrade.sandbox.guest.progress import Progress
-from deltagrade.sandbox.guest.shadowing import Shadowing
 from deltagrade.sandbox.protocol import CHANGING, MAX_NOTES, MAX_REPLY_BYTES, Load, Loaded, Place
 
 _LOOPS = ast.For | ast.While
@@ -92,7 +92,8 @@ class Notebook:
             if not any(name in self._shadowing.callables for name in bound_by(statement)):
                 self._run(statement)
         self._place = None
-        self._shadowing.undo()
+        restored = self._shadowing.earlier_values()
+        self.namespace |= restored
         graded = self.request.graded
         defined = [name for name in graded if callable(self.namespace.get(name))]
         return Loaded(
@@ -104,6 +105,7 @@ class Notebook:
             machine_trouble=self.obstacles.machine_trouble,
             code=self._code(defined),
             failed_lines=self._failed_lines,
+            restored=[text(name) for name in restored][:MAX_NOTES],
         )
 
     def _code(self, names: list[str]) -> dict[str, list[Excerpt]]:

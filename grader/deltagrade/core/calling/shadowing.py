@@ -31,17 +31,18 @@ class Shadowing:
             return is_new
         return False
 
-    def undo(self) -> None:
-        """Restore the names that a function still uses in their earlier sense."""
-        self._restore_callables()
-        self._restore_modules()
+    def earlier_values(self) -> dict[str, Any]:
+        """What to give back to the names that a function still uses in their earlier sense."""
+        return self._earlier_callables() | self._earlier_modules()
 
-    def _restore_callables(self) -> None:
-        """Undo a later `error = 0.3` or `sum = 0`, where a function still calls that name."""
-        self._namespace |= {
+    def _earlier_callables(self) -> dict[str, Any]:
+        """From before a later `error = 0.3` or `sum = 0`, where a function still calls that name."""
+        earlier = {
             name: self.callables[name]
             for name in self._graded
-            if name in self.callables and is_library_namesake(self._namespace.get(name), name)
+            if name in self.callables
+            and is_library_namesake(self._namespace.get(name), name)
+            and self._namespace[name] is not self.callables[name]
         }
         shadowed = [
             name
@@ -51,21 +52,24 @@ class Shadowing:
         called = self._called_in_functions() if shadowed else set()
         for name in shadowed:
             if name in called or name in self._graded:
-                self._namespace[name] = self.callables.get(name) or getattr(builtins, name)
+                earlier[name] = self.callables.get(name) or getattr(builtins, name)
+        return earlier
 
-    def _restore_modules(self) -> None:
-        """Undo a later `np = 4` or `time = [0, 1]`, where a function asks for what only the module has."""
+    def _earlier_modules(self) -> dict[str, Any]:
+        """From before a later `np = 4` or `time = [0, 1]`, where a function asks for what only the module has."""
         shadowed = {
             name: module
             for name, module in self._modules.items()
             if name in self._namespace and self._namespace[name] is not module
         }
+        earlier = {}
         for node in self._inside_functions() if shadowed else ():
             match node:
                 case ast.Attribute(ast.Name(name), member) if name in shadowed:
                     with suppress(Exception):  # Looking up a member may run the notebook's code.
                         if not hasattr(self._namespace[name], member) and hasattr(shadowed[name], member):
-                            self._namespace[name] = shadowed[name]
+                            earlier[name] = shadowed[name]
+        return earlier
 
     def _called_in_functions(self) -> set[str]:
         calls = (node.func for node in self._inside_functions() if isinstance(node, ast.Call))
@@ -76,3 +80,11 @@ class Shadowing:
             for node in ast.walk(statement):
                 if isinstance(node, ast.FunctionDef | ast.Lambda):
                     yield from ast.walk(node)
+
+
+def note_on_shadowed(name: str) -> str:
+    """What to tell a student whose name was given back."""
+    return (
+        f"A line gives the name `{name}` to something else. Marking uses the earlier `{name}`, so this costs nothing, "
+        "but your own cells that need it will fail. Choose another name in that line."
+    )
