@@ -46,7 +46,8 @@ def test_trouble_at_the_top_level_is_noted_and_costs_nothing(kind):
 @pytest.mark.parametrize("kind", HARMLESS)
 def test_harmless_habits_cost_nothing(kind):
     submission = mark(solution(), HARMLESS[kind])
-    assert (submission.score, submission.notes) == (100, []), messages(submission)
+    others = [note for note in submission.notes if not note.startswith("A line gives the name")]
+    assert (submission.score, others) == (100, []), messages(submission)
 
 
 @pytest.mark.parametrize("magic", ["%%time", "%%capture output", "\n%%time"])

@@ -171,15 +171,11 @@ def message_of(result: CheckResult) -> str:
 
 def _own_error(first: CheckRun, retried: CheckRun, function: str) -> tuple[Sequence[Call], Raised] | None:
     """An error that the function's own line raises with either helper, in the words of the `first` run."""
-    again = {
-        (calls[0], miss.fault.kind, miss.fault.place)
-        for calls, miss in _misses(retried)
-        if isinstance(miss, Raised)
-    }
+    again = {calls[0]: miss.fault for calls, miss in _misses(retried) if isinstance(miss, Raised)}
     for calls, miss in _misses(first):
-        if not isinstance(miss, Raised) or miss.fault.function != function or not miss.fault.place:
+        if not isinstance(miss, Raised) or again.get(calls[0]) != miss.fault:
             continue
-        if (calls[0], miss.fault.kind, miss.fault.place) in again:
+        if miss.fault.function == function and miss.fault.place:
             return calls, miss
     return None
 
