@@ -150,6 +150,8 @@ class _Generaliser:
             return self._choice(self._whole_kinds([(call, np.array([value])) for call, value in seen], name))
         if ranges.SIZE.fullmatch(name) and any(size.seen == dict(seen) for size in self._known if size.axes):
             return self._size(Size(self._input, dict(seen), axes=0))
+        if "class" in name and ranges.SIZE.fullmatch(name):  # It must cover the labels that go with it.
+            return f"whole({max(values)}, {max(values) + 3})"
         kinds = ranges.whole_kinds(np.array(values, object), name, self._hints, is_scalar=True)
         is_count = ranges.SIZE.fullmatch(name) or ranges.PLACE.fullmatch(name)
         bounds = self._bounds(seen) if is_count and not ranges.ITERATIONS.fullmatch(name) else []
@@ -200,7 +202,8 @@ class _Generaliser:
                 covers = re.search(r"unique|max\(", self._hints.solution)
                 return [f"labels({bounds[0]})" if covers else f"whole(0, {bounds[0]} - 1)"]
         if are_classes:
-            is_any_number = distinct == list(range(len(distinct))) and not as_floats and name != "classes"
+            is_counted = any("class" in each for each in self._form.observed[0])
+            is_any_number = distinct == list(range(len(distinct))) and not (as_floats or is_counted)
             return [f"labels({list(map(cast, distinct[:4]))})", *["labels(classes)"] * is_any_number]
         return reals if as_floats else ranges.whole_kinds(values, name, self._hints, is_scalar=False)
 
