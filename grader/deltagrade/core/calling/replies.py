@@ -25,16 +25,21 @@ class TooLarge(Exception):
 
 def plain(value: Any) -> Any:
     """The value as numbers, text, lists and dicts."""
-    if (
-        type(value) is np.ndarray
-        and value.dtype.kind == "f"
-        and value.size <= MAX_NUMBERS
-        and value.itemsize <= 8
-    ):
+    if _is_of_floats(value):
         return value.tolist()
     copier = _Copier()
     copied = copier.copy(value, 0)
     return {TAG: ["reply", copied]} if copier.has_tags else copied
+
+
+def _is_of_floats(value: Any) -> bool:
+    """Such an array is plain as it stands, and most results are made of them."""
+    return (
+        type(value) is np.ndarray
+        and value.dtype.kind == "f"
+        and value.size <= MAX_NUMBERS
+        and value.itemsize <= 8
+    )
 
 
 class _Copier:
@@ -46,6 +51,9 @@ class _Copier:
         self._spend(1)
         if depth > MAX_DEPTH:
             raise TooLarge
+        if _is_of_floats(value) and depth + value.ndim <= MAX_DEPTH:
+            self._spend(value.size)
+            return value.tolist()
         if value is None or isinstance(value, bool | np.bool_ | numbers.Complex):
             return self._scalar(value)
         if isinstance(value, str):

@@ -27,6 +27,8 @@ from deltagrade.notebook.calls import called_name, draws_at_random
 from deltagrade.notebook.scopes import globals_read
 from deltagrade_spec.judging import Table
 
+MANY_ARRAYS = 4
+"""A result with so many takes long to compare, and each case says more, so there are fewer."""
 LEAST_USABLE = 0.2
 """Inputs on which the solution works less often than this are not the ones that it is meant for."""
 
@@ -78,7 +80,7 @@ class FunctionLearner:
         inputs = with_another_layer(settings.inputs, ast.unparse(self._own[1]))
         sizes = {" ".join(each.inputs.values()).count("[") for each in laws}
         if inputs != settings.inputs and len(sizes) == 1:  # Otherwise its examples differ in depth already.
-            yield msgspec.structs.replace(settings, inputs=inputs, cases=30)
+            yield msgspec.structs.replace(settings, inputs=inputs, cases=20)
 
     def _settings(self, form: Form) -> ExerciseSettings:
         raises = form.event.get("raised", "")
@@ -107,6 +109,8 @@ class FunctionLearner:
             stopping.is_convergence_test(node) for part in self._parts for node in ast.walk(part.statement)
         ):
             settings.tolerance = stopping.CONVERGED  # A solver that students are given is only so exact.
+        if sum(isinstance(leaf, np.ndarray) for leaf in leaves(outcome.dues[0])) >= MANY_ARRAYS:
+            settings.cases //= 2
         settings.same_shape = not settings.up_to and self._shape_counts(outcome.dues)
         return settings
 

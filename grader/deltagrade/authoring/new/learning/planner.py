@@ -27,8 +27,8 @@ from deltagrade.core.deck import Limits
 from deltagrade.errors import InputError
 from deltagrade.sandbox.fork_server import ForkServer
 
-FURTHER_CASES = 40
-"""For each of a function's laws after its first."""
+FURTHER_SHARE = 0.4
+"""Of the usual cases, for each of a function's laws after its first."""
 LEAST_CAUGHT_BY_CHANCE = 0.3
 """A law on a random result that catches fewer of the mutants would pass nearly anything."""
 
@@ -126,7 +126,7 @@ class Planner:
                 if settings.is_secret and (added or any(name in test.about[:1] for test in self._plan.tests)):
                     raise NotDue("its test says which answers are right")
                 if added:
-                    settings.cases = FURTHER_CASES
+                    settings.cases = round(FURTHER_SHARE * settings.cases)
                 add(settings)
             except NotDue as reason:
                 reasons.append(reason)
