@@ -14,7 +14,8 @@ from deltagrade.sandbox.notebook import SandboxedNotebook
 from deltagrade.sandbox.protocol import REMOTE_OBJECTS, Load
 from deltagrade.sandbox.tools import TOOL, installing
 
-MAX_REQUESTS = 50_000
+MAX_REQUESTS = 10_000
+"""Of one test. Each crosses between two processes, so a whole training run would take minutes."""
 MAX_HANGS = 6
 UNFINISHED = "did not finish"
 
@@ -92,6 +93,7 @@ def run_tests(
 
 
 def _run(test: CourseTest, tester: SandboxedNotebook, relay: _Relay) -> TestOutcome:
+    relay.requests = 0
     step, payload = "start", pickle.dumps(vars(test))
     while True:
         message = msgspec.msgpack.decode(tester.exchange(f"{TOOL}.{step}", payload), type=_Message)

@@ -73,6 +73,34 @@ CELLS = [
         slope = lambda y, t: -y
         assert euler(slope, 1.5, 0.5, 0.1) < majority(np.array([1, -1, 1, 1, -1])) * 2
     """),
+    prose("`totals` gives each team's total, largest first. Do not modify the table."),
+    code("""
+        import pandas as pd
+        def totals(table):
+            <<<
+            return table.groupby("team").goals.sum().sort_values(ascending=False)
+            >>>
+        totals(pd.DataFrame({"team": list("abcab"), "goals": [1.5, 2.5, 0.5, 4.0, 1.0]}))
+    """),
+    prose("The earliest time at which the count is below the level, or None."),
+    code("""
+        def earliest(times, counts, level):
+            <<<
+            for time, count in zip(times, counts):
+                if count < level:
+                    return time
+            return None
+            >>>
+        earliest(np.array([0.0, 1.5, 2.5, 4.0]), np.array([9.5, 4.5, 6.5, 1.5]), 5.5)
+    """),
+    prose("The letters and digits of some text."),
+    code("""
+        def cleaned(line):
+            <<<
+            return "".join(each for each in line if each.isalnum())
+            >>>
+        cleaned("Well, well")
+    """),
     prose("Whether the letter is the number's check letter."),
     code(
         "def is_valid(number, letter):\n    <<<\n    return 'ABCDEFGHIJKLMNOPQRSTUVW'[number % 23] == letter\n    >>>"
@@ -109,6 +137,12 @@ def lab(tmp_path_factory):
         ("X.T @ X / len(X)", "np.cov(X.T, bias=True)", None),
         ("np.linalg.eigh(covariance(X))[1][:, -1]", "-np.linalg.svd(X)[2][0]", None),
         ("[:, -1]", "[-1]", "direction"),
+        ("ascending=False)", "ascending=True)[::-1]", None),
+        ("ascending=False", "ascending=True", "totals"),
+        ("return table.groupby", "table['seen'] = 1; return table.groupby", "totals"),
+        ("return time\n", "return times[counts < level].min()\n", None),
+        ("return None", "return times[0]", "earliest"),
+        ("each.isalnum()", "each not in ' ,'", "cleaned"),
         ("sorted(values)[", "sorted(values[skip:])[", None),
         ("sorted(values)[", "values[", "median"),
         ("f(y, t)\n", "f(y, t + h)\n", "euler"),

@@ -48,6 +48,8 @@ def test_a_free_choice_and_a_plot_go_to_a_person(lab):
         ("sympy.diff((t - w * x) ** 2 / 2, w)", "'w·x² - t x'", None),
         ("sympy.diff((t - w * x) ** 2 / 2, w)", "'wx^2 - tx'", None),
         ("sympy.diff((t - w * x) ** 2 / 2, w)", "'(t - w*x)*x'", "slope"),
+        ("sympy.diff((t - w * x) ** 2 / 2, w)", "'(wx - t) x ln(e)'", None),
+        ("sympy.diff((t - w * x) ** 2 / 2, w)", "'(wx - y)x'", "slope"),
         ("sympy.diff((t - w * x) ** 2 / 2, w)", "...", "slope"),
     ],
 )

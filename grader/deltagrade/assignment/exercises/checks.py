@@ -26,11 +26,13 @@ MOST_MUTANTS = 80
 
 _FORMULA = """\
 import sympy
-formula__, symbols__ = {name}, {{name: sympy.Symbol(name) for name in at}}
+formula__, symbols__ = {name}, {{"e": sympy.E, "π": sympy.pi}} | {{name: sympy.Symbol(name) for name in at}}
 if isinstance(formula__, str):
     typed__ = str.maketrans({{"−": "-", "–": "-", "·": "*", "⋅": "*", "×": "*", "²": "**2 ", "³": "**3 "}})
     formula__ = sympy.parse_expr(formula__.translate(typed__).strip(), symbols__, "all")
 formula__ = sympy.Matrix([sympy.sympify(formula__, symbols__)]).doit()
+if unknown__ := sorted({{s.name for s in formula__.free_symbols}} - set(at)):
+    raise ValueError(f"the formula has the symbol {{unknown__[0]}}; it may use only {{', '.join(at)}}")
 np.array(formula__.xreplace({{s: sympy.Float(at[s.name]) for s in formula__.free_symbols}}).evalf(), dtype=float)"""
 _RAISES = "try:\n{body}\n    raised = False\nexcept {error}:\n    raised = True\nraised"
 

@@ -120,6 +120,18 @@ def like(*examples: str) -> Kind:
     return Kind("text of the same pattern as the examples", draw)
 
 
+def sprinkled(kind: Kind, characters: str) -> Kind:
+    """Text with up to two of these characters put in."""
+
+    def draw(case: Draw) -> str:
+        drawn = list(kind.draw(case))
+        for character in case.chance.choices(characters, k=case.chance.randint(0, 2)):
+            drawn.insert(case.chance.randint(0, len(drawn)), character)
+        return "".join(drawn)
+
+    return Kind(f"{kind.words}, at times with some of {characters!r} put in", draw)
+
+
 def examples(*values: Any) -> Kind:
     """The master's own values. All the inputs of one case come from the same example."""
 

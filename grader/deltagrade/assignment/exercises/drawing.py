@@ -181,7 +181,7 @@ def add_tests(
             _show_points(deck, found[name], test.points)
         return
     for each, problem in tried_on_the_master(
-        list(_as_needed(list(found.values()), settings)), program, files, fork_server, deck.limits
+        list(as_needed(list(found.values()), settings)), program, files, fork_server, deck.limits
     ):
         used = each.reaches.union(*map(program.helpers_open_to, each.about[:1])) - set(each.about[:1])
         helpers = [name for name in program.callables if name in used]
@@ -195,18 +195,18 @@ def add_tests(
             deck.checks.append(check)
 
 
-def _as_needed(tests: list[FoundTest], marked: Container[str]) -> Iterator[FoundTest]:
+def as_needed(tests: list[FoundTest], marked: Container[str]) -> Iterator[FoundTest]:
     """Of a test that earns nothing, only what later tests may use is run."""
-    for place, test in enumerate(tests):
-        later = {
-            word for each in tests[place + 1 :] for word in re.findall(r"\w+", "\n".join(each.program.body))
-        }
-        used = [
-            source
-            for source in test.program.body
-            if later & names_set(run_at_once(ast.parse(source).body[0]))
-        ]
-        yield test if test.id in marked else replace(test, program=replace(test.program, body=used))
+    needed: list[FoundTest] = []
+    later: set[str] = set()
+    for test in reversed(tests):
+        body: list[str] = []
+        for source in reversed(test.program.body):
+            if test.id in marked or later & names_set(run_at_once(ast.parse(source).body[0])):
+                body.insert(0, source)
+                later.update(re.findall(r"\w+", source))
+        needed.append(replace(test, program=replace(test.program, body=body)))
+    return reversed(needed)
 
 
 def _check(test: FoundTest, points: float) -> Check:

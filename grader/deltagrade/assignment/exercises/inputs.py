@@ -20,7 +20,8 @@ USUAL_SIZE = (2, 12)
 
 _GRAINS = (0.5, 0.1, 0.1, 0.01)
 _NUMERIC = ("real", "whole", "one_of", "labels", "probabilities", "one_hot", "permutation")
-_CONTAINERS = ("either", "list_of", "set_of", "mapping", "columns", "element_of", "text", "like", "examples")
+_CONTAINERS = ("either", "list_of", "set_of", "mapping", "columns", "element_of", "examples")
+_TEXTS = ("like", "sprinkled")
 
 
 class _Callable(Kind):
@@ -36,7 +37,7 @@ class _Callable(Kind):
 
 VOCABULARY: dict[str, Any] = {
     **{name: getattr(numeric_kinds, name) for name in _NUMERIC},
-    **{name: getattr(container_kinds, name) for name in _CONTAINERS},
+    **{name: getattr(container_kinds, name) for name in (*_CONTAINERS, *_TEXTS)},
     **numeric_kinds.FORMS,
     **{name: _Callable(getattr(numeric_kinds, name)) for name in ("real", "probabilities", "one_hot")},
     **{"text": _Callable(container_kinds.text), "array": np.array, "nan": np.nan, "inf": np.inf},

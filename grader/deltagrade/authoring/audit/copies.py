@@ -65,7 +65,7 @@ class Solution:
 
     @property
     def is_one_line(self) -> bool:
-        return len(self._lines) == 1
+        return sum(not line.isidentifier() for line in self._lines) == 1  # `return result` adds nothing.
 
     def is_in(self, given: Given, share: float = TELLING_SHARE) -> bool:
         found = sum(len(line) for line in self._lines if line in given.squeezed)

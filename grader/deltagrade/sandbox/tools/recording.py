@@ -182,6 +182,7 @@ def _bound(function: Any, args: Any, keywords: dict[str, Any]) -> list[tuple[str
 def _note_result(event: Tree, result: Any, owner: Any, given: list[Any]) -> None:
     subject = owner if result is None or result is owner else result
     event["returns"] = "nothing" if subject is owner else "function" if callable(result) else "value"
+    event["type"] = type(result).__name__
     event["returns_owner"] = owner is not None and result is owner
     if id(subject) in _histories:
         event["attributes"] = [name for name in dir(subject) if name[0] != "_" and _holds_data(subject, name)]

@@ -94,12 +94,17 @@ def flipped(factors: Any) -> Any:
 
 def untied(function: Callable[..., Any], name: str, /, *args: Any, **options: Any) -> Any:
     """Calls a function that picks or ranks, unless it would have to break a tie."""
-    owner = getattr(function, "__self__", None)
+    owner: Any = getattr(function, "__self__", None)
     if name in ("max", "min", "sorted"):
         if "key" not in options or len(args) != 1:
             return function(*args, **options)
         args = (list(args[0]),)
         is_tied = repr(function(*args, **options)) != repr(function(args[0][::-1], **options))
+    elif name in ("sort_values", "nlargest", "nsmallest"):
+        ranked, backwards = (
+            getattr(each.copy(), name)(*args, **options) for each in (owner, owner.iloc[::-1])
+        )
+        is_tied = ranked is not None and not ranked.index.equals(backwards.index)
     elif name == "most_common":
         counts = [count for _, count in function()][: args[0] + 1 if args and args[0] else None]
         is_tied = len(set(counts)) < len(counts)

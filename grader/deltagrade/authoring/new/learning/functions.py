@@ -46,6 +46,8 @@ _ORDER_IS_FREE = re.compile(
 _ASKS_FOR_A_SET = re.compile(r"unique|distinct|duplicate|in common|intersection|union", re.IGNORECASE)
 _SPEAKS_OF_ORDER = re.compile(r"order|sort|first (occurrence|appear|seen)", re.IGNORECASE)
 _BRACKETS_A_ROOT = re.compile(r"bisec|regula|false.position|opposite signs|sign change", re.IGNORECASE)
+_SORTS = re.compile(r"\b(sort_values|nlargest|nsmallest)\(")
+_SPEAKS_OF_RANK = re.compile(r"order|sort|\bfirst\b|cending", re.IGNORECASE)
 _REARRANGING = {"reshape", "expand_dims"}
 _PICKS_VECTORS = re.compile(r"eigenvec|principal|singular vec|\bQR\b|orthonormal|reflect", re.IGNORECASE)
 
@@ -126,7 +128,6 @@ class FunctionLearner:
     def _result(self, form: Form) -> list[str]:
         """The statements that end in what the handout asks for."""
         event = form.event
-        mutated = [form.names[name] for name in event["changes"] if form.names[name].isidentifier()]
         if "attributes" in event:
             owner = form.receiver if event["returns"] == "nothing" and form.receiver else "result"
             asked = [name for name in event["attributes"] if self._is_asked_for(name)]
@@ -137,22 +138,38 @@ class FunctionLearner:
                 raise NotDue("it returns nothing, and the handout names no attribute that it sets")
             call = f"result = {form.call}" if chains or owner == "result" else form.call
             return [call, f"{{{', '.join(shown)}}}"]
+        source = self._hidden_source(self._own[0])
+        if "return None" in source and "None" in self._handout and re.search(r"return (?!None)", source):
+            return [f"{{'result': {form.call}}}"]  # A bare None would be taken for a missing `return`.
         if event["returns"] == "nothing":
-            if not mutated:
+            if not event["changes"]:
                 raise NotDue("it returns nothing, so its work is what it prints or plots")
-            return [form.call, ", ".join(mutated)]
+            steps, call, watched = _with_named_arguments(form, event["changes"])
+            return [*steps, call, ", ".join(watched)]
         if event["returns"] == "function":
             return [f"{form.call}(at)"]
         if event["returns"] != "value":
             raise NotDue(f"it returns a {event['returns']}, which has no plain value")
-        if (forbidden := _NOT_IN_PLACE.search(self._handout)) or _IN_PLACE.search(self._handout):
-            containers = [
-                n for n, value in form.observed[0].items() if isinstance(value, list | dict | np.ndarray)
-            ]
-            if watched := (containers if forbidden and not mutated else [] if forbidden else mutated):
-                return [f"({form.call}, {', '.join(watched)})"]
+        if arguments := self._arguments_to_watch(form):
+            steps, call, watched = _with_named_arguments(form, arguments)
+            return [*steps, f"({call}, {', '.join(watched)})"]
+        if event["type"] == "Series" and _SORTS.search(source) and _SPEAKS_OF_RANK.search(self._handout):
+            return [f"list({form.call}.items())"]
         kept = self._parts_that_are_asked_for()
         return [f"result = {form.call}", ", ".join(f"result[{n}]" for n in kept)] if kept else [form.call]
+
+    def _arguments_to_watch(self, form: Form) -> list[str]:
+        """Those that the handout says are changed in place, or are left as they were."""
+        changes = list(form.event["changes"])
+        if not _NOT_IN_PLACE.search(self._handout):
+            return changes if _IN_PLACE.search(self._handout) else []
+        inputs = form.observed[0]
+        return [
+            name
+            for name, _, tree in ([] if changes else form.event["arguments"])
+            if tree["kind"] == "frame"
+            or isinstance(inputs.get(form.names[name]), list | dict | np.ndarray | Sample)
+        ]
 
     def _is_asked_for(self, attribute: str) -> bool:
         name = re.escape(attribute)
@@ -263,6 +280,19 @@ class FunctionLearner:
 
     def _hidden_source(self, part: Part) -> str:
         return "\n".join(ast.unparse(node) for node in part.hidden_nodes() if isinstance(node, ast.stmt))
+
+
+def _with_named_arguments(form: Form, arguments: list[str]) -> tuple[list[str], str, list[str]]:
+    """Statements, a call and names, by which these arguments can be looked at after the call."""
+    steps, call, names = [], form.call, []
+    for argument in arguments:
+        name = expression = form.names[argument]
+        if not expression.isidentifier():
+            name = f"the_{argument}"
+            steps.append(f"{name} = {expression}")
+            call = call.replace(expression, name, 1)
+        names.append(name)
+    return steps, call, names
 
 
 def with_rounding(settings: ExerciseSettings, nodes: Iterator[ast.AST], handout: str) -> ExerciseSettings:

@@ -20,6 +20,7 @@ _SAYS_ORDERED = re.compile(
     re.IGNORECASE,
 )
 _NEEDS_ORDER = re.compile(r"diff\(|interp|trapz|trapezoid|simpson|searchsorted|bisect|\[1\] - |\+ 1\] - ")
+_TIMES = re.compile(r"ts?|t_\w+|\w*(time|year|day|date)s?", re.IGNORECASE)
 _SOLVES = re.compile(r"\b(solve|inv|cholesky|lu)\b|jacobi|seidel|elimination", re.IGNORECASE)
 _COMPARES = re.compile(r"[=!]=|\bin\b(?! (range|zip|enumerate))|Counter|unique|bincount")
 
@@ -238,7 +239,7 @@ class _Generaliser:
             kinds = ranges.real_kinds(values, name, self._hints, is_scalar=False)
             kinds = [f"either({kind}, {kind}, nan)" if np.isnan(values).any() else kind for kind in kinds]
         line = self._choice(kinds) + axes
-        for form in _forms(arrays, self._hints):
+        for form in _forms(arrays, name, self._hints):
             line = f"{form}({line})"
             for size in sizes:
                 size.is_tied |= form in (
@@ -294,7 +295,7 @@ class _Generaliser:
             return f"increasing({line})" if all(each == sorted(each) for each in lists) else line
         if members and all(isinstance(member, int | float) for _, member in members):
             for form in _forms(
-                [np.array(_items(value), float) for _, value in seen if _items(value)], self._hints
+                [np.array(_items(value), float) for _, value in seen if _items(value)], name, self._hints
             ):
                 line = f"{form}({line})" if form != "evenly_spaced" else f"as_list({form}(real[{length}]))"
             if (
@@ -366,7 +367,7 @@ def _normalised(arrays: list[Array], name: str) -> str:
     return ""
 
 
-def _forms(arrays: list[Array], hints: Hints) -> list[str]:
+def _forms(arrays: list[Array], name: str, hints: Hints) -> list[str]:
     """What all the arrays have in common beyond their values, innermost first."""
 
     def always(holds: Callable[[Array], Any]) -> bool:
@@ -375,6 +376,12 @@ def _forms(arrays: list[Array], hints: Hints) -> list[str]:
     if form := _normal_form(arrays):
         return [form]
     words = hints.handout + hints.solution
+    if (
+        arrays[0].ndim == 1
+        and _TIMES.fullmatch(name)
+        and always(lambda a: len(a) > 3 and (np.diff(a) > 0).all())
+    ):
+        words += " increasing"
     sorts_itself = re.search(r"\b(arg)?sort(ed)?\(", hints.solution)
     if arrays[0].ndim == 1 and (
         _NEEDS_ORDER.search(words) or (_SAYS_ORDERED.search(words) and not sorts_itself)

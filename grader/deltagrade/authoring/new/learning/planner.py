@@ -10,7 +10,7 @@ import msgspec
 from deltagrade.assignment.exercises.checks import count_caught, draw, exercise_of
 from deltagrade.assignment.exercises.course_tests import find_tests
 from deltagrade.assignment.exercises.derivatives import find_derivatives
-from deltagrade.assignment.exercises.drawing import tried_on_the_master
+from deltagrade.assignment.exercises.drawing import as_needed, tried_on_the_master
 from deltagrade.assignment.exercises.due_values import NotDue
 from deltagrade.assignment.exercises.settings import ExerciseSettings, marked_name
 from deltagrade.assignment.exercises.solution import Solution
@@ -52,10 +52,12 @@ class Planner:
         callables = [name for name in program.callables_and_methods if marked_name(name) not in self._played]
         watched = watch(program, callables, self._files, self._fork_server)
         plan.failures = watched.failures
+        found = find_tests(program)
+        earning = {test.id for test in found if test.about or test.points}
         for test, problem in tried_on_the_master(
-            find_tests(program), program, self._files, self._fork_server, Limits()
+            list(as_needed(found, earning)), program, self._files, self._fork_server, Limits()
         ):
-            if not (test.about or test.points):
+            if test.id not in earning:
                 continue
             if problem:
                 plan.broken_tests.append((test, problem))

@@ -139,6 +139,11 @@ def text_kinds(values: Sequence[str], visible: Sequence[str], name: str, hints: 
         return [one_of(distinct)]
     shortest = sorted(distinct, key=len)[:6]
     varied = f"like({', '.join(map(repr, sorted(dict.fromkeys(values), key=len)[:12]))})"
+    # Only what the solution is written to deal with, since the handout may promise clean text.
+    others = ".,!?;:" if re.search(r"isalnum|isalpha|punctuation", hints.solution) else ""
+    others += "17" if others and "digit" in hints.handout else ""
+    others += "\t\n " if ".split()" in hints.solution and "whitespace" in hints.handout else ""
+    varied = f"sprinkled({varied}, {others!r})" if others else varied
     if all(each.isalpha() and each.islower() for each in values) and max(lengths) > 1:
         varied = f"either({varied}, text)"
     return [
