@@ -86,7 +86,8 @@ def test_a_blank_copy_names_its_answers_and_a_remark_makes_no_line_a_solution(tm
     body = f"def scale(v, low):\n    v = list(v)\n    {start}\n    {{}}\n    {end}"
     solved = [code(body.format("return max(v) - low")), code("top = scale([1.5, 4], 0.5)\nprint(top)  # 3.5")]
     (tmp_path / "blank.ipynb").write_bytes(saved([code(body.format("pass")), code("top = None\nprint(top)")]))
-    lab = Lab(tmp_path, solved, handout=tmp_path / "blank.ipynb")
+    bonus = code("def scale(v):\n    return [2 * x for x in v]")
+    lab = Lab(tmp_path, [*solved, bonus], handout=tmp_path / "blank.ipynb")
     handout = release(lab.assignment, tmp_path / "out").read_text()
     assert list(lab.settings.exercises) == ["scale", "top"]
     assert (

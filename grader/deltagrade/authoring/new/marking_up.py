@@ -59,10 +59,19 @@ def marked_from_handout(content: bytes, name: str, blank: bytes) -> bytes:
         if is_marked or not cell.source.strip():
             marked.append(raw)
         elif partner is None:  # Students never saw it: a test, or a remark of the instructor's.
-            marked.append(_with_source(raw, _kept_back(cell)))
+            # Another version of a solution, such as a bonus, must not take the place of the one that is asked for.
+            is_another = cell.kind == "code" and _defined(cell) & set().union(*map(_defined, blanks))
+            cell = Cell("markdown", f"```python\n{cell.source}\n```") if is_another else cell
+            marked.append({"cell_type": cell.kind, "source": _kept_back(cell)})
         else:
             marked.append(_with_source(raw, _marked_cell(cell, partner.source)))
     return _notebook([*marked, *(raw for place in unpaired for raw in _instructions(blanks[place]))])
+
+
+def _defined(cell: Cell) -> set[str]:
+    return (
+        set(re.findall(r"^(?:def|class) +(\w+)", cell.source, re.MULTILINE)) if cell.kind == "code" else set()
+    )
 
 
 def _kept_back(cell: Cell) -> str:

@@ -106,12 +106,17 @@ def forms_of(
         )
     if any(form.uses_results for form in returning):
         returning = [form for form in returning if form.uses_results]
-    # A longer history says more than its own beginning does.
-    returning.sort(key=lambda form: (not form.is_direct, -len(form.steps), -len(form.observed)))
+    returning.sort(key=_how_telling, reverse=True)
     raising = {
         form.event["raised"]: form for form in forms.values() if "raised" in form.event and form.is_direct
     }
     return [*returning[:MOST_FORMS], *raising.values()]
+
+
+def _how_telling(form: Form) -> tuple[int, ...]:
+    """A history says more if it has more kinds of call, and more than its own beginning does."""
+    kinds = set(re.findall(r"\.(\w+)\(", " ".join(form.steps)))
+    return form.is_direct, len(kinds), min(len(form.steps), 6), len(form.observed)
 
 
 def passed_on(name: str, records: Iterable[Record]) -> set[int]:

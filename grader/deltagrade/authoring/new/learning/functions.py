@@ -150,11 +150,11 @@ class FunctionLearner:
             return [f"{form.call}(at)"]
         if event["returns"] != "value":
             raise NotDue(f"it returns a {event['returns']}, which has no plain value")
-        if arguments := self._arguments_to_watch(form):
-            steps, call, watched = _with_named_arguments(form, arguments)
-            return [*steps, f"({call}, {', '.join(watched)})"]
+        steps, call, watched = _with_named_arguments(form, self._arguments_to_watch(form))
         if event["type"] == "Series" and _SORTS.search(source) and _SPEAKS_OF_RANK.search(self._handout):
-            return [f"list({form.call}.items())"]
+            call = f"list({call}.items())"  # The order of a Series is otherwise free.
+        if watched or call != form.call:
+            return [*steps, ", ".join([call, *watched])]
         kept = self._parts_that_are_asked_for()
         return [f"result = {form.call}", ", ".join(f"result[{n}]" for n in kept)] if kept else [form.call]
 
