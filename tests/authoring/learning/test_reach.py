@@ -101,6 +101,8 @@ CELLS = [
             >>>
         cleaned("Well, well")
     """),
+    prose("How many more are positive than negative."),
+    code("def lead(v):\n    <<<\n    return sum(1 if x >= 0 else -1 for x in v)\n    >>>\nlead([2, -1, 3])"),
     prose("Whether the letter is the number's check letter."),
     code(
         "def is_valid(number, letter):\n    <<<\n    return 'ABCDEFGHIJKLMNOPQRSTUVW'[number % 23] == letter\n    >>>"
@@ -137,6 +139,7 @@ def lab(tmp_path_factory):
         ("X.T @ X / len(X)", "np.cov(X.T, bias=True)", None),
         ("np.linalg.eigh(covariance(X))[1][:, -1]", "-np.linalg.svd(X)[2][0]", None),
         ("[:, -1]", "[-1]", "direction"),
+        ("1 if x >= 0 else -1", "np.sign(x)", None),
         ("ascending=False)", "ascending=True)[::-1]", None),
         ("ascending=False", "ascending=True", "totals"),
         ("return table.groupby", "table['seen'] = 1; return table.groupby", "totals"),

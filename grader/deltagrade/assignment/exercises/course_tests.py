@@ -65,8 +65,8 @@ def _points(cell: MasterCell, cells: list[MasterCell]) -> float | None:
     if stated(cell) is not None:
         return stated(cell)
     if cell.question.points is None:
-        return 0 if total else round(1 / unstated, 6)
-    return round(max(cell.question.points - total, 0) / unstated, 6)
+        return 0 if total else round(1 / unstated, 9)
+    return round(max(cell.question.points - total, 0) / unstated, 9)
 
 
 class _Planner:

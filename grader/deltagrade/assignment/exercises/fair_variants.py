@@ -16,6 +16,7 @@ _SPEAKS_OF_TIES = re.compile(
     r"\bties?\b|\btied\b|tie-?break|\bstable\b|first (one|occurrence)", re.IGNORECASE
 )
 _SPEAKS_OF_ZERO = re.compile(r"\bzero\b|\bempty\b|undefined|\breturn `?0|\bis 0\b", re.IGNORECASE)
+_SPEAKS_OF_BOTH_SIGNS = re.compile(r"positive.*negative|negative.*positive", re.IGNORECASE | re.DOTALL)
 _SPEAKS_OF_ROUNDING = re.compile(r"\bround|decimal|digits", re.IGNORECASE)
 _SPEAKS_OF_GUARDS = re.compile(r"1e-\d|10\^\{?-|0\.000")
 
@@ -30,6 +31,7 @@ def fair_variants(parts: Collection[Part], handout: str) -> Iterator[dict[Part, 
     if not _SPEAKS_OF_ZERO.search(handout):
         changes.append(_without_guards_on_division)
         changes += [] if _SPEAKS_OF_TIES.search(handout) else [_refusing_the_sign_of_zero]
+        changes += [_refusing_zero_as_a_side] if _SPEAKS_OF_BOTH_SIGNS.search(handout) else []
     for change in changes:
         if definitions := changed(parts, change):
             yield definitions
@@ -139,6 +141,14 @@ def _refusing_the_sign_of_zero(node: ast.AST) -> ast.AST:
     """A vote that is decided by a sign may be tied."""
     if isinstance(node, ast.Call) and called_name(node) == "sign" and node.args:
         node.args[0] = _tool("not_zero", node.args[0])
+    return node
+
+
+def _refusing_zero_as_a_side(node: ast.AST) -> ast.AST:
+    """Zero is neither positive nor negative, so where it counts is a free choice."""
+    match node:
+        case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], [ast.Constant(0)]):
+            node.left = _tool("not_zero", left)
     return node
 
 
