@@ -4,6 +4,7 @@ import shutil
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -97,13 +98,13 @@ def _read(path: Path) -> _ReturnedShare:
 def _present_ids(book: Gradebook, students: list[Student]) -> dict[str, str]:
     """A share's students by the ids that they have now. A roster may have come since, or `forget`."""
     by_work = joined_owners(book) | {(filing.ids[0], filing.name): id for id, filing in filings(book).items()}
-    people, index, ids = book.file_stems(), student_index(book), {"": ""}
+    people, index, ids = book.file_stems(), cache(lambda: student_index(book)), {"": ""}
     for student in students:
         id = by_work.get((student.filed_as, student.filed_name)) or (
             student.id if student.id in people else None
         )
         if not id and student.submitter != student.id and not student.listed:
-            id = index.find(Person((), (student.id,)))
+            id = index().find(Person((), (student.id,)))
         if id:
             ids[student.id] = id
     for student in students:  # What was entered for a group stays with the partners of one who is forgotten.
