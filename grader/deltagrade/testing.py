@@ -66,6 +66,8 @@ def assignment_tests(
     """The same, with the laws, calls, conventions and forbidden names of an assignment."""
     loaded = load_assignment(assignment)
     settings = loaded.settings
+    if not settings.rule:
+        raise InputError(f"{loaded.name} has no `rule`, so it has no laws to test. Use `deltagrade check`.")
     laws = [law for role in settings.roles.values() for law in role.laws]
     rule, namespace = load_rule(settings.rule, loaded.folder), _namespace(implementation)
     return _Suite(rule, namespace, settings, laws).as_test(cases, seed)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import sysconfig
 import zipfile
+from contextlib import contextmanager
 
 import pytest
 from wheel.wheelfile import WheelFile
@@ -17,6 +18,7 @@ from deltagrade.assignment.loading import load_assignment
 from deltagrade.errors import InputError
 from deltagrade.grading.gradescope.bundle import write_autograder
 from support.marking import notebook, solution
+from support.masters import Lab, checking, code, prose, saved
 from support.misbehaving import RIGHT, linux_only, open_to_all, public_folder, python_for_anyone
 
 pytestmark = linux_only
@@ -56,9 +58,15 @@ LACKS = {
 
 @pytest.fixture(scope="module")
 def root():
+    with installed("adaline") as root:
+        yield root
+
+
+@contextmanager
+def installed(assignment):
     libraries = sysconfig.get_path("purelib")
     with public_folder() as folder:
-        write_autograder("adaline", folder / "autograder.zip")
+        write_autograder(assignment, folder / "autograder.zip")
         root = folder / "autograder"
         shutil.unpack_archive(folder / "autograder.zip", root / "source")
         shutil.copy(root / "source/run_autograder", root)
@@ -220,6 +228,21 @@ def test_the_best_of_notebooks_that_tie_counts(root, right, wrong):
     code = solution()
     files = {right: notebook(code), wrong: notebook(code, "def error(w, X, t): return 0.5")}
     assert submit(root, files)["score"] == 100
+
+
+def test_an_assignment_from_a_solved_notebook_marks_its_cases_its_value_and_its_hidden_test(tmp_path):
+    def cells(body, value):
+        return [
+            prose("Set `few`."),
+            code(f"<<<\nfew = {value}\n>>>"),
+            code(f"def half(x):\n    <<<\n    {body}\n    >>>"),
+        ]
+
+    hidden = checking("halves", 2, "### BEGIN HIDDEN TESTS\nassert half(61.5) == 30.75\n### END HIDDEN TESTS")
+    with installed(Lab(tmp_path, [*cells("return x / 2", 3), hidden]).assignment) as root:
+        right = submit(root, {"hw.ipynb": saved(cells("return 0.5 * x", 3))})
+        wrong = submit(root, {"hw.ipynb": saved(cells("return x // 2", 3))})
+    assert (right["score"], wrong["score"]) == (4, 2) and "30.75" not in json.dumps(wrong)
 
 
 def test_a_tie_that_time_cuts_short_is_held(root):
