@@ -38,6 +38,11 @@ def forge(body, size=None):
 def forge_replies(first, others=None, fault=None):
     forge(msgspec.msgpack.encode({"replies": [(first, fault)] + [(others, fault)] * 9, "flags": []}))
 
+def forge_fault(fault):
+    forge_replies(0.0, 0.0, fault)
+    os.read(channel, 1 << 16)  # The failing call is made once more, to see whether its result varies.
+    forge(msgspec.msgpack.encode({"replies": [(0.0, fault)], "flags": []}))
+
 def claim(cell, step):
     os.pwrite(progress, struct.pack("6I", cell, step, 0, 1, 0, 0), 0)
 
@@ -86,7 +91,7 @@ MISDEEDS = {
     "nesting that decodes": ("forge_replies(eval('[' * 150 + ']' * 150)); wait()", FORGED),
     "an extension type": ("forge_replies(msgspec.msgpack.Ext(1, b'x')); wait()", FORGED),
     "a flood of empty lists": ("forge_replies([[]] * 30_000, [[]] * 30_000); wait()", FORGED),
-    "a forged fault": ("forge_replies(0.0, 0.0, {'kind': 'timeout', 'detail': '{0.x}'}); wait()", "{0.x}"),
+    "a forged fault": ("forge_fault({'kind': 'timeout', 'detail': '{0.x}'}); wait()", "{0.x}"),
     "a huge result": ("return np.zeros(10**6)", "far more numbers"),
     "a result inside itself": ("loop = []; loop.append(loop); return loop", "far more numbers"),
     "a result equal to everything": (
