@@ -103,6 +103,26 @@ CELLS = [
     """),
     prose("How many more are positive than negative."),
     code("def lead(v):\n    <<<\n    return sum(1 if x >= 0 else -1 for x in v)\n    >>>\nlead([2, -1, 3])"),
+    prose(
+        "Round a third, and the root of a third, to one decimal. `room` says if `depth` is short of its most."
+    ),
+    code("""
+        def third(x):
+            <<<
+            return round(x / 3, 1)
+            >>>
+
+        def root_of_third(x):
+            <<<
+            return round(third(x) ** 0.5, 1)
+            >>>
+
+        def room(depth, max_depth):
+            <<<
+            return depth != max_depth
+            >>>
+        root_of_third(2.5), room(1, 3), room(2, 2)
+    """),
     prose("Whether the letter is the number's check letter."),
     code(
         "def is_valid(number, letter):\n    <<<\n    return 'ABCDEFGHIJKLMNOPQRSTUVW'[number % 23] == letter\n    >>>"
@@ -139,6 +159,8 @@ def lab(tmp_path_factory):
         ("X.T @ X / len(X)", "np.cov(X.T, bias=True)", None),
         ("np.linalg.eigh(covariance(X))[1][:, -1]", "-np.linalg.svd(X)[2][0]", None),
         ("[:, -1]", "[-1]", "direction"),
+        ("third(x) ** 0.5", "(x / 3) ** 0.5", None),
+        ("depth != max_depth", "depth < max_depth", None),
         ("1 if x >= 0 else -1", "np.sign(x)", None),
         ("ascending=False)", "ascending=True)[::-1]", None),
         ("ascending=False", "ascending=True", "totals"),

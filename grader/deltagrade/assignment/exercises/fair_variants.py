@@ -35,6 +35,9 @@ def fair_variants(parts: Collection[Part], handout: str) -> Iterator[dict[Part, 
     for change in changes:
         if definitions := changed(parts, change):
             yield definitions
+    # An answer need not go through a helper that rounds, so a last digit that rests on it is open.
+    if definitions := changed([part for part in parts if part.is_definition][:-1], _without_rounding):
+        yield definitions
 
 
 def exact_variants(parts: Collection[Part], handout: str) -> Iterator[dict[Part, str]]:

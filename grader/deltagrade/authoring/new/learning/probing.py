@@ -302,6 +302,11 @@ class Prober:
             )
             if is_pair and all(_is_rising((each[name], each[other])) for each in self._observed):
                 yield f"{name} < {other}"
+            pairs = ((each[other], each[name]) for each in self._observed)
+            if other == f"max_{name}" and all(
+                type(one) is type(most) is int and one <= most for most, one in pairs
+            ):
+                yield f"{name} <= {other}"
 
 
 def _nearly_always_equal(one: Size, other: Size) -> bool:
