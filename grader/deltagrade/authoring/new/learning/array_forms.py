@@ -1,0 +1,102 @@
+"""What the arrays that were seen in one place have in common, such as order, symmetry or a sum of 1."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from deltagrade.authoring.new.learning import value_ranges as ranges
+from deltagrade.authoring.new.learning.value_ranges import Hints
+from deltagrade_spec.judging import Array
+
+_SAYS_ORDERED = re.compile(
+    r"sorted (\w+ )?(list|array|input|sequence)|(is|are|already) sorted|increasing|monoton|binary search",
+    re.IGNORECASE,
+)
+_NEEDS_ORDER = re.compile(r"diff\(|interp|trapz|trapezoid|simpson|searchsorted|bisect|\[1\] - |\+ 1\] - ")
+_TIMES = re.compile(r"ts?|t_\w+|\w*(time|year|day|date)s?", re.IGNORECASE)
+_SOLVES = re.compile(r"\b(solve|inv|cholesky|lu)\b|jacobi|seidel|elimination", re.IGNORECASE)
+
+
+def normalised_kind(arrays: list[Array], name: str) -> str:
+    """The kind of arrays that add up to 1 along an axis."""
+    for axis in (-1, 0):
+        if all(
+            a.shape[axis] > 1 and (a >= 0).all() and np.allclose(a.sum(axis=axis), 1, atol=1e-6)
+            for a in arrays
+        ):
+            if not all(np.isin(array, (0, 1)).all() for array in arrays):
+                return "probabilities" if axis else "probabilities(0)"
+            if arrays[0].ndim > 1 and min(arrays[0].shape) > 1 and ranges.LABELS.fullmatch(name):
+                return "one_hot" if axis else "one_hot(0)"
+    return ""
+
+
+def shared_forms(arrays: list[Array], name: str, hints: Hints) -> list[str]:
+    """What all the arrays have in common beyond their values, innermost first."""
+
+    def always(holds: Callable[[Array], Any]) -> bool:
+        return all(holds(array) for array in arrays)
+
+    if form := _normal_form(arrays):
+        return [form]
+    words = hints.handout + hints.solution
+    if (
+        arrays[0].ndim == 1
+        and _TIMES.fullmatch(name)
+        and always(lambda a: len(a) > 3 and (np.diff(a) > 0).all())
+    ):
+        words += " increasing"
+    sorts_itself = re.search(r"\b(arg)?sort(ed)?\(", hints.solution)
+    if arrays[0].ndim == 1 and (
+        _NEEDS_ORDER.search(words) or (_SAYS_ORDERED.search(words) and not sorts_itself)
+    ):
+        if max(map(len, arrays)) >= 5 and arrays[0].dtype.kind == "f" and always(_is_evenly_spaced):
+            return ["evenly_spaced"]
+        if max(map(len, arrays)) >= 3 and always(lambda array: (np.diff(array) >= 0).all()):
+            return (
+                ["distinct", "increasing"] if always(lambda array: np.diff(array).all()) else ["increasing"]
+            )
+    if (
+        arrays[0].ndim != 2
+        or min(min(array.shape) for array in arrays) < 2
+        or always(lambda a: a.min() == a.max())
+    ):
+        return []
+    if always(lambda matrix: matrix.shape[0] == matrix.shape[1]):
+        if always(lambda matrix: np.allclose(matrix, matrix.T)) and not always(_is_diagonal):
+            return [
+                "positive_definite" if always(lambda m: (np.linalg.eigvalsh(m) > 0).all()) else "symmetric"
+            ]
+        solved = ["diagonally_dominant"] if _SOLVES.search(words) else []
+        for form, part in (("upper_triangular", np.triu), ("lower_triangular", np.tril)):
+            if always(lambda matrix, part=part: (part(matrix) == matrix).all()) and not always(_is_diagonal):  # type: ignore[misc]
+                return [*solved, form]
+        if solved:
+            return solved
+    places: dict[str, Any] = {"ones_first": np.s_[:, 0], "ones_last": np.s_[:, -1], "ones_on_top": np.s_[0]}
+    return [form for form, place in places.items() if all((matrix[place] == 1).all() for matrix in arrays)][
+        :1
+    ]
+
+
+def _normal_form(arrays: list[Array]) -> str:
+    """For vectors of length 1, and centred data. Zeros and ones alone may be so by accident."""
+    if arrays[0].ndim > 2 or all(np.isin(array, (-1, 0, 1)).all() for array in arrays):
+        return ""
+    if arrays[0].ndim == 2 and all(np.allclose(a.T @ a, np.eye(a.shape[1])) for a in arrays):
+        return "orthonormal"
+    for form, axis in (("unit_length", -1), ("unit_columns", 0)):
+        if all(np.allclose(np.linalg.norm(array, axis=axis), 1) for array in arrays):
+            return form
+    is_data = all(array.ndim == 2 and array.dtype.kind == "f" and array.size > 4 for array in arrays)
+    return "centred" if is_data and all(np.allclose(array.mean(axis=0), 0) for array in arrays) else ""
+
+
+def _is_evenly_spaced(values: Array) -> bool:
+    return len(values) < 2 or bool(np.ptp(np.diff(values)) <= 0.6 * np.diff(values).max() > 0)
+
+
+def _is_diagonal(matrix: Array) -> bool:
+    return bool((np.diag(np.diag(matrix)) == matrix).all())
