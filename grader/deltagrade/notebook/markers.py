@@ -92,6 +92,12 @@ def marker_in(line: str, *, code: bool) -> tuple[RegionStyle, bool] | None:
     return None
 
 
+def begins_a_region(line: str) -> bool:
+    """Whether a line of code is a begin marker, of any style."""
+    marker = marker_in(line, code=True)
+    return marker is not None and marker[1]
+
+
 def _nbgrader_marker(line: str) -> str | None:
     return next((marker for marker in styles.NBGRADER_MARKERS if marker in line), None)
 
@@ -181,7 +187,7 @@ class _Text:
             if self._says(number, styles.INVITATION, styles.TASK) and _indent(self.lines[number]) == level
         ]
         headings = [number for number in before if re.fullmatch(r"\s*##+ *SOLUTION\s*", self.lines[number])]
-        headings += [n for n in before if (marker_in(self.lines[n], code=True) or (None, False))[1]]
+        headings += [n for n in before if begins_a_region(self.lines[n])]
         if self.code and headings and end.style.part == "solution":
             self._close(headings[0], end)
             return

@@ -10,8 +10,20 @@ from deltagrade.assignment.program import Part
 from deltagrade.notebook.calls import SEEDS, called_name
 from deltagrade.sandbox.tools import TOOL
 
-_BREAKS_TIES = {"argmax", "argmin", "argsort", "idxmax", "idxmin", "max", "min", "sorted", "most_common"}
-_BREAKS_TIES |= {"sort_values", "nlargest", "nsmallest"}
+_BREAKS_TIES = {
+    "argmax",
+    "argmin",
+    "argsort",
+    "idxmax",
+    "idxmin",
+    "max",
+    "min",
+    "sorted",
+    "most_common",
+    "sort_values",
+    "nlargest",
+    "nsmallest",
+}
 _SPEAKS_OF_TIES = re.compile(
     r"\bties?\b|\btied\b|tie-?break|\bstable\b|first (one|occurrence)", re.IGNORECASE
 )

@@ -11,6 +11,7 @@ from typing import Any
 from deltagrade.assignment.files import cells_of
 from deltagrade.errors import InputError
 from deltagrade.notebook import marker_styles as styles
+from deltagrade.notebook.definitions import defined_name, split_at_definitions
 from deltagrade.notebook.markers import marker_in
 from deltagrade.notebook.parsing import statements_of
 from deltagrade.notebook.reading import Cell, cell_of, raw_cells, read_file
@@ -49,6 +50,7 @@ def marked_from_handout(content: bytes, name: str, blank: bytes) -> bytes:
     if 2 * len(partners) < min(len(raws), len(blanks)):
         raise InputError(f"The handout has too little in common with {name} to be its blank copy.")
     marked, unpaired = [], sorted(set(range(len(blanks))) - set(partners.values()))
+    asked = set[str]().union(*map(_defined, blanks))
     for place, raw in enumerate(raws):
         cell, partner = cell_of(raw), blanks[partners[place]] if place in partners else None
         while unpaired and unpaired[0] < partners.get(place, -1):
@@ -60,21 +62,21 @@ def marked_from_handout(content: bytes, name: str, blank: bytes) -> bytes:
             marked.append(raw)
         elif partner is None:  # Students never saw it: a test, or a remark of the instructor's.
             # Another version of a solution, such as a bonus, must not take the place of the one that is asked for.
-            is_another = cell.kind == "code" and _defined(cell) & set().union(*map(_defined, blanks))
+            is_another = cell.kind == "code" and _defined(cell) & asked
             cell = Cell("markdown", f"```python\n{cell.source}\n```") if is_another else cell
-            marked.append({"cell_type": cell.kind, "source": _kept_back(cell)})
+            marked.append({"cell_type": cell.kind, "source": kept_back(cell)})
         else:
             marked.append(_with_source(raw, _marked_cell(cell, partner.source)))
     return _notebook([*marked, *(raw for place in unpaired for raw in _instructions(blanks[place]))])
 
 
 def _defined(cell: Cell) -> set[str]:
-    return (
-        set(re.findall(r"^(?:def|class) +(\w+)", cell.source, re.MULTILINE)) if cell.kind == "code" else set()
-    )
+    pieces = split_at_definitions(cell.source) if cell.kind == "code" else []
+    return set(filter(None, map(defined_name, pieces)))
 
 
-def _kept_back(cell: Cell) -> str:
+def kept_back(cell: Cell) -> str:
+    """A cell's text between markers that leave nothing of it in the handout."""
     kind = "HIDDEN TESTS" if cell.kind == "code" else "MARK SCHEME"
     return f"### BEGIN {kind}\n{cell.source}\n### END {kind}"
 
@@ -142,7 +144,7 @@ def _marked_cell(cell: Cell, blank: str) -> str:
         and not _asks_for_code(theirs)
     ):
         # Each copy only shows something, in its own way. Both are examples to learn from.
-        return f"{blank}\n{_kept_back(cell)}"
+        return f"{blank}\n{kept_back(cell)}"
     return _with_markers(lines, hidden.union(_whole_statements(steps, hidden)))
 
 

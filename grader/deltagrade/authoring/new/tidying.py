@@ -9,10 +9,11 @@ from deltagrade.assignment.mentions import mentions
 from deltagrade.authoring.audit.copies import Given, solutions_in
 from deltagrade.authoring.audit.lookalikes import lookalikes
 from deltagrade.authoring.new.draft import Draft
-from deltagrade.authoring.new.marking_up import BEGIN, END, with_sources
+from deltagrade.authoring.new.marking_up import BEGIN, END, kept_back, with_sources
 from deltagrade.notebook import marker_styles as styles
-from deltagrade.notebook.markers import marker_in
+from deltagrade.notebook.markers import begins_a_region, marker_in
 from deltagrade.notebook.parsing import statements_of
+from deltagrade.notebook.reading import Cell
 
 _FOLDED = re.compile(r"^[ \t]*<details\b.*</details>", re.DOTALL | re.IGNORECASE | re.MULTILINE)
 _ONLY_SHOWS = re.compile(r"\s*(assert|print|display)\b|[\w.]+\s*$")
@@ -62,7 +63,7 @@ def _with_ends(source: str, unclear: list[str]) -> str:
     )
     for number, line in enumerate(lines, 1):
         invites = styles.INVITATION.fullmatch(styles.words(styles.remark_of(line, code=True)))
-        begins = invites or (marker_in(line, code=True) or (None, False))[1]
+        begins = invites or begins_a_region(line)
         if begins and repr(line.strip()) in unclear:
             if styles.code_of(line):
                 line = line if is_open else f"{line.partition('#')[0]}# SOLUTION"
@@ -88,7 +89,7 @@ def hide_folded_answers(draft: Draft) -> None:
             or any(solution.is_in(Given("", text, "markdown")) for solution in solutions)
         )
         is_marked = any(marker in text for marker in styles.NBGRADER_MARKERS)
-        return f"### BEGIN MARK SCHEME\n{text}\n### END MARK SCHEME" if tells and not is_marked else text
+        return kept_back(Cell("markdown", text)) if tells and not is_marked else text
 
     old = [cell.solved.source for cell in cells]
     sources = [

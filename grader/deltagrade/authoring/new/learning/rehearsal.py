@@ -26,15 +26,14 @@ def unfit_exercises(
     for drawn in plan.exercises.values():
         add_to_deck(deck, drawn, program, public=False)
     note_what_to_load(deck, program)
+    scorer = Scorer(deck)
 
     def results(sources: list[str]) -> list[CheckResult]:
         cells = [
             {"cell_type": c.solved.kind, "source": s} for c, s in zip(program.cells, sources, strict=True)
         ]
         notebook = json.dumps({"nbformat": 4, "cells": cells}).encode()
-        return mark_job(
-            Scorer(deck), fork_server, Job("master", "master.ipynb", notebook, dict(files))
-        ).checks
+        return mark_job(scorer, fork_server, Job("master", "master.ipynb", notebook, dict(files))).checks
 
     faults = {
         check.id: "the whole master gives another result than the statements that it seems to rest on"
